@@ -1,0 +1,74 @@
+"""The plugin author's API. Modules below this one are private unless docs/plugins.md names them."""
+
+from beacon_core.environment import Environment
+from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
+from beacon_core.hookspecs import hookimpl
+from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
+from beacon_core.model.evaluation import Answer, Projection, Question, Usage, Verdict
+from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
+from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory
+from beacon_core.model.project import Project
+from beacon_core.model.times import timestamp
+from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
+from beacon_core.traces.edits import patch_events, replacement_diff
+from beacon_core.traces.files import find_sources, open_source
+from beacon_core.traces.jsonl import (
+    Record,
+    content_text,
+    guarded,
+    json_text,
+    parse_json,
+    read_json,
+    read_jsonl,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Answer",
+    "BeaconError",
+    "Command",
+    "Environment",
+    "Evaluator",
+    "EvaluatorError",
+    "Event",
+    "EventType",
+    "Evidence",
+    "Excerpt",
+    "Item",
+    "Lesson",
+    "Match",
+    "Memory",
+    "Normalizer",
+    "NotFoundError",
+    "Operation",
+    "Project",
+    "Projection",
+    "Question",
+    "Ranker",
+    "Record",
+    "Redactor",
+    "Result",
+    "SkillRenderer",
+    "Skipped",
+    "Source",
+    "Status",
+    "Trace",
+    "TraceInfo",
+    "Usage",
+    "Verdict",
+    "Wiring",
+    "content_text",
+    "exit_status",
+    "find_sources",
+    "guarded",
+    "hookimpl",
+    "json_text",
+    "open_source",
+    "parse_json",
+    "patch_events",
+    "read_json",
+    "read_jsonl",
+    "replacement_diff",
+    "timestamp",
+]

@@ -1,0 +1,1 @@
+"""Default plugins, registered through the same entry points and hooks as any other."""

@@ -1,0 +1,68 @@
+"""What Beacon and its plugins may know about the machine, passed in so that tests can replace it."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import field, frozen
+
+from beacon_core.errors import BeaconError, describe
+
+
+@frozen(kw_only=True)
+class Environment:
+    home: Path
+    variables: Mapping[str, str] = field(factory=dict, repr=False)
+    platform: str = sys.platform
+    """As `sys.platform`: `linux`, `darwin` or `win32`."""
+    log_path: Path | None = None
+    """The original Beacon's `runtime.jsonl`, when `--log-path` or `--system` chose one."""
+
+    @classmethod
+    def current(cls, log_path: Path | None = None) -> Self:
+        return cls(home=Path.home(), variables=dict(os.environ), log_path=log_path)
+
+    def path(self, variable: str) -> Path | None:
+        """The path in an environment variable, with `~` expanded; None when it is unset or blank."""
+        value = self.variables.get(variable, "").strip()
+        if value == "~" or value.startswith(("~/", "~\\")):
+            return self.home / value[2:]
+        return Path(value).absolute() if value else None
+
+    @property
+    def beacon_home(self) -> Path:
+        return self.path("BEACON_HOME") or self.home / ".beacon"
+
+    @property
+    def data_folder(self) -> Path:
+        """Where the databases are: beside the chosen log, or above it when its folder is `logs`."""
+        if self.log_path is None:
+            return self.beacon_home / "endpoint"
+        folder = self.log_path.parent
+        return folder.parent if folder.name == "logs" else folder
+
+    @property
+    def config_path(self) -> Path:
+        return self.beacon_home / "config.toml"
+
+    def config(self, section: str) -> Mapping[str, Any]:
+        """One table of `config.toml`; empty when the file or the table is absent."""
+        try:
+            data = self.config_path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except OSError as error:
+            raise BeaconError(
+                f"cannot read the config file ({describe(error)}); fix its permissions"
+            ) from error
+        import tomllib
+
+        try:
+            table = tomllib.loads(data.decode("utf-8-sig")).get(section, {})
+        except ValueError as error:
+            raise BeaconError(f"{self.config_path} is not valid UTF-8 TOML ({error}); correct it") from error
+        if not isinstance(table, dict):
+            raise BeaconError(f"{self.config_path}: `{section}` must be a table; write it as [{section}]")
+        return table

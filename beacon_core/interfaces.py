@@ -1,0 +1,107 @@
+"""What plugins implement. Later releases add only members that have defaults."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from beacon_core.environment import Environment
+from beacon_core.model.evaluation import Projection, Question, Verdict
+from beacon_core.model.memory import Match, Memory
+from beacon_core.model.trace import Item, Skipped, Source
+
+if TYPE_CHECKING:
+    import click
+
+
+@frozen(kw_only=True)
+class Wiring:
+    """How lessons reach one harness."""
+
+    present: bool
+    """Whether this user has the harness."""
+    project_skills: str = ".agents/skills"
+    """Where it reads a repository's skills, relative to the repository's root."""
+
+
+class Normalizer(ABC):
+    """Reads one harness's history. Large syncs call `read` in worker processes."""
+
+    name: str
+    """The harness, as it appears in trace ids."""
+    version: str = "1"
+    """Change it whenever the same file would be read differently; its sources are then read again."""
+    aliases: tuple[str, ...] = ()
+    """Other names that `--harness` accepts."""
+
+    @abstractmethod
+    def locations(self, environment: Environment) -> Iterable[Path]:
+        """Every file or folder where the harness may keep history, whether or not it exists."""
+
+    @abstractmethod
+    def sources(self, location: Path) -> Iterable[Source | Skipped]:
+        """The sources at a location that exists, or at a `--path`. Runs before most commands: be quick."""
+
+    @abstractmethod
+    def read(self, source: Source) -> Iterable[Item]:
+        """Stream a source, with text whole and unredacted: the core redacts, then cuts.
+
+        A `TraceInfo` with no events says "understood, and empty". Yielding no `TraceInfo` at all says
+        "not a format I know", and is reported.
+        """
+
+    def wiring(self, environment: Environment) -> Wiring | None:
+        return None
+
+
+class Redactor(ABC):
+    name: str
+    version: str = "1"
+    """Change it whenever more would be hidden; indexed traces are then redacted again."""
+    outbound_only: bool = False
+    """Apply only to text that leaves the machine or enters a file meant for sharing."""
+
+    @abstractmethod
+    def spans(self, text: str) -> Iterable[tuple[int, int]]:
+        """`(start, end)` character offsets to hide, in any order. Terminal escapes are already gone."""
+
+
+class Evaluator(ABC):
+    name: str
+
+    @abstractmethod
+    def evaluate(
+        self, projection: Projection, questions: Sequence[Question], settings: Mapping[str, str]
+    ) -> Verdict:
+        """Answer every question, or raise `EvaluatorError`."""
+
+
+class SkillRenderer(ABC):
+    name: str
+
+    @abstractmethod
+    def render(self, memory: Memory, slug: str) -> Mapping[str, str]:
+        """Contents by relative path inside the skill's folder, `SKILL.md` among them."""
+
+
+class Ranker(ABC):
+    name: str
+    priority: int = 0
+    """The highest is asked first. If it raises, the next one is."""
+
+    @abstractmethod
+    def rank(self, query: str, memories: Sequence[Memory]) -> Iterable[Match]:
+        """Score the related memories, and leave the rest out."""
+
+
+@frozen(kw_only=True)
+class Command:
+    """A CLI command."""
+
+    name: str
+    """Its words after `beacon`, such as `endpoint dashboard`."""
+    help: str
+    load: Callable[[], "click.Command"]
+    """Imports and returns the command; called only when it is run."""

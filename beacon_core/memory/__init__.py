@@ -1,0 +1,1 @@
+"""Reviewed lessons: storing, reviewing and reusing them."""

@@ -1,0 +1,1 @@
+"""Frozen records. They import nothing else of Beacon."""

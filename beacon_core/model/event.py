@@ -1,0 +1,113 @@
+"""One thing that happened in a session."""
+
+from typing import Literal, get_args
+
+from attrs import frozen
+
+EventType = Literal[
+    "user_message",
+    "agent_message",
+    "agent_reasoning",
+    "task",
+    "command",
+    "file",
+    "tool_call",
+    "mcp",
+    "interruption",
+    "session",
+    "error",
+]
+Status = Literal["ok", "failed", "interrupted", "denied", "unknown"]
+Operation = Literal["create", "modify", "delete"]
+
+EVENT_TYPES: frozenset[str] = frozenset(get_args(EventType))
+STATUSES: frozenset[str] = frozenset(get_args(Status))
+OPERATIONS: frozenset[str] = frozenset(get_args(Operation))
+
+
+@frozen(kw_only=True)
+class Event:
+    """Which fields apply depends on `type`.
+
+    user_message     `text` that a person typed; never injected text
+    agent_message    `text` of a reply; agent_reasoning likewise
+    task             `text` that a parent agent gave this subagent
+    command          a shell `command`, its `cwd` if known, and `by_user` when the person ran it
+    file             an edit: `path`, `operation`, `diff`
+    tool_call        any other `tool`, such as a read or a search: `arguments`, and `path` if it has one
+    mcp              `server`, `tool`, `arguments`
+    interruption     the person stopped the turn
+    session          `text` of a note, such as a compaction or a slash command
+    error            `text` of a failure of the harness or its model
+
+    The four kinds of call also have `status`, `output` and (commands) `exit_code`. Give them here, or
+    later in a `Result` with the same `call_id`.
+    """
+
+    type: EventType
+    timestamp: str = ""
+    text: str = ""
+    command: str = ""
+    cwd: str = ""
+    by_user: bool = False
+    path: str = ""
+    operation: Operation = "modify"
+    diff: str = ""
+    server: str = ""
+    tool: str = ""
+    arguments: str = ""
+    status: Status = "unknown"
+    exit_code: int | None = None
+    output: str = ""
+    call_id: str = ""
+    key: str = ""
+    """An id that stays the same when a fork copies this event, and is otherwise unique across all of
+    the harness's sessions. Only the first trace to hold a key keeps the event. Usually empty."""
+    number: int = 0
+    """Position in the trace, from 1. The core assigns it."""
+
+    def __attrs_post_init__(self) -> None:
+        if self.type not in EVENT_TYPES or self.operation not in OPERATIONS:
+            raise ValueError("an event has an unknown type or operation")
+        _check_outcome(self.status, self.exit_code)
+        require_text(
+            self.timestamp, self.text, self.command, self.cwd, self.path, self.diff,
+            self.server, self.tool, self.arguments, self.output, self.call_id, self.key,
+        )  # fmt: skip
+
+
+@frozen(kw_only=True)
+class Result:
+    """The outcome of every earlier event with this `call_id`.
+
+    A later result replaces an earlier one, as when a background command ends; if it has no output, the
+    earlier output stays. A result that matches no call is ignored.
+    """
+
+    call_id: str
+    status: Status
+    exit_code: int | None = None
+    output: str = ""
+
+    def __attrs_post_init__(self) -> None:
+        _check_outcome(self.status, self.exit_code)
+        require_text(self.call_id, self.output)
+
+
+def exit_status(exit_code: int | None) -> Status:
+    """The status that an exit code proves. No code proves nothing."""
+    return "unknown" if exit_code is None else "failed" if exit_code else "ok"
+
+
+def require_text(*values: object) -> None:
+    """Fail where a garbled record is read, so that its line is the one reported."""
+    for value in values:
+        if not isinstance(value, str):
+            raise TypeError(f"expected text, found {type(value).__name__}")
+
+
+def _check_outcome(status: object, exit_code: object) -> None:
+    if status not in STATUSES:
+        raise ValueError("unknown status")
+    if exit_code is not None and (type(exit_code) is not int or abs(exit_code) > 2**32):
+        raise TypeError("an exit code must be a whole number")

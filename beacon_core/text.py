@@ -1,0 +1,52 @@
+"""Making outside text harmless and bounded."""
+
+import re
+
+_ESCAPES = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
+    r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # window titles and hyperlinks
+    r"|\x1b[()][0-9A-B]"
+)
+# Control characters other than tab and newline, and the overrides that reorder text on screen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+GAP = "\n...[truncated]...\n"
+ELLIPSIS = "...[truncated]"
+
+
+def plain(text: str) -> str:
+    """Remove terminal escapes and control characters, and replace lone surrogates."""
+    if text.isascii():
+        if len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+            return text
+    else:
+        text = _SURROGATES.sub("\ufffd", text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def cut(text: str, limit: int) -> str:
+    """Keep the start of `text`, within `limit` UTF-8 bytes."""
+    if len(text) * 4 <= limit or len(data := text.encode()) <= limit:
+        return text
+    return data[: max(limit - len(ELLIPSIS), 0)].decode(errors="ignore") + ELLIPSIS
+
+
+def cut_middle(text: str, limit: int) -> str:
+    """Keep the start and the end of `text`, within `limit` UTF-8 bytes."""
+    if len(text) * 4 <= limit or len(data := text.encode()) <= limit:
+        return text
+    half = max((limit - len(GAP)) // 2, 1)
+    return data[:half].decode(errors="ignore") + GAP + data[-half:].decode(errors="ignore")
+
+
+def one_line(text: str, width: int) -> str:
+    """Fold `text` onto one line of at most `width` characters."""
+    line = " ".join(text.split(maxsplit=width)[:width])
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

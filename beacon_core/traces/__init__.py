@@ -1,0 +1,1 @@
+"""From harness files to a searchable index of redacted traces."""

@@ -1,0 +1,269 @@
+"""Turning a normalizer's stream into redacted, bounded traces, without holding a session in memory."""
+
+import hashlib
+import ntpath
+import posixpath
+from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
+
+from attrs import asdict, evolve, frozen
+
+from beacon_core.errors import describe
+from beacon_core.model.event import Event, Result
+from beacon_core.model.times import timestamp
+from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
+from beacon_core.redaction import MARKER, Redaction, RedactionError
+from beacon_core.text import GAP, cut, cut_middle, one_line, plain
+from beacon_core.traces import chunks
+from beacon_core.traces.chunks import Row
+
+VERSION = "1"
+"""Change it when the same stream would be stored differently; every source is then read again."""
+
+# Bytes kept, from the start and the end.
+FAILED_OUTPUT = 32 << 10
+OTHER_OUTPUT = 2 << 10
+PROMPT = 16 << 10
+REPLY = 8 << 10
+COMMAND = 4 << 10
+DETAIL = 1 << 10
+
+MAX_SKIPPED = 200
+_TEXT_LIMITS = {"user_message": PROMPT, "task": PROMPT, "agent_message": REPLY}
+_CALLS = frozenset(("command", "file", "tool_call", "mcp"))
+_MESSAGES = frozenset(("user_message", "agent_message"))
+
+
+@frozen(kw_only=True)
+class Assembled:
+    trace: Trace
+    blobs: list[bytes]
+    keys: list[int]
+    """Hashes of the events' keys, by which copies in other traces are recognised."""
+
+
+@frozen(kw_only=True)
+class Reading:
+    traces: list[Assembled]
+    skipped: list[Skipped]
+    understood: bool
+    """The source named at least one session, even an empty one."""
+    complete: bool
+    """False when reading stopped on an error, so that it is worth trying again."""
+
+
+def assemble(
+    read: Callable[[], Iterable[Item]], harness: str, redact: Redaction, copies: Container[int] = ()
+) -> Reading:
+    """Run `read` to its end or its first error, leaving out events whose key hash is in `copies`."""
+    builders: dict[str, _Builder] = {}
+    current = unnamed = _Builder(redact, harness, copies)
+    skipped: list[Skipped] = []
+    unlisted = 0
+    complete = True
+    try:
+        for item in read():
+            try:
+                if isinstance(item, Event):
+                    current.add(item)
+                elif isinstance(item, Result):
+                    current.finish(item)
+                elif isinstance(item, TraceInfo):
+                    name = trace_id(item.harness or harness, item.session_id)
+                    if name not in builders:
+                        builders[name] = (
+                            _Builder(redact, item.harness or harness, copies) if builders else unnamed
+                        )
+                    current = builders[name]
+                    current.describe(item)
+                elif not isinstance(item, Skipped):
+                    raise TypeError(f"the normalizer yielded a {type(item).__name__}")
+                elif len(skipped) < MAX_SKIPPED:
+                    skipped.append(item)
+                else:
+                    unlisted += 1
+            except RedactionError as error:
+                complete = False
+                if (withheld := Skipped(reason=str(error))) not in skipped:
+                    skipped.append(withheld)
+    except Exception as error:
+        complete = False
+        skipped.append(Skipped(reason=f"reading stopped: {describe(error)}"))
+    if unlisted:
+        skipped.append(Skipped(reason=f"{unlisted} more lines or records were skipped"))
+    return Reading(
+        traces=[builder.build() for builder in builders.values() if builder.count and builder.info],
+        skipped=[evolve(each, reason=_safe_reason(each.reason, redact)) for each in skipped],
+        understood=bool(builders),
+        complete=complete,
+    )
+
+
+def _safe_reason(reason: str, redact: Redaction) -> str:
+    try:
+        return cut(redact(reason), 400)
+    except RedactionError as error:
+        return str(error)
+
+
+class _Builder:
+    """One trace. Older events are packed as they age, and unpacked again if a late result needs one."""
+
+    def __init__(self, redact: Redaction, harness: str, copies: Container[int]) -> None:
+        self.info: TraceInfo | None = None
+        self.count = 0
+        self._redact = redact
+        self._redact_name = lru_cache(1024)(redact)
+        self._harness = harness
+        self._copies = copies
+        self._blobs: list[bytes] = []
+        self._rows: list[Row] = []
+        self._calls: dict[str, tuple[int, ...]] = {}
+        self._keys: list[int] = []
+        self._openings: dict[str, str] = {}
+        self._first = self._last = ""
+        self._messages = 0
+        self._redacted = self._truncated = False
+
+    def describe(self, info: TraceInfo) -> None:
+        known = self.info or TraceInfo(
+            session_id=cut(plain(info.session_id), 200), harness=plain(self._harness)
+        )
+        self.info = known
+        facts = {name: value for name, value in asdict(info).items() if value and not getattr(known, name)}
+        for name, value in facts.items():
+            if isinstance(value, str):
+                # Ids link traces, so they are left as they are even if they look like tokens.
+                is_id = name in ("parent_id", "forked_from")
+                facts[name] = cut(plain(value), 200) if is_id else cut(self._redact_name(value), DETAIL)
+        if facts:
+            self.info = evolve(known, **facts)
+
+    def add(self, event: Event) -> None:
+        key = _hash(f"{self._harness}\0{event.key}") if event.key else None
+        if key is not None and key in self._copies:
+            return
+        row = self._row(event)
+        if not row:
+            return
+        if key is not None:
+            self._keys.append(key)
+        if moment := timestamp(event.timestamp):
+            row["timestamp"] = moment
+            self._first, self._last = min(self._first or moment, moment), max(self._last, moment)
+        if event.call_id:
+            # Some harnesses reuse ids: only neighbours, such as the files of one patch, share a result.
+            earlier = self._calls.get(event.call_id, ())
+            shared = earlier and earlier[-1] == self.count - 1 and event.type == "file"
+            self._calls[event.call_id] = (*earlier, self.count) if shared else (self.count,)
+        if event.type not in self._openings:
+            self._openings[event.type] = row.get("text") or row.get("command") or row.get("path", "")
+        self._messages += event.type in _MESSAGES
+        self._rows.append(row)
+        self.count += 1
+        if len(self._rows) == 2 * chunks.SIZE:
+            self._pack()
+
+    def finish(self, result: Result) -> None:
+        for index in self._calls.get(result.call_id, ()):
+            position, offset = divmod(index, chunks.SIZE)
+            if position < len(self._blobs):
+                rows = chunks.unpack(self._blobs[position])
+                self._set_outcome(rows[offset], result)
+                self._blobs[position] = chunks.pack(rows)
+            else:
+                self._set_outcome(self._rows[index - len(self._blobs) * chunks.SIZE], result)
+
+    def build(self) -> Assembled:
+        assert self.info is not None
+        while self._rows:
+            self._pack()
+        opening = (
+            self._openings.get("user_message")
+            or self._openings.get("task")
+            or self.info.title
+            or next(filter(None, self._openings.values()), "")
+        )
+        digest = hashlib.sha256()
+        for blob in self._blobs:
+            digest.update(blob)
+        started = self._first or timestamp(self.info.started_at)
+        trace = Trace(
+            id=trace_id(self.info.harness, self.info.session_id),
+            info=self.info,
+            title=one_line(opening, 80),
+            preview=one_line(opening, 160),
+            started_at=started,
+            ended_at=self._last or started,
+            event_count=self.count,
+            message_count=self._messages,
+            redacted=self._redacted,
+            truncated=self._truncated,
+            digest=digest.hexdigest()[:32],
+        )
+        return Assembled(trace=trace, blobs=self._blobs, keys=self._keys)
+
+    def _pack(self) -> None:
+        self._blobs.append(chunks.pack(self._rows[: chunks.SIZE]))
+        del self._rows[: chunks.SIZE]
+
+    def _row(self, event: Event) -> Row | None:
+        row: Row = {"type": event.type}
+        if event.type not in _CALLS:
+            if text := self._keep(event.text, _TEXT_LIMITS.get(event.type, DETAIL)).strip():
+                row["text"] = text
+            return row if text or event.type == "interruption" else None
+        if event.command:
+            row["command"] = self._keep(event.command, COMMAND)
+        if event.by_user:
+            row["by_user"] = True
+        if event.operation != "modify":
+            row["operation"] = event.operation
+        if event.diff:
+            row["diff"] = self._keep(event.diff, DETAIL)
+        if event.arguments:
+            row["arguments"] = self._keep(event.arguments, DETAIL)
+        if event.tool:
+            row["tool"] = cut(self._redact_name(event.tool), DETAIL)
+        if event.server:
+            row["server"] = cut(self._redact_name(event.server), DETAIL)
+        base = self.info.cwd if self.info else ""
+        if event.cwd:
+            row["cwd"] = base = _absolute(cut(self._redact_name(event.cwd), DETAIL), base)
+        if event.path:
+            row["path"] = _absolute(cut(self._redact_name(event.path), DETAIL), base)
+        self._set_outcome(row, event)
+        return row
+
+    def _set_outcome(self, row: Row, outcome: Event | Result) -> None:
+        for name, value, default in (
+            ("status", outcome.status, "unknown"),
+            ("exit_code", outcome.exit_code, None),
+        ):
+            if value == default:
+                row.pop(name, None)
+            else:
+                row[name] = value
+        failed = outcome.status == "failed"
+        # What a successful read, search or edit printed is the repository's content, not the session's.
+        if outcome.output and (failed or outcome.status == "denied" or row["type"] in ("command", "mcp")):
+            limit = FAILED_OUTPUT if failed and row["type"] == "command" else OTHER_OUTPUT
+            row["output"] = self._keep(outcome.output, limit)
+
+    def _keep(self, text: str, limit: int) -> str:
+        text = cut_middle(self._redact(text), limit)
+        self._redacted = self._redacted or MARKER in text
+        self._truncated = self._truncated or GAP in text
+        return text
+
+
+def _absolute(path: str, base: str) -> str:
+    """Join by the rules of the machine that wrote the trace, which need not be this one."""
+    if not base or path.startswith(("/", "~", "\\")) or path[1:2] == ":":
+        return path
+    rules = ntpath if base[1:2] == ":" or base.startswith("\\\\") else posixpath
+    return str(rules.normpath(rules.join(base, path)))
+
+
+def _hash(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -1,0 +1,113 @@
+"""Finding and opening harness files, for normalizers."""
+
+import fnmatch
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from beacon_core.model.trace import Skipped, Source
+
+_GZIP = b"\x1f\x8b"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_BUFFER = 1 << 18
+
+
+def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
+    """Each file at or below `location` whose name fits a glob pattern, alone or with `.gz` or `.zst`.
+
+    A plain file wins over its compressed twin. If `location` is a file, it is taken whatever its name.
+    """
+    if location.is_file():
+        yield Source.of(location)
+        return
+    globs = (pattern + suffix for pattern in patterns for suffix in ("", ".gz", ".zst"))
+    fits = re.compile("|".join(map(fnmatch.translate, globs))).match
+    folders, seen = [str(location)], set()
+    while folders:
+        folder = folders.pop()
+        try:
+            stat = os.stat(folder)  # noqa: PTH116
+            if (identity := (stat.st_dev, stat.st_ino or folder)) in seen:
+                continue  # A symbolic link led back here.
+            seen.add(identity)
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            yield Skipped(path=folder, reason=f"cannot list it ({error.strerror}); check its permissions")
+            continue
+        for name, entry in sorted(entries.items()):
+            try:
+                if entry.is_dir():
+                    folders.append(entry.path)
+                elif fits(name) and not (
+                    name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries
+                ):
+                    source = Source.of(Path(entry.path))
+                    yield source if entry.is_file() else Skipped(path=entry.path, reason="not a regular file")
+            except OSError as error:
+                yield Skipped(path=entry.path, reason=f"cannot read it ({error.strerror}); check the file")
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[BinaryIO]:
+    """Open a file read-only as UTF-8 bytes, undoing gzip, zstd, UTF-16 and a byte-order mark."""
+    with ExitStack() as stack:
+        stream = stack.enter_context(path.open("rb", _BUFFER))
+        magic = stream.read(4)
+        stream.seek(0)
+        if magic.startswith(_GZIP):
+            import gzip
+
+            stream = cast(BinaryIO, stack.enter_context(gzip.open(stream)))
+        elif magic == _ZSTD:
+            stream = io.BufferedReader(_Pieces(_unzstd(stream)), _BUFFER)
+        start = cast(io.BufferedReader, stream).peek(3)[:3]
+        if start == b"\xef\xbb\xbf":
+            stream.read(3)
+        elif start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            text = stack.enter_context(io.TextIOWrapper(stream, "utf-16", errors="replace", newline=""))
+            pieces = (piece.encode() for piece in iter(lambda: text.read(_BUFFER), ""))
+            stream = io.BufferedReader(_Pieces(pieces), _BUFFER)
+        yield stream
+
+
+def _unzstd(stream: BinaryIO) -> Iterator[bytes]:
+    """Unlike zstandard's own reader, this notices a frame that is cut off."""
+    import zstandard
+
+    frame = None
+    # A block can grow 32,000 times, so small reads are what bounds memory.
+    while data := stream.read(1024):
+        while data:
+            frame = frame or zstandard.ZstdDecompressor().decompressobj()
+            try:
+                yield frame.decompress(data)
+            except zstandard.ZstdError as error:
+                raise EOFError("damaged zstd data") from error
+            frame, data = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame is not None:
+        raise EOFError("the zstd data is cut off")
+
+
+class _Pieces(io.RawIOBase):
+    """An iterator of bytes as a readable stream."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        while not self._rest:
+            if (piece := next(self._pieces, None)) is None:
+                return 0
+            self._rest = memoryview(piece)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

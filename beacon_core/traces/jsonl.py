@@ -1,0 +1,136 @@
+"""Tolerant JSON reading, for normalizers."""
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+import orjson
+
+from beacon_core.errors import BeaconError
+from beacon_core.model.trace import Item, Skipped
+from beacon_core.traces.files import open_source
+
+Record: TypeAlias = dict[str, Any]
+MAX_LINE = 32 << 20
+_LENIENT = json.JSONDecoder(strict=False)
+_PADDING = re.compile("[\\s\ufeff\0]*")
+# What code written for one shape of record raises on another.
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+
+def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Iterator[Item]:
+    """Stream `convert(record)` for each JSON object in a file.
+
+    A line that cannot be parsed, or on which `convert` raises, becomes a `Skipped` and the rest go on,
+    so `convert` may index into a record without checking its shape.
+    """
+    number = 0
+    try:
+        with open_source(path) as stream:
+            while line := stream.readline(MAX_LINE + 1):
+                number += 1
+                if len(line) > MAX_LINE:
+                    _discard_rest(stream, line)
+                    yield Skipped(line=number, reason=f"the line is over the limit of {MAX_LINE >> 20} MB")
+                    continue
+                try:
+                    values: Iterable[Any] = (orjson.loads(line),)
+                except orjson.JSONDecodeError:
+                    values = _salvage(line, number)
+                for value in values:
+                    if isinstance(value, dict):
+                        yield from guarded(convert, value, line=number)
+                    elif isinstance(value, Skipped):
+                        yield value
+                    else:
+                        yield Skipped(line=number, reason="not a JSON object")
+    except (EOFError, zlib.error) as error:
+        yield Skipped(line=number + 1, reason=f"unreadable from here on ({error}); restore the file")
+
+
+def guarded(
+    convert: Callable[[Any], Iterable[Item]], record: object, *, line: int | None = None, what: str = "record"
+) -> Iterator[Item]:
+    """`convert(record)`, or a `Skipped` that names `what` if the record has an unexpected shape."""
+    try:
+        yield from convert(record)
+    except _WRONG_SHAPE as error:
+        yield Skipped(line=line, reason=f"{what} has an unexpected shape ({type(error).__name__})")
+
+
+def parse_json(data: str | bytes) -> Any:
+    """Parse JSON, accepting invalid UTF-8, lone surrogates and a byte-order mark. Raises `ValueError`."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        text = data if isinstance(data, str) else data.decode(errors="replace")
+        try:
+            return _LENIENT.decode(text.lstrip("\ufeff"))
+        except RecursionError:
+            raise ValueError("JSON is nested too deeply") from None
+
+
+def read_json(path: Path) -> Any:
+    """Parse a file that is one JSON document. Raises `BeaconError` with the reason."""
+    limit = 4 * MAX_LINE
+    try:
+        with open_source(path) as stream:
+            data = b"".join(_blocks(stream, limit))
+        return parse_json(data)
+    except (ValueError, EOFError, zlib.error) as error:
+        raise BeaconError(f"not valid JSON ({error}); it is read again when it changes") from None
+
+
+def json_text(value: object) -> str:
+    """Tool arguments or results as text: a string as it is, None as "", anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        return json.dumps(value, ensure_ascii=False)
+
+
+def content_text(content: object) -> str:
+    """The text of message content that is a string, or a list of strings and `{"text": ...}` blocks."""
+    if isinstance(content, list):
+        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        return "\n".join(part for part in parts if part and isinstance(part, str))
+    if content is None or isinstance(content, str):
+        return content or ""
+    raise TypeError("content is neither text nor a list")
+
+
+def _blocks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
+    size = 0
+    while block := stream.read(1 << 20):
+        if (size := size + len(block)) > limit:
+            raise BeaconError(f"the document is over the limit of {limit >> 20} MB; split it")
+        yield block
+
+
+def _discard_rest(stream: BinaryIO, start: bytes) -> None:
+    while start and not start.endswith(b"\n"):
+        start = stream.readline(1 << 20)
+
+
+def _salvage(line: bytes, number: int) -> Iterator[Any]:
+    """Every value on a line that the strict parser refused, and a `Skipped` for what is left."""
+    text = line.decode(errors="replace")
+    position = 0
+    while (position := _PADDING.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            value, position = _LENIENT.raw_decode(text, position)
+        except RecursionError:
+            yield Skipped(line=number, reason="JSON is nested too deeply")
+            return
+        except ValueError:
+            whole = line.endswith(b"\n")
+            yield Skipped(line=number, reason="not valid JSON" if whole else "the last line is cut off")
+            return
+        yield value
+        if not isinstance(value, dict):
+            return

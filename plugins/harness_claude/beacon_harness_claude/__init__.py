@@ -1,0 +1,1 @@
+"""Reads Claude Code sessions into Beacon."""

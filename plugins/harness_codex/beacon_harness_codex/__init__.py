@@ -1,0 +1,1 @@
+"""Reads Codex sessions into Beacon."""
