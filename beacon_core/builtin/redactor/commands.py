@@ -1,0 +1,73 @@
+"""Secrets that only the command around them gives away: short flags, pipes and SQL."""
+
+import re
+
+from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
+from beacon_core.builtin.redactor.values import is_literal, is_placeholder, read_value
+
+_GAP = rf"(?:{QUOTE}, ?| +|=)"
+_REACH = 1000
+_COMMAND_BREAK = re.compile(r"(?<!\\)\n| && | \| |; ")
+
+
+def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> Rule:
+    """The value of a flag of one of `programs`; with `after`, only the part that follows that sign."""
+    program = re.compile(rf"{WORD_START}(?:{programs})\b")
+
+    def read(text: str, start: int, end: int) -> list[Span]:
+        if not program.search(_COMMAND_BREAK.split(text[max(start - _REACH, 0) : start + 1])[-1]):
+            return []
+        value = read_value(text, end)
+        public, sign, secret = value.sample.partition(after) if after else ("", "", value.sample)
+        if sign != after or value.sample.startswith("-") or text[end : end + 2] in ('" ', '",', "' ", "',"):
+            return []
+        if after == ":" and not secret and is_literal(public) and len(public) >= 16:
+            return [(value.start, value.start + len(public))]
+        if not is_literal(secret):
+            return []
+        return [(value.start + (len(public + sign) if after == ":" else 0), value.extent(text)[1])]
+
+    return Rule(
+        pattern=rf"""[\s"'](?:{flags}){joint}""",
+        gate=rf"{WORD_START}(?:{programs})\b",
+        read=read,
+        labelled=True,
+    )
+
+
+def _read_next(text: str, start: int, end: int) -> list[Span]:
+    value = read_value(text, end)
+    return [value.extent(text)] if value.closing and is_literal(value.sample) else []
+
+
+def _read_piped(text: str, start: int, end: int) -> list[Span]:
+    value = read_value(text, start + len("echo -n " if text.startswith("echo -n ", start) else "echo "))
+    if text[start:end].endswith("chpasswd"):
+        user, _, secret = value.sample.partition(":")
+        return [] if is_placeholder(secret) else [(value.start + len(user) + 1, value.end)]
+    return [value.extent(text)] if is_literal(value.sample) else []
+
+
+RULES = (
+    _flag("curl|https?|xh", "-[sSLkfiv]*[uU]|--user|--proxy-user|--auth|-a", joint=f"{_GAP}?", after=":"),
+    _flag("curl", "-b|--cookie", after="="),
+    _flag("mysql[a-z]*|mariadb[a-z-]*|7za?", "-p", joint=""),
+    _flag("sshpass", "-p", joint=f"{_GAP}?"),
+    _flag("(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?", "-p"),
+    _flag("redis-cli", "-a|--pass"),
+    _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub", "-P"),
+    _flag("ldap[a-z]+", "-w"),
+    _flag("secret set", "-b|--body"),
+    Rule(
+        pattern=rf"(?i)identified (?:with \w+ )?by |convertto-securestring (?:-string )?"
+        rf"|(?:auth ?= ?|basicauth|\.login)\({QUOTE}[\w.@+-]+{QUOTE}, ?",
+        read=_read_next,
+        labelled=True,
+    ),
+    Rule(
+        pattern=r"echo (?:-n )?\S+ ?\| ?(?:(?:sudo )?chpasswd|sudo -S|[^\n|]*--(?:password-stdin|with-token))",
+        gate=r"chpasswd|sudo -S|--password-stdin|--with-token",
+        read=_read_piped,
+        labelled=True,
+    ),
+)

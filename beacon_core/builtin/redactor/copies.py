@@ -1,0 +1,37 @@
+"""Finding the other places where a labelled secret appears."""
+
+from collections.abc import Iterable, Iterator
+
+from beacon_core.builtin.redactor.rule import MARKER, Span
+
+_SHORTEST = 8
+_FEW = 64
+
+
+def copies(text: str, values: Iterable[str]) -> Iterator[Span]:
+    wanted = [value for value in values if len(value) >= _SHORTEST and MARKER not in value]
+    return _one_by_one(text, wanted) if len(wanted) <= _FEW else _all_at_once(text, wanted)
+
+
+def _one_by_one(text: str, values: list[str]) -> Iterator[Span]:
+    for value in values:
+        end = 0
+        while (start := text.find(value, end)) >= 0:
+            end = start + len(value)
+            yield start, end
+
+
+def _all_at_once(text: str, values: list[str]) -> Iterator[Span]:
+    """One pass however many values there are, which also hides a splice of two that overlap."""
+    heads = {value[:_SHORTEST] for value in values}
+    tails = {value[-_SHORTEST:] for value in values}
+    pieces = {value[at : at + _SHORTEST] for value in values for at in range(len(value) - _SHORTEST + 1)}
+    start = None
+    for at in range(len(text) - _SHORTEST + 1):
+        piece = text[at : at + _SHORTEST]
+        if piece not in pieces:
+            start = None
+        elif start is None and piece in heads:
+            start = at
+        if start is not None and piece in tails:
+            yield start, at + _SHORTEST

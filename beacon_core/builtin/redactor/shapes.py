@@ -1,0 +1,123 @@
+"""Secrets that are known by their own shape: vendors' keys, JWTs, webhook URLs and private keys."""
+
+import re
+
+from beacon_core.builtin.redactor.entropy import is_random
+from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
+from beacon_core.builtin.redactor.values import is_placeholder
+
+_ALNUM = "[A-Za-z0-9]"
+_URLSAFE = "[A-Za-z0-9_-]"
+_DOTTED = rf"{_URLSAFE}{{16,}}(?:\.{_URLSAFE}{{6,}})*=*"
+
+# The public prefix, which stays, and the body, which goes.
+_KEYS = (
+    (r"sk-(?:ant-(?:[a-z]+\d\d-)?|proj-|svcacct-|admin-|or-v1-|lf-)?", f"{_URLSAFE}{{16,}}"),
+    (r"gh[pousr]_|github_pat_", r"\w{16,}"),
+    (r"gl(?:pat|ptt|dt|rt|cbt|oas|soat|ft|imt|agent)-|glsa_|glc_", _DOTTED),
+    (r"xox[abcdeoprs]-|xapp-", f"{_URLSAFE}{{10,}}"),
+    (r"[sr]k_(?:live|test|prod)_|whsec_", r"[A-Za-z0-9+/]{12,}=*"),
+    (r"AKIA|ASIA|ABIA|ACCA", r"[A-Z0-9]{16}\b"),
+    (r"AIza|GOCSPX-|ya29\.|1//0", _DOTTED),
+    (r"npm_|hf_|gsk_|r8_|sk_|shp(?:at|ca|pa|ss)_|do[opr]_v1_|lin_(?:api|oauth)_", f"{_ALNUM}{{20,}}"),
+    (r"pypi-|pplx-|xai-|lsv2_(?:pt|sk)_|ls__|pcsk_|bcn_|hv[sbr]\.|SG\.", _DOTTED),
+    (r"dp\.(?:pt|st|ct|sa|scim|audit)\.", rf"(?:[a-z0-9_-]+\.)?{_ALNUM}{{20,}}"),
+    (r"dapi|key-", r"[0-9a-f]{32}(?:-\d)?\b"),
+    (r"sbp_|sb_secret_|ntn_|dckr_pat_|tskey-|nvapi-|tvly-|sntry[su]_|figd_|rubygems_|pul-", _DOTTED),
+    (r"PMAK-|NRAK-|sq0(?:atp|csp)-|xkeysib-|pscale_(?:tkn|pw)_|AGE-SECRET-KEY-|ATATT", _DOTTED),
+)
+# The body starts with a path that is of no use without the rest.
+_WEBHOOKS = (
+    r"hooks\.slack\.com/(?:services|workflows|triggers)/",
+    r"discord(?:app)?\.com/api/(?:v\d+/)?webhooks/",
+    r"\.office(?:365)?\.com/webhook(?:b2)?/",
+    r"hooks\.zapier\.com/hooks/catch/",
+    r"api\.telegram\.org/(?:file/)?bot",
+    r"maker\.ifttt\.com/trigger/",
+    r"/bot/v2/hook/",
+)
+_WHOLE = (
+    rf"eyJ{_URLSAFE}{{6,}}=*(?:\.{_URLSAFE}*=*){{1,3}}\.{_URLSAFE}+",  # JWT, JWE
+    rf"eyJ{_URLSAFE}{{6,}}\.eyJ{_URLSAFE}+",  # a JWT that is unsigned or cut short
+    rf"\b\d{{8,10}}:AA{_URLSAFE}{{30,}}",  # Telegram
+    rf"\b[MNO]{_URLSAFE}{{23,27}}\.[GXYZ]{_URLSAFE}{{5}}\.{_URLSAFE}{{27,}}",  # Discord
+    r"[\w.~-]{3}\dQ~[\w.~-]{31,}",  # Microsoft Entra
+    r"\b[0-9a-f]{32}-us\d\d?\b",  # Mailchimp
+    r"\bSK[0-9a-f]{32}\b",  # Twilio
+    r"\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$[\w$=,./+]{24,}",  # password hashes
+)
+_WHOLE_GATE = rf"eyJ|\d:AA|\.[GXYZ]{_URLSAFE}{{5}}\.|\dQ~|-us\d|\bSK[0-9a-f]{{4}}|\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$"
+
+_KEY_PREFIXES = "|".join(prefix for prefix, _ in _KEYS)
+_KEY_PREFIX = re.compile(rf"(?:\\[nrt]|%..|_)?(?:{_KEY_PREFIXES})")
+_WEBHOOK_PREFIX = re.compile("|".join(_WEBHOOKS).replace("/", r"\\*/"))
+_NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}+\d{0,3}+|[A-Z]{1,14}+|\d{1,4}+)(?:[-_.]++|$))++")
+_AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
+_AWS_REACH = 200
+
+_BEGIN = r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
+# Between a key's lines: escaped newlines, string quotes, diff and comment signs, line numbers.
+_BREAK = r"(?:\\++[nr]|&#1[03];|\d{1,6}+(?=[\t:|→])|[\s\"'`,+#>*|:→\\-]|// ){0,80}+"
+_KEY_LINE = re.compile(
+    rf"{_BREAK}(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}+"
+    r"|(?P<long>(?:[A-Za-z0-9+/=]|\\/){16,}+)|[A-Za-z0-9+/=]++(?=[\n\\\"']|$| -))"
+)
+_KEY_END = re.compile(_BREAK.replace("\\\\-]", "\\\\]|-(?!---)") + _END.pattern)
+_KEY_REACH = 16 << 10
+
+
+def _read_key(text: str, start: int, end: int) -> list[Span]:
+    prefix = _KEY_PREFIX.match(text, start)
+    if not prefix or is_placeholder(body := text[prefix.end() : end]) or _NAME.fullmatch(body):
+        return []
+    spans = [(prefix.end(), end)]
+    if prefix[0].endswith(("AKIA", "ASIA")):
+        nearby = _AWS_SECRET.finditer(text, max(start - _AWS_REACH, 0), end + _AWS_REACH)
+        spans[:0] = [found.span() for found in nearby if is_random(found[0])]
+    return spans
+
+
+def _read_webhook(text: str, start: int, end: int) -> list[Span]:
+    prefix = _WEBHOOK_PREFIX.match(text, start)
+    if (
+        not prefix
+        or is_placeholder(body := text[prefix.end() : end])
+        or _NAME.fullmatch(body.replace("/", "-"))
+    ):
+        return []
+    return [(prefix.end(), end)]
+
+
+def _read_whole(text: str, start: int, end: int) -> list[Span]:
+    return [(start, end)]
+
+
+def _read_private_key(text: str, start: int, end: int) -> list[Span]:
+    """Up to the END line or, without one, for as long as the lines look like a key's."""
+    position, substantial = end, False
+    while line := _KEY_LINE.match(text, position):
+        position, substantial = line.end(), substantial or bool(line["long"])
+    if closing := _KEY_END.match(text, position):
+        return [(start, closing.end())] if position > end else []
+    # Lines may carry any prefix, such as a log's. Stopping at the next BEGIN keeps these searches apart.
+    limit = text.find("BEGIN ", position, position + _KEY_REACH)
+    closing = _END.search(text, position, limit if limit >= 0 else position + _KEY_REACH)
+    if closing and (substantial or _BASE64_LINE.search(text, position, closing.start())):
+        return [(start, closing.end())]
+    return [(start, position)] if substantial else []
+
+
+_BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
+_WEBHOOK_START = "(?:" + "|".join(_WEBHOOKS).replace("/", r"\\*/") + ")"
+
+RULES = (
+    Rule(
+        pattern=f"(?:{WORD_START}|_)(?:" + "|".join(f"(?:{prefix}){body}" for prefix, body in _KEYS) + ")",
+        gate=f"(?:{WORD_START}|_)(?:{_KEY_PREFIXES})",
+        read=_read_key,
+    ),
+    Rule(pattern=rf"{_WEBHOOK_START}(?:[\w@:/-]|\\+/){{12,}}", gate=_WEBHOOK_START, read=_read_webhook),
+    Rule(pattern="|".join(_WHOLE), gate=_WHOLE_GATE, read=_read_whole),
+    Rule(pattern=_BEGIN, gate="PRIVATE KEY", read=_read_private_key),
+)

@@ -1,0 +1,89 @@
+"""Credentials in URLs, connection strings and HTTP headers."""
+
+import re
+
+from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
+from beacon_core.builtin.redactor.values import (
+    is_code,
+    is_literal,
+    is_opaque,
+    is_placeholder,
+    is_words,
+    read_value,
+)
+
+_USER = r"""[^\s:/"'`<>\\]"""
+# People paste passwords into URLs unescaped, so one may hold `@`, `#`, `?` and even `/`.
+_AUTHORITY = re.compile(
+    rf"""(?P<user>{_USER}*+)(?::(?P<password>(?!\d{{1,5}}[/?,])[^\s"`/]*|(?!\d{{1,5}}[/?,]|/)[^\s"`@]*))?@"""
+    r"(?=[\w\[$<{/])"
+)
+_AUTHORITY_REACH = 2048
+_STAND_INS = frozenset(("password", "pass", "passwd", "pwd", "token", "x-oauth-basic"))
+_COOKIES = re.compile(r"""(?:[^\n"'`\\]|(?<==)\\*"[^\s"]*")*+""")
+_COOKIE = re.compile(r"""[\w.%\[\]-]{1,80}=\\*"?([^\s;"'`\\]{1,200})""")
+_PARAMETERS = re.compile(r"""(?:[\w-]{1,40}=(?:\\*"[^"\n]*+"|[^\s,"'\\]++)(?:, ?)?)++""")
+
+
+def _read_url(text: str, start: int, end: int) -> list[Span]:
+    start += len(text[start:end]) - len(text[start:end].lstrip(":\\/"))
+    if not (found := _AUTHORITY.match(text, start, min(end + 1, start + _AUTHORITY_REACH))):
+        return []
+    user, password = found["user"], found["password"] or ""
+    spans = [found.span("user")] if is_opaque(user) and "@" not in user else []
+    if password.lower() not in _STAND_INS and not is_placeholder(password):
+        spans.append(found.span("password"))
+    return spans
+
+
+def _read_dsn(text: str, start: int, end: int) -> list[Span]:
+    """Go's MySQL form, `user:password@tcp(host)`, and Oracle's, `thin:user/password@host`."""
+    found = text[start:end]
+    start += found.index("/" if found.startswith(":thin:") else ":") + 1
+    end = text.rindex("@", start, end)
+    return [] if is_placeholder(text[start:end]) or text[start:end] in _STAND_INS else [(start, end)]
+
+
+def _read_bearer(text: str, start: int, end: int) -> list[Span]:
+    value = read_value(text, end)
+    sample = value.sample
+    if (
+        len(sample) < 8
+        or not is_literal(sample)
+        or is_code(sample, "")
+        or not re.match(r"[\w.~+/=|-]{8}", sample)
+    ):
+        return []
+    worded = is_words(sample.replace("/", "-")) and len(sample) < 20
+    return [] if worded else [value.extent(text)]
+
+
+def _read_cookies(text: str, start: int, end: int) -> list[Span]:
+    first = _COOKIE.match(text, end)
+    if not first or is_placeholder(first[1]) or not (found := _COOKIES.match(text, end)):
+        return []
+    return [(end, end + len(found[0].rstrip()))]
+
+
+def _read_parameters(text: str, start: int, end: int) -> list[Span]:
+    found = _PARAMETERS.match(text, end)
+    return [found.span()] if found else []
+
+
+_HEADER_JOINT = rf"(?:{QUOTE}\]?)? ?[:=,] ?\[?{QUOTE}?"
+
+RULES = (
+    Rule(pattern=r""":(?://|\\+/\\+/)(?:[^\s"`/]*|[^\s"`/:]*:[^\s"`@:]*)@""", read=_read_url, labelled=True),
+    Rule(
+        pattern=r"""\w:[^\s"'`]+@(?:tcp|unix)\(|:thin:\w+/[^\s"'`]+@""",
+        gate=r"@(?:tcp|unix)\(|:thin:",
+        read=_read_dsn,
+        labelled=True,
+    ),
+    Rule(pattern=rf"(?i){WORD_START}bearer(?: +|%20)", read=_read_bearer, labelled=True),
+    Rule(pattern=rf"(?i)cookie(?:{_HEADER_JOINT}| {QUOTE}?)", read=_read_cookies, labelled=True),
+    Rule(
+        pattern=rf"(?i)authorization{_HEADER_JOINT}(?:digest|oauth|aws4-hmac-sha256|signature) ",
+        read=_read_parameters,
+    ),
+)
