@@ -1,12 +1,13 @@
 """What Beacon and its plugins may know about the machine, passed in so that tests can replace it."""
 
+import json
 import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from beacon_core.errors import BeaconError, describe
 
@@ -18,11 +19,32 @@ class Environment:
     platform: str = sys.platform
     """As `sys.platform`: `linux`, `darwin` or `win32`."""
     log_path: Path | None = None
-    """The original Beacon's `runtime.jsonl`, when `--log-path` or `--system` chose one."""
+    """The original Beacon's `runtime.jsonl`, when a flag or its `config.json` chose one."""
 
     @classmethod
-    def current(cls, log_path: Path | None = None) -> Self:
-        return cls(home=Path.home(), variables=dict(os.environ), log_path=log_path)
+    def current(cls, log_path: Path | None = None, *, system: bool = False) -> Self:
+        """This process's. The arguments are the `--log-path` and `--system` flags."""
+        environment = cls(home=Path.home(), variables=dict(os.environ))
+        chosen = log_path.expanduser().absolute() if log_path else environment._configured_log(system)
+        return evolve(environment, log_path=chosen)
+
+    def _configured_log(self, system: bool) -> Path | None:
+        folder, default = self.beacon_home / "endpoint", None
+        if system and self.platform == "win32":
+            folder = (self.path("PROGRAMDATA") or Path("C:/ProgramData")) / "Beacon" / "Endpoint"
+            default = folder / "logs" / "runtime.jsonl"
+        elif system:
+            mac = self.platform == "darwin"
+            folder = Path("/Library/Application Support/Beacon/Endpoint" if mac else "/etc/beacon/endpoint")
+            default = Path("/var/log/beacon-agent/runtime.jsonl")
+        path = folder / "config.json"
+        try:
+            configured = json.loads(path.read_bytes()).get("log_path")
+            return Path(configured).expanduser().absolute() if configured else default
+        except OSError:
+            return default
+        except (ValueError, AttributeError, TypeError) as error:
+            raise BeaconError(f"cannot read log_path from {path} ({error}); correct it, or give --log-path") from error
 
     def path(self, variable: str) -> Path | None:
         """The path in an environment variable, with `~` expanded; None when it is unset or blank."""
@@ -54,9 +76,7 @@ class Environment:
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except OSError as error:
-            raise BeaconError(
-                f"cannot read the config file ({describe(error)}); fix its permissions"
-            ) from error
+            raise BeaconError(f"cannot read the config file ({describe(error)}); fix its permissions") from error
         import tomllib
 
         try:

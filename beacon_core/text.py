@@ -11,6 +11,12 @@ _ESCAPES = re.compile(
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_HOME = re.compile(
+    r"(?:\b[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+[Uu]sers[\\/]+(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
+    r"|(?:(?<![\w.~])|(?<=\\[nt])|(?<=\b[ab])|(?<=-[A-Za-z]))(?:/var|/usr|/export)?\\?/(?:home|Users)\\?/[\w.@$-]+"
+)
+# Harnesses name folders after a path, with dashes for its slashes.
+_HOME_SLUG = re.compile(r"((?<![A-Za-z0-9])-(?:home|Users)-)[A-Za-z0-9]+")
 GAP = "\n...[truncated]...\n"
 ELLIPSIS = "...[truncated]"
 
@@ -50,3 +56,14 @@ def one_line(text: str, width: int) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def anonymous(text: str, root: str = "") -> str:
+    """Make paths under `root` relative, and write any home folder as `~`."""
+    if len(root) > 1 and root in text and not _HOME.fullmatch(root):
+        text = re.sub(rf"(?<![\w.]){re.escape(root)}(?:[/\\](?=[\w.])|(?![\w.-]*\w)())", _relative, text)
+    return _HOME_SLUG.sub(r"\1user", _HOME.sub("~", text))
+
+
+def _relative(found: re.Match[str]) -> str:
+    return "" if found[1] is None else "."

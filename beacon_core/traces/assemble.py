@@ -71,9 +71,7 @@ def assemble(
                 elif isinstance(item, TraceInfo):
                     name = trace_id(item.harness or harness, item.session_id)
                     if name not in builders:
-                        builders[name] = (
-                            _Builder(redact, item.harness or harness, copies) if builders else unnamed
-                        )
+                        builders[name] = _Builder(redact, item.harness or harness, copies) if builders else unnamed
                     current = builders[name]
                     current.describe(item)
                 elif not isinstance(item, Skipped):
@@ -99,6 +97,15 @@ def assemble(
     )
 
 
+def headline(rows: Iterable[Row], fallback: str) -> tuple[str, str]:
+    """A trace's title and preview: the first prompt, else its task, `fallback` or first other event."""
+    first: dict[str, str] = {}
+    for row in rows:
+        first.setdefault(row["type"], row.get("text") or row.get("command") or row.get("path", ""))
+    text = first.get("user_message") or first.get("task") or fallback or next(filter(None, first.values()), "")
+    return one_line(text, 80), one_line(text, 160)
+
+
 def _safe_reason(reason: str, redact: Redaction) -> str:
     try:
         return cut(redact(reason), 400)
@@ -120,15 +127,13 @@ class _Builder:
         self._rows: list[Row] = []
         self._calls: dict[str, tuple[int, ...]] = {}
         self._keys: list[int] = []
-        self._openings: dict[str, str] = {}
+        self._openings: dict[str, Row] = {}
         self._first = self._last = ""
         self._messages = 0
         self._redacted = self._truncated = False
 
     def describe(self, info: TraceInfo) -> None:
-        known = self.info or TraceInfo(
-            session_id=cut(plain(info.session_id), 200), harness=plain(self._harness)
-        )
+        known = self.info or TraceInfo(session_id=cut(plain(info.session_id), 200), harness=plain(self._harness))
         self.info = known
         facts = {name: value for name, value in asdict(info).items() if value and not getattr(known, name)}
         for name, value in facts.items():
@@ -140,7 +145,7 @@ class _Builder:
             self.info = evolve(known, **facts)
 
     def add(self, event: Event) -> None:
-        key = _hash(f"{self._harness}\0{event.key}") if event.key else None
+        key = key_hash(f"{self._harness}\0{event.key}") if event.key else None
         if key is not None and key in self._copies:
             return
         row = self._row(event)
@@ -156,8 +161,7 @@ class _Builder:
             earlier = self._calls.get(event.call_id, ())
             shared = earlier and earlier[-1] == self.count - 1 and event.type == "file"
             self._calls[event.call_id] = (*earlier, self.count) if shared else (self.count,)
-        if event.type not in self._openings:
-            self._openings[event.type] = row.get("text") or row.get("command") or row.get("path", "")
+        self._openings.setdefault(event.type, row)
         self._messages += event.type in _MESSAGES
         self._rows.append(row)
         self.count += 1
@@ -178,28 +182,20 @@ class _Builder:
         assert self.info is not None
         while self._rows:
             self._pack()
-        opening = (
-            self._openings.get("user_message")
-            or self._openings.get("task")
-            or self.info.title
-            or next(filter(None, self._openings.values()), "")
-        )
-        digest = hashlib.sha256()
-        for blob in self._blobs:
-            digest.update(blob)
+        title, preview = headline(self._openings.values(), self.info.title)
         started = self._first or timestamp(self.info.started_at)
         trace = Trace(
             id=trace_id(self.info.harness, self.info.session_id),
             info=self.info,
-            title=one_line(opening, 80),
-            preview=one_line(opening, 160),
+            title=title,
+            preview=preview,
             started_at=started,
             ended_at=self._last or started,
             event_count=self.count,
             message_count=self._messages,
             redacted=self._redacted,
             truncated=self._truncated,
-            digest=digest.hexdigest()[:32],
+            digest=chunks.digest(self._blobs),
         )
         return Assembled(trace=trace, blobs=self._blobs, keys=self._keys)
 
@@ -265,5 +261,5 @@ def _absolute(path: str, base: str) -> str:
     return str(rules.normpath(rules.join(base, path)))
 
 
-def _hash(key: str) -> int:
+def key_hash(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -1,5 +1,6 @@
 """Events at rest: runs of up to `SIZE`, as zstd-compressed JSON. This is a stored format."""
 
+import hashlib
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -15,21 +16,28 @@ SIZE = 256
 def pack(rows: list[Row]) -> bytes:
     import zstandard
 
-    return zstandard.compress(orjson.dumps(rows), 3)
+    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(orjson.dumps(rows))
 
 
 def unpack(blob: bytes) -> list[Row]:
     import zstandard
 
-    rows: list[Row] = orjson.loads(zstandard.decompress(blob))
+    try:
+        rows: list[Row] = orjson.loads(zstandard.decompress(blob))
+    except zstandard.ZstdError as error:
+        raise ValueError("stored events do not unpack") from error
     return rows
 
 
-def events(blob: bytes, position: int) -> list[Event]:
+def events(rows: list[Row], position: int) -> list[Event]:
     """The events of a trace's chunk number `position`, counted from 0."""
-    return [Event(number=number, **row) for number, row in enumerate(unpack(blob), position * SIZE + 1)]
+    return [Event(number=number, **row) for number, row in enumerate(rows, position * SIZE + 1)]
 
 
 def join(blobs: Iterable[bytes]) -> Iterable[Event]:
     for position, blob in enumerate(blobs):
-        yield from events(blob, position)
+        yield from events(unpack(blob), position)
+
+
+def digest(blobs: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(blob).digest() for blob in blobs)).hexdigest()[:32]

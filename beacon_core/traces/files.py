@@ -43,9 +43,7 @@ def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
             try:
                 if entry.is_dir():
                     folders.append(entry.path)
-                elif fits(name) and not (
-                    name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries
-                ):
+                elif fits(name) and not (name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries):
                     source = Source.of(Path(entry.path))
                     yield source if entry.is_file() else Skipped(path=entry.path, reason="not a regular file")
             except OSError as error:

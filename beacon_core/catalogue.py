@@ -1,0 +1,19 @@
+"""The names of Beacon's own plugins, so that the core alone can say what is missing."""
+
+HARNESSES = {
+    "claude_code": "harness_claude",
+    "codex_cli": "harness_codex",
+}
+
+
+def install_hint(plugin: str) -> str:
+    distribution = "beacon-" + plugin.replace("_", "-")
+    return f"install {distribution} (in a clone of Beacon: pip install ./plugins/{plugin})"
+
+
+def harness_hint(name: str = "") -> str:
+    """What to install for a harness that no plugin provides."""
+    for harness, plugin in HARNESSES.items():
+        if name in (harness, plugin.removeprefix("harness_")):
+            return install_hint(plugin)
+    return "run `beacon doctor` to see which plugin to install"

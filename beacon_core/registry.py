@@ -1,0 +1,150 @@
+"""Finding plugins, and keeping one plugin's fault from reaching the rest."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
+
+import pluggy
+from attrs import Factory, define
+
+from beacon_core import hookspecs
+from beacon_core.environment import Environment
+from beacon_core.errors import BeaconError, describe
+from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.redaction import Redaction
+
+GROUP = "beacon.plugins"
+HOOKS: dict[type, str] = {
+    Normalizer: "normalizer",
+    Evaluator: "evaluator",
+    Redactor: "redactor",
+    SkillRenderer: "skill_renderer",
+    Ranker: "ranker",
+    Command: "command",
+}
+T = TypeVar("T", Normalizer, Evaluator, Redactor, SkillRenderer, Ranker, Command)
+
+
+@define
+class Plugin:
+    entry_point: EntryPoint
+    provides: list[str] = Factory(list)
+    errors: list[str] = Factory(list)
+    disabled: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.entry_point.name
+
+    @property
+    def distribution(self) -> str:
+        return self.entry_point.dist.name if self.entry_point.dist else ""
+
+    @property
+    def version(self) -> str:
+        return self.entry_point.dist.version if self.entry_point.dist else ""
+
+
+class Registry:
+    """Plugins are imported on first use, and each hook is called at most once."""
+
+    def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
+        self._environment = environment
+        self._warn = warn
+        self._manager = pluggy.PluginManager("beacon")
+        self._manager.add_hookspecs(hookspecs)
+        self._provided: dict[type, dict[str, Any]] = {}
+        self._redactor_fault = ""
+
+    def all(self, kind: type[T]) -> dict[str, T]:
+        """Everything of one kind that plugins provide, by name."""
+        if kind not in self._provided:
+            self._provided[kind] = self._collect(kind)
+        return self._provided[kind]
+
+    def survey(self) -> list[Plugin]:
+        """Every installed plugin, with all of its hooks tried."""
+        for kind in HOOKS:
+            self.all(kind)
+        return self._plugins
+
+    def redaction(self, *, outbound: bool = False) -> Redaction:
+        redactors = self.all(Redactor).values()
+        if self._redactor_fault:
+            raise BeaconError(f"nothing is stored or shared while a redactor is broken: {self._redactor_fault}")
+        if all(each.outbound_only for each in redactors):
+            raise BeaconError(
+                "nothing is stored or shared without a redactor; take default_redactor out of "
+                "BEACON_DISABLE_PLUGINS, or see `beacon plugins`"
+            )
+        return Redaction(redactors, outbound=outbound)
+
+    @cached_property
+    def _plugins(self) -> list[Plugin]:
+        listed = self._environment.variables.get("BEACON_DISABLE_PLUGINS", "")
+        off = {_canonical(name) for name in listed.split(",")} - {""}
+        # The defaults come first, so that a plugin cannot displace one by taking its name.
+        found = sorted(entry_points(group=GROUP), key=lambda e: (not e.value.startswith("beacon_core."), e.name))
+        plugins = [Plugin(each) for each in found]
+        for plugin in plugins:
+            if off and off & {_canonical(plugin.name), _canonical(plugin.distribution)}:
+                plugin.disabled = True
+                continue
+            with self._isolated(plugin):
+                if self._manager.has_plugin(plugin.name):
+                    raise BeaconError("another installed plugin has the same name")
+                module = plugin.entry_point.load()
+                self._manager.register(module, plugin.name)
+                self._reject_unknown_hooks(module)
+        return plugins
+
+    def _reject_unknown_hooks(self, module: object) -> None:
+        try:
+            self._manager.check_pending()
+        except pluggy.PluginValidationError:
+            self._manager.unregister(module)
+            raise
+
+    def _collect(self, kind: type[T]) -> dict[str, T]:
+        by_name = {plugin.name: plugin for plugin in reversed(self._plugins)}
+        noun = HOOKS[kind]
+        found: dict[str, T] = {}
+        # pluggy's own call would stop at the first implementation that raises.
+        for implementation in getattr(self._manager.hook, f"beacon_{noun}s").get_hookimpls():
+            plugin = by_name[implementation.plugin_name]
+            faults = len(plugin.errors)
+            with self._isolated(plugin):
+                arguments = [self._environment for _ in implementation.argnames]
+                for each in implementation.function(*arguments) or ():
+                    if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
+                        raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
+                    if each.name in found:
+                        self._fault(plugin, f"another plugin already provides the {noun} {each.name}")
+                    else:
+                        found[each.name] = each
+                        plugin.provides.append(f"{noun}:{each.name}")
+            if noun == "redactor" and len(plugin.errors) > faults:
+                self._redactor_fault = f"{plugin.name}: {plugin.errors[-1]}"
+        return found
+
+    @contextmanager
+    def _isolated(self, plugin: Plugin) -> Iterator[None]:
+        try:
+            # A banner printed on import would corrupt JSON output and the MCP stream.
+            with redirect_stdout(sys.stderr):
+                yield
+        except (Exception, SystemExit) as error:
+            self._fault(plugin, describe(error))
+
+    def _fault(self, plugin: Plugin, message: str) -> None:
+        plugin.errors.append(message)
+        self._warn(
+            f"plugin {plugin.name} failed: {message}; fix or uninstall it, or set BEACON_DISABLE_PLUGINS={plugin.name}"
+        )
+
+
+def _canonical(name: str) -> str:
+    return name.strip().lower().replace("-", "_")

@@ -1,0 +1,45 @@
+"""What the full-text table holds, and how words are looked up in it.
+
+The table keeps no text of its own, so deleting a row means giving its text again. A change to `columns`
+must therefore come with an index migration that rebuilds the table.
+"""
+
+import re
+
+from beacon_core.model.trace import Trace
+from beacon_core.terms import CJK
+from beacon_core.traces.chunks import Row
+
+SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
+RANK = "bm25(search, 4.0, 3.0, 1.5, 1.0)"
+MAX_WORDS = 64
+_UNSPACED = re.compile(f"([{CJK}])")
+_WORD = re.compile(r"[^\W_]")
+
+
+def columns(trace: Trace, position: int, rows: list[Row]) -> tuple[str, ...]:
+    summary = [] if position else [trace.id, trace.title, trace.info.title, trace.info.cwd, trace.info.branch]
+    prompts, actions, replies = [], [], []
+    for row in rows:
+        if (kind := row["type"]) in ("user_message", "task"):
+            prompts.append(row["text"])
+        elif kind == "agent_message":
+            replies.append(row["text"])
+        elif kind == "file":
+            actions.append(row.get("path", ""))
+        elif kind == "command":
+            actions.append(row.get("command", ""))
+            if row.get("status") == "failed":
+                actions.append(row.get("output", ""))
+    return tuple(_spaced("\n".join(texts)) for texts in (summary, prompts, actions, replies))
+
+
+def phrases(query: str) -> list[str]:
+    """One quoted prefix phrase for each word, so that nothing a person types is FTS syntax."""
+    words = dict.fromkeys(word for word in query.split() if _WORD.search(word))
+    return ['"' + _spaced(word).replace('"', " ") + '"*' for word in list(words)[:MAX_WORDS]]
+
+
+def _spaced(text: str) -> str:
+    """Each CJK character becomes a token, so a phrase finds any run of them."""
+    return text if text.isascii() else _UNSPACED.sub(r" \1 ", text)

@@ -1,0 +1,90 @@
+"""Finding traces and events by their words."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from attrs import frozen
+
+from beacon_core.errors import BeaconError
+from beacon_core.model.event import Event
+from beacon_core.text import one_line, plain
+from beacon_core.traces import fulltext
+from beacon_core.traces.index import Index, Selection
+
+SNIPPET = 240
+
+
+@frozen
+class EventHit:
+    trace_id: str
+    event: Event
+    snippet: str
+    score: float
+
+
+def ranked(index: Index, query: str, selection: Selection) -> dict[str, float]:
+    """The selected traces that hold every word of `query`, best first; newest first if it is blank."""
+    ids = index.ids(selection)
+    if not query.strip():
+        return dict.fromkeys(ids, 0.0)
+    phrases = fulltext.phrases(plain(query))
+    scores = dict.fromkeys(ids if phrases else (), 0.0)
+    # A long trace spans several rows, so each word is looked up alone.
+    for phrase in phrases:
+        best: dict[str, float] = {}
+        for trace, rank in index.query(
+            f"SELECT trace, {fulltext.RANK} FROM search JOIN chunks ON chunks.id = search.rowid WHERE search MATCH ?",
+            phrase,
+        ):
+            best[trace] = max(best.get(trace, 0.0), -rank)
+        if not (scores := {trace: score + best[trace] for trace, score in scores.items() if trace in best}):
+            break
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+
+
+def matching_events(index: Index, query: str, selection: Selection, types: Collection[str]) -> Iterator[EventHit]:
+    """Events in which every word is a substring of some stored text, those of the best traces first."""
+    words = plain(query).lower().split()
+    scores = ranked(index, query, selection)
+    for trace_id in dict.fromkeys([*scores, *index.ids(selection)]):
+        for event in of_types(index.events(trace_id), types):
+            fields = (event.text, event.command, event.path, event.server, event.tool, event.arguments)
+            text = "\n".join(filter(None, (*fields, event.diff, event.output)))
+            lowered = text.lower()
+            if all(word in lowered for word in words):
+                start = max(lowered.find(words[0]) - SNIPPET // 4, 0) if words else 0
+                snippet = one_line(text[start : start + 4 * SNIPPET], SNIPPET)
+                yield EventHit(trace_id, event, snippet, scores.get(trace_id, 0.0))
+
+
+def of_types(events: Iterable[Event], types: Collection[str]) -> Iterator[Event]:
+    return (event for event in events if not types or event.type in types)
+
+
+@frozen(kw_only=True)
+class Window:
+    events: list[Event]
+    offset: int
+    total: int
+
+
+def window(index: Index, trace_id: str, total: int, types: Collection[str], offset: int, limit: int) -> Window:
+    """`limit` events from the `offset`th of those that have one of `types`."""
+    if not types:
+        return Window(events=list(islice(index.events(trace_id, offset), limit)), offset=offset, total=total)
+    events, total = [], 0
+    for total, event in enumerate(of_types(index.events(trace_id), types), 1):
+        if offset <= total < offset + limit:
+            events.append(event)
+    return Window(events=events, offset=offset, total=total)
+
+
+def window_around(
+    index: Index, trace_id: str, total: int, types: Collection[str], number: int, before: int, after: int
+) -> Window:
+    if not 1 <= number <= total:
+        raise BeaconError(f"{trace_id} has no event {number}; give a number from 1 to {total}")
+    numbers = [event.number for event in of_types(index.events(trace_id), types)] if types else range(1, total + 1)
+    earlier = sum(each < number for each in numbers)
+    first = max(earlier - before, 0)
+    return window(index, trace_id, total, types, first + 1, earlier - first + (number in numbers) + after)

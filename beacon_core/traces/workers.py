@@ -1,0 +1,106 @@
+"""Reading many sources, in several processes when there is enough to repay starting them."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Container, Iterator, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from typing import TypeAlias
+
+from beacon_core.environment import Environment
+from beacon_core.interfaces import Normalizer
+from beacon_core.model.trace import Source
+from beacon_core.redaction import Redaction
+from beacon_core.registry import Registry
+from beacon_core.traces.assemble import Reading, assemble
+
+Job: TypeAlias = tuple[str, Source]
+"""A normalizer's name and one of its sources."""
+_WORTH_PROCESSES = 24 << 20
+_BATCH_BYTES = 4 << 20
+_BATCH_JOBS = 64
+_MAX_PROCESSES = 8
+_worker: tuple[Registry, Redaction]
+
+
+def read_one(registry: Registry, redact: Redaction, job: Job, copies: Container[int] = ()) -> Reading:
+    name, source = job
+    normalizer = registry.all(Normalizer)[name]
+    with redirect_stdout(sys.stderr):
+        return assemble(partial(normalizer.read, source), name, redact, copies)
+
+
+def read_all(
+    environment: Environment, registry: Registry, redact: Redaction, jobs: Sequence[Job]
+) -> Iterator[list[tuple[Job, Reading]]]:
+    """Batches of readings, in the order of `jobs`."""
+    batches = deque(_batches(jobs))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processes = min(cores, len(batches), _MAX_PROCESSES)
+    if processes > 1 and sum(source.size for _, source in jobs) >= _WORTH_PROCESSES:
+        yield from _in_processes(environment, batches, processes)
+    # Also whatever is left if processes cannot be started here, or one died.
+    for batch in batches:
+        yield [(job, read_one(registry, redact, job)) for job in batch]
+
+
+def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    size = 0
+    for job in jobs:
+        batch.append(job)
+        if (size := size + job[1].size) >= _BATCH_BYTES or len(batch) >= _BATCH_JOBS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _in_processes(
+    environment: Environment, batches: deque[list[Job]], processes: int
+) -> Iterator[list[tuple[Job, Reading]]]:
+    """Takes from `batches` only what it has yielded."""
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    try:
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (environment,))
+    except (OSError, NotImplementedError):
+        return
+    running: deque[Future[list[Reading]]] = deque()
+    try:
+        while batches:
+            try:
+                while len(running) < min(len(batches), 3 * processes):
+                    running.append(pool.submit(_read_batch, batches[len(running)]))
+                readings = running.popleft().result()
+            except (BrokenExecutor, OSError):
+                return
+            yield list(zip(batches.popleft(), readings, strict=True))
+    finally:
+        pool.shutdown(wait=not batches, cancel_futures=True)
+
+
+def _start(environment: Environment) -> None:
+    import signal
+    import threading
+
+    global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The parent has already reported any broken plugin.
+    registry = Registry(environment, warn=lambda _: None)
+    _worker = registry, registry.redaction()
+
+
+def _exit_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _read_batch(batch: list[Job]) -> list[Reading]:
+    return [read_one(*_worker, job) for job in batch]
