@@ -1,0 +1,138 @@
+"""One person's Beacon: its plugins and its two databases, as the CLI, MCP and the dashboard use them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from beacon_core import catalogue
+from beacon_core.database import DamagedError, UnwritableError
+from beacon_core.environment import Environment
+from beacon_core.errors import BeaconError, describe
+from beacon_core.interfaces import Normalizer, Wiring
+from beacon_core.memory.review import Reviewer
+from beacon_core.memory.store import Store
+from beacon_core.model.project import Project
+from beacon_core.model.times import now
+from beacon_core.registry import Registry
+from beacon_core.text import count
+from beacon_core.traces import projects
+from beacon_core.traces.git import find_checkout
+from beacon_core.traces.index import Index
+from beacon_core.traces.projects import Scope
+from beacon_core.traces.sync import HarnessReport, Progress, Sync
+
+
+class Beacon:
+    def __init__(self, environment: Environment, warn: Callable[[str], None], registry: Registry | None = None) -> None:
+        self.environment = environment
+        self.warn = warn
+        self.registry = registry or Registry(environment, warn)
+        self.index_path = environment.data_folder / "trace-index.db"
+        self.store_path = environment.data_folder / "memory.db"
+
+    def index(self, *, write: bool = False) -> closing[Index]:
+        return closing(Index.open(self.index_path, write=write))
+
+    def store(self, *, write: bool = False) -> closing[Store]:
+        return closing(Store.open(self.store_path, write=write))
+
+    @contextmanager
+    def reviewer(self) -> Iterator[Reviewer]:
+        redact = self.registry.redaction()
+        with self.store(write=True) as store:
+            yield Reviewer(store, redact, self.environment.home)
+
+    def normalizers(self) -> dict[str, Normalizer]:
+        return self.registry.all(Normalizer)
+
+    def harness_name(self, name: str) -> str:
+        """The name behind an alias. Unknown names pass: the index may hold traces of a removed plugin."""
+        name = name.strip().lower()
+        aliases = {alias: each.name for each in self.normalizers().values() for alias in each.aliases}
+        return name if name in self.normalizers() else aliases.get(name, name)
+
+    def wirings(self) -> dict[str, Wiring]:
+        found = {}
+        for name, normalizer in self.normalizers().items():
+            try:
+                if wiring := normalizer.wiring(self.environment):
+                    found[name] = wiring
+            except Exception as error:
+                self.warn(f"the plugin for {name} failed: {describe(error)}; upgrade it")
+        return found
+
+    def sync(
+        self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
+    ) -> list[HarnessReport]:
+        normalizers = self.normalizers()
+        names = list(dict.fromkeys(map(self.harness_name, harnesses))) or list(normalizers)
+        for name in names:
+            if name not in normalizers:
+                raise BeaconError(f"no plugin reads the harness {name}; {catalogue.harness_hint(name)}")
+        if not names:
+            self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
+        with self.index(write=True) as index:
+            reports = Sync(index, self.environment, self.registry).run([normalizers[n] for n in names], paths, progress)
+        for report in reports:
+            if report.warning:
+                self.warn(report.warning)
+        return reports
+
+    def refresh(self, progress: Progress | None = None, *, strict: bool = False) -> None:
+        """Sync before a read. Unless `strict`, an index that cannot be written is served as it stands."""
+        try:
+            reports = self.sync(progress=progress)
+        except UnwritableError as error:
+            if strict:
+                raise
+            self.warn(f"the trace index was not refreshed and may be out of date: {error}")
+            return
+        for report in reports:
+            if report.newly_skipped:
+                more = f" (and {count(len(report.skipped) - 1, 'more', 'more')})" if len(report.skipped) > 1 else ""
+                self.warn(f"skipped {report.skipped[-1]}{more}; `beacon endpoint sync` lists all")
+
+    def set_aside(self, error: DamagedError) -> bool:
+        """Move a damaged index out of the way, so that the next sync rebuilds it. Never `memory.db`."""
+        if error.path != self.index_path:
+            return False
+        aside = error.path.with_name(f"{error.path.name}.damaged-{now().replace(':', '')}")
+        try:
+            for suffix in ("-journal", ""):
+                if (path := Path(f"{error.path}{suffix}")).exists():
+                    path.rename(f"{aside}{suffix}")
+        except OSError:
+            return False
+        self.warn(f"the trace index was damaged, so it was moved to {aside} and is being rebuilt")
+        return True
+
+    def project_at(self, folder: Path | None) -> Project:
+        """The project of `folder`, or of the working directory."""
+        try:
+            return projects.project_at(folder or Path.cwd(), self.environment.home)
+        except FileNotFoundError:
+            raise BeaconError("the working directory no longer exists; give --project PATH") from None
+
+    def scope(self, project: Project, store: Store, index: Index | None = None) -> Scope:
+        known = [*store.projects(), *(index.projects() if index else ())]
+        return projects.scope_of(project, known, self.environment.home)
+
+    def working_tree(self, project: Project, store: Store, chosen: Path | None) -> Path:
+        """Where files of `project` go: in `chosen`, else the tree that the person is in, else where it was."""
+        if chosen:
+            if not chosen.is_dir():
+                raise BeaconError(f"{chosen} is not a folder; give --project an existing one")
+            checkout = find_checkout(chosen)
+            return checkout.tree if checkout and checkout.tree != self.environment.home else chosen.resolve()
+        ids = self.scope(project, store).ids
+        places = [
+            Path.cwd(),
+            *(Path(each.path) for each in (project, *store.projects()) if each.path and each.id in ids),
+        ]
+        for place in places:
+            if place.is_absolute() and place.is_dir():
+                found = self.scope(self.project_at(place), store)
+                if found.ids & ids:
+                    checkout = find_checkout(place)
+                    return checkout.tree if checkout else Path(found.project.path)
+        raise BeaconError(f"the lesson's repository is no longer at {project.path}; name it with --project PATH")

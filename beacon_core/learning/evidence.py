@@ -1,0 +1,54 @@
+"""Copying the events that back a lesson out of a trace."""
+
+from collections.abc import Iterable
+
+from beacon_core.model.event import Event
+from beacon_core.model.memory import Evidence, Excerpt
+from beacon_core.model.trace import Trace, event_id
+from beacon_core.text import cut_middle
+
+MAX_EXCERPTS = 24
+MAX_EVENT_IDS = 2000
+_EXCERPT_BYTES = 1200
+
+
+def evidence_from(trace: Trace, events: Iterable[Event]) -> Evidence:
+    """Cites all of `events`, and keeps a copy of the most telling ones."""
+    numbers: list[int] = []
+    kept: list[Event] = []
+    for event in events:
+        numbers.append(event.number)
+        kept.append(event)
+        if len(kept) > 4 * MAX_EXCERPTS:
+            kept = _most_telling(kept)
+    if len(numbers) > MAX_EVENT_IDS:
+        numbers = [event.number for event in _most_telling(kept)]
+    return Evidence(
+        trace_id=trace.id,
+        event_ids=tuple(event_id(trace.id, number) for number in numbers),
+        summary=trace.title,
+        excerpts=tuple(map(excerpt, _most_telling(kept))),
+    )
+
+
+def excerpt(event: Event) -> Excerpt:
+    text = event.text or event.command or "\n".join(filter(None, (event.tool, event.path, event.diff)))
+    return Excerpt(
+        number=event.number,
+        type=event.type,
+        text=cut_middle(text, _EXCERPT_BYTES),
+        status="" if event.status == "unknown" else event.status,
+        exit_code=event.exit_code,
+        output=cut_middle(event.output, _EXCERPT_BYTES),
+    )
+
+
+def _most_telling(events: list[Event]) -> list[Event]:
+    def worth(event: Event) -> tuple[int, int]:
+        if event is events[0] or event is events[-1]:
+            return 4, event.number
+        if event.type == "user_message" or event.status in ("failed", "denied"):
+            return 3, event.number
+        return {"command": 2, "file": 2, "agent_message": 1}.get(event.type, 0), event.number
+
+    return sorted(sorted(events, key=worth)[-MAX_EXCERPTS:], key=lambda event: event.number)

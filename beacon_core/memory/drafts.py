@@ -1,0 +1,33 @@
+"""Starting a candidate from a trace."""
+
+from itertools import takewhile
+
+from beacon_core.errors import BeaconError
+from beacon_core.learning.evidence import evidence_from
+from beacon_core.memory.lessons import Wording
+from beacon_core.model.memory import Evidence, Lesson
+from beacon_core.model.project import Project
+from beacon_core.model.trace import Trace
+from beacon_core.traces.index import Index
+
+
+def authored(wording: Wording, trace: Trace) -> Lesson:
+    kind = wording.kind or ""
+    return wording.over(Lesson(kind=kind, title="", body="", tags=("beacon", kind, trace.harness)))
+
+
+def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
+    """The evidence of these event numbers, or of the whole trace."""
+    if not ranges:
+        return evidence_from(trace, index.events(trace.id))
+    first, last = min(each[0] for each in ranges), max(each[-1] for each in ranges)
+    if first < 1 or last > trace.event_count:
+        raise BeaconError(f"{trace.id} has events 1 to {trace.event_count}; correct --events")
+    events = takewhile(lambda event: event.number <= last, index.events(trace.id, first))
+    return evidence_from(trace, (event for event in events if any(event.number in each for each in ranges)))
+
+
+def project_for(trace: Trace, chosen: Project | None) -> Project:
+    if not (chosen or trace.project).id:
+        raise BeaconError(f"the repository of {trace.id} is unknown; name it with --project PATH")
+    return chosen or trace.project

@@ -1,0 +1,24 @@
+"""Preparing a memory for a file that may be committed."""
+
+from collections.abc import Callable
+
+from attrs import evolve
+
+from beacon_core.memory import lessons
+from beacon_core.model.memory import Evidence, Memory
+from beacon_core.model.project import Project
+from beacon_core.text import anonymous
+
+
+def shareable(memory: Memory, redact: Callable[[str], str]) -> Memory:
+    """Without excerpts, account names or the checkout's path. `redact` should be the outbound one."""
+
+    def scrub(text: str) -> str:
+        return anonymous(redact(text), memory.project.path)
+
+    return evolve(
+        memory,
+        lesson=lessons.redacted(memory.lesson, scrub),
+        project=Project(id=memory.project.id),
+        evidence=tuple(Evidence(trace_id=each.trace_id, summary=scrub(each.summary)) for each in memory.evidence),
+    )

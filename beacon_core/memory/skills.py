@@ -1,0 +1,119 @@
+"""Turning a memory into an Agent Skill in its repository."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from attrs import frozen
+
+from beacon_core import atomic
+from beacon_core.errors import BeaconError, describe
+from beacon_core.interfaces import SkillRenderer, Wiring
+from beacon_core.memory.review import candidate_of, live_memory
+from beacon_core.memory.sharing import shareable
+from beacon_core.memory.store import Store
+from beacon_core.model.memory import Memory
+
+FOLDER = ".agents/skills"
+_SLUG_LENGTH = 48
+
+
+@frozen
+class Skill:
+    slug: str
+    files: Mapping[str, str]
+
+
+def promotable(store: Store, wanted: str) -> Memory:
+    candidate = candidate_of(store, wanted)
+    if not candidate.memory_id:
+        raise BeaconError(
+            f"{candidate.id} is in state {candidate.state}, and only an approved lesson becomes a skill; "
+            "see `beacon memory list`"
+        )
+    return live_memory(store, candidate.memory_id)
+
+
+def slug_of(title: str, memory_id: str) -> str:
+    """Skill names are ASCII. A title that loses letters to that gets part of the id, to stay distinct."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", title).casefold() if not unicodedata.combining(c))
+    slug = re.sub("[^a-z0-9]+", "-", letters).strip("-")[:_SLUG_LENGTH].strip("-") or "memory"
+    if any(c.isalnum() and not c.isascii() for c in letters):
+        slug += "-" + re.sub("[^a-z0-9]", "", memory_id.lower())[-8:]
+    return slug if slug.startswith("beacon-") else f"beacon-{slug}"
+
+
+def render(memory: Memory, renderer: SkillRenderer, redact: Callable[[str], str]) -> Skill:
+    memory = shareable(memory, redact)
+    slug = slug_of(memory.lesson.title, memory.id)
+    try:
+        files = dict(renderer.render(memory, slug))
+        check_files(files)
+    except Exception as error:
+        raise BeaconError(
+            f"renderer {renderer.name} failed: {describe(error)}; choose another with --renderer"
+        ) from error
+    return Skill(slug, files)
+
+
+def check_files(files: Mapping[str, str]) -> None:
+    if "SKILL.md" not in files:
+        raise BeaconError("it gave no SKILL.md")
+    for name, content in files.items():
+        path = PurePosixPath(name)
+        if path.is_absolute() or not path.parts or ".." in path.parts or re.search(r"[\\:\0]", name):
+            raise BeaconError(f"{name!r} is not a path inside the skill's folder")
+        if not isinstance(content, str):
+            raise BeaconError(f"the content of {name} is not text")
+
+
+def install(skill: Skill, root: Path, *, force: bool) -> Path:
+    """Write the skill under `root`, and return the path of its SKILL.md."""
+    atomic.inside(root, ".agents")
+    folder = atomic.inside(root, f"{FOLDER}/{skill.slug}")
+    paths = {name: atomic.inside(root, folder / name) for name in skill.files}
+    try:
+        if not atomic.create_folder(folder, skill.files):
+            if not force and (taken := [path for path in paths.values() if os.path.lexists(path)]):
+                raise BeaconError(f"{taken[0]} already exists; use --force to replace it")
+            for name, content in skill.files.items():
+                atomic.write_file(paths[name], content)
+    except OSError as error:
+        raise BeaconError(
+            f"cannot write {folder} ({error.strerror}); run the command outside the sandbox, "
+            "or make that folder writable and check that its disk has room"
+        ) from error
+    return paths["SKILL.md"]
+
+
+def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[str], None]) -> list[Path]:
+    """Make the skill visible to each harness in use that does not read `.agents/skills`."""
+    target = root / FOLDER / skill.slug
+    folders = {
+        wiring.project_skills
+        for wiring in wirings
+        if wiring.project_skills != FOLDER and (wiring.present or (root / wiring.project_skills).parent.is_dir())
+    }
+    links = []
+    for folder in sorted(folders):
+        path = root / folder / skill.slug
+        try:
+            if path.resolve() != target.resolve():
+                _link(atomic.inside(root, folder) / skill.slug, target, skill)
+            links.append(path)
+        except (OSError, BeaconError) as error:
+            warn(f"the skill is installed, but not linked from {folder}: {describe(error)}")
+    return links
+
+
+def _link(path: Path, target: Path, skill: Skill) -> None:
+    if os.path.lexists(path):
+        raise BeaconError(f"{path} is in the way; remove it and install again with --force")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.symlink_to(os.path.relpath(target.resolve(), path.parent.resolve()), target_is_directory=True)
+    except (OSError, NotImplementedError):
+        # Windows allows links only in developer mode.
+        atomic.create_folder(path, skill.files)

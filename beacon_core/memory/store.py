@@ -1,0 +1,149 @@
+"""Reading and writing `memory.db`. The rules for what may be written are in `review`."""
+
+import sqlite3
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import orjson
+from attrs import evolve
+
+from beacon_core import database
+from beacon_core.errors import BeaconError
+from beacon_core.model.codec import decode, encode
+from beacon_core.model.memory import Candidate, Memory, Review
+from beacon_core.model.project import Project
+from beacon_core.model.times import now
+from beacon_core.text import plain
+
+MIGRATIONS = frozenset({"create_tables"})
+"""Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
+
+R = TypeVar("R", Candidate, Memory)
+# Each record's table, noun, id prefix and the command that lists it.
+_TABLES: dict[type, tuple[str, str, str, str]] = {
+    Candidate: ("beacon_candidates", "candidate", "candidate_", "beacon memory candidates list"),
+    Memory: ("beacon_memories", "memory", "memory_", "beacon memory list"),
+}
+T = TypeVar("T")
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self.connection = connection
+        self.path = path
+
+    @classmethod
+    def open(cls, path: Path, *, write: bool = False) -> Self:
+        """Without `write` the file is never changed: if it needs migrating, a copy in memory is."""
+        connection = database.open_to_write(path) if write else database.open_to_read(path)
+        store = cls(connection or database.in_memory(), path)
+        try:
+            if not store._is_current():
+                if connection and not write:
+                    store = cls(database.in_memory(), path)
+                    with database.explained(path):
+                        connection.backup(store.connection)
+                    connection.close()
+                store._migrate()
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return database.transaction(self.connection, self.path)
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        with database.explained(self.path):
+            return self.connection.execute(sql, parameters).fetchall()
+
+    def get(self, kind: type[R], record_id: str) -> R | None:
+        rows = self.query(f"SELECT record FROM {_TABLES[kind][0]} WHERE id = ?", record_id)
+        return self._decode(rows[0][0], kind) if rows else None
+
+    def find(self, kind: type[R], wanted: str) -> R:
+        """By id or a unique prefix, with or without the `memory_` or `candidate_` in front."""
+        table, noun, prefix, command = _TABLES[kind]
+        wanted = plain(wanted).strip()
+        start = wanted if wanted.startswith(prefix) else prefix + wanted
+        rows = self.query(f"SELECT id FROM {table} WHERE substr(id, 1, ?) = ? OR id = ?", len(start), start, wanted)
+        record = self.get(kind, database.only_match(noun, wanted, [row[0] for row in rows], f"see `{command}`"))
+        return record or self.find(kind, wanted)
+
+    def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
+        """Most recently updated first."""
+        rows = self.query(
+            f"""SELECT record FROM {_TABLES[kind][0]}
+            WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY updated_at DESC, rowid DESC""",
+            None if project_ids is None else orjson.dumps(list(project_ids)).decode(),
+        )
+        return [self._decode(row[0], kind) for row in rows]
+
+    def live_memories(self, project_ids: Collection[str] | None = None) -> list[Memory]:
+        return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
+
+    def put(self, record: R) -> None:
+        row = (record.id, record.project.id, record.updated_at, encode(record))
+        self.query(f"INSERT OR REPLACE INTO {_TABLES[type(record)][0]} VALUES (?, ?, ?, ?)", *row)
+        self.query("DELETE FROM beacon_forgotten WHERE id = ?", record.id)
+
+    def history(self, candidate_id: str) -> list[Review]:
+        rows = self.query("SELECT record FROM beacon_reviews WHERE candidate_id = ? ORDER BY id", candidate_id)
+        return [self._decode(row[0], Review) for row in rows]
+
+    def log(self, candidate_id: str, review: Review) -> None:
+        self.query("INSERT INTO beacon_reviews (candidate_id, record) VALUES (?, ?)", candidate_id, encode(review))
+
+    def projects(self) -> list[Project]:
+        """Every sighting of a project at a write, oldest first."""
+        return [self._decode(row[0], Project) for row in self.query("SELECT record FROM beacon_projects ORDER BY id")]
+
+    def note_project(self, project: Project) -> None:
+        self.query("INSERT OR IGNORE INTO beacon_projects (record) VALUES (?)", encode(evolve(project, branch="")))
+
+    def delete(self, candidate: Candidate) -> None:
+        """Remove a candidate, its memory and their history, keeping only the ids."""
+        self.query("DELETE FROM beacon_candidates WHERE id = ?", candidate.id)
+        self.query("DELETE FROM beacon_memories WHERE id = ?", candidate.memory_id)
+        self.query("DELETE FROM beacon_reviews WHERE candidate_id = ?", candidate.id)
+        for record_id in filter(None, (candidate.id, candidate.memory_id)):
+            self.query("INSERT OR REPLACE INTO beacon_forgotten VALUES (?, ?)", record_id, now())
+
+    def forgotten(self) -> set[str]:
+        return {row[0] for row in self.query("SELECT id FROM beacon_forgotten")}
+
+    def erase(self) -> None:
+        """Leave no deleted text in free pages, or in the log of a file that is in WAL mode."""
+        self.query("VACUUM")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.query("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
+
+    def _decode(self, text: str, kind: type[T]) -> T:
+        try:
+            return decode(text, kind)
+        except (ValueError, TypeError, KeyError) as error:
+            raise database.DamagedError(self.path, f"a stored {kind.__name__.lower()} is unreadable") from error
+
+    def _is_current(self) -> bool:
+        applied = set()
+        if self.has_table("_sqlite_migrations"):
+            applied = {
+                row[0] for row in self.query("SELECT name FROM _sqlite_migrations WHERE migration_set = 'beacon'")
+            }
+        if applied - MIGRATIONS or self.query("PRAGMA user_version")[0][0] > 1:
+            raise BeaconError(f"{self.path} was written by a newer Beacon and was left untouched; upgrade Beacon")
+        return applied == MIGRATIONS
+
+    def _migrate(self) -> None:
+        from beacon_core.memory.migrations import migrate
+
+        with self.transaction():
+            if not self._is_current():
+                migrate(self.connection)

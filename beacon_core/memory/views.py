@@ -1,0 +1,75 @@
+"""Memory records as public JSON. Keys may be added, never changed or removed."""
+
+from collections.abc import Callable, Sequence
+
+from beacon_core.memory import lessons
+from beacon_core.memory.recall import Hit
+from beacon_core.model.codec import present
+from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
+from beacon_core.text import cut
+from beacon_core.traces.views import Json, project_json
+
+SCHEMA_VERSION = "beacon.learning.v1"
+BRIEF_BODY = 1200
+
+
+def lesson_json(lesson: Lesson) -> Json:
+    return {"kind": lesson.kind, "title": lesson.title, "body": lesson.body} | present(
+        applicability=lesson.applicability, tags=list(lesson.tags)
+    )
+
+
+def evidence_json(evidence: Evidence) -> Json:
+    excerpts = [
+        {"number": each.number, "type": each.type, "text": each.text}
+        | present(status=each.status, exit_code=each.exit_code, output=each.output)
+        for each in evidence.excerpts
+    ]
+    return {"trace_id": evidence.trace_id} | present(
+        event_ids=list(evidence.event_ids), summary=evidence.summary, excerpts=excerpts
+    )
+
+
+def candidate_json(candidate: Candidate, history: Sequence[Review] = ()) -> Json:
+    return (
+        _record_json(candidate, history)
+        | {"state": candidate.state}
+        | present(
+            memory_id=candidate.memory_id,
+            source_evaluation_id=candidate.source_evaluation_id,
+            approved_at=candidate.approved_at,
+            rejected_at=candidate.rejected_at,
+            superseded_at=candidate.superseded_at,
+            review_reason=candidate.review_reason,
+        )
+    )
+
+
+def memory_json(memory: Memory, history: Sequence[Review] = ()) -> Json:
+    return _record_json(memory, history) | {"candidate_id": memory.candidate_id}
+
+
+def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:
+    briefs = []
+    for hit in hits:
+        lesson = lessons.redacted(hit.memory.lesson, redact)
+        brief = {"id": hit.memory.id} | lesson_json(lesson) | {"body": cut(lesson.body, BRIEF_BODY)}
+        briefs.append(brief | {"match": "strong" if hit.match.strong else "weak", "why": redact(hit.match.why)})
+    return {key: briefs, "returned": len(briefs), "limit": limit}
+
+
+def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:
+    reviews = [
+        {"action": each.action, "at": each.at}
+        | present(reason=each.reason, replacement=each.replacement, lesson=each.lesson and lesson_json(each.lesson))
+        for each in history
+    ]
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "id": record.id,
+        **lesson_json(record.lesson),
+        "project": project_json(record.project),
+        "evidence": [evidence_json(each) for each in record.evidence],
+        "created_at": record.created_at,
+        "updated_at": record.updated_at,
+    } | present(superseded_by=record.superseded_by, history=reviews)
