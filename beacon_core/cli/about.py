@@ -1,0 +1,18 @@
+"""`beacon version`."""
+
+import platform
+
+import click
+
+from beacon_core import __version__
+from beacon_core.cli.output import note
+from beacon_core.cli.run import Run, command
+
+
+@command("version")
+@click.option("--check", is_flag=True, help="Accepted for older scripts; Beacon never looks for updates.")
+def version(run: Run, check: bool) -> None:
+    """Print Beacon's version."""
+    if check:
+        note("Beacon does not go online to look for updates; pull its repository and install again.")
+    run.emit({"version": __version__, "python": platform.python_version()}, [f"beacon version {__version__}"])

@@ -1,0 +1,99 @@
+"""`beacon demo`: the real commands, on bundled recordings, in a folder that is removed afterwards."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from beacon_core import catalogue
+from beacon_core.cli.output import indented, print_json, print_lines
+from beacon_core.cli.run import Run, command
+from beacon_core.errors import BeaconError
+
+_RECORDED_IN = "/home/dev/invoice-api"
+_RECORDINGS = {"claude_code": "claude", "codex_cli": "codex"}
+_BEACON = (sys.executable, "-m", "beacon_core")
+_TASK = "python3 -m unittest tests.test_money fails with ModuleNotFoundError: No module named 'invoice'"
+
+
+class _Stage:
+    """A throwaway HOME with one repository in it."""
+
+    def __init__(self, home: Path, quiet: bool) -> None:
+        self.home = home
+        self.repository = home / "invoice-api"
+        self.variables = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+        self.variables |= {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUTF8": "1"}
+        self._quiet = quiet
+        (self.repository / ".git").mkdir(parents=True)
+
+    def lay(self, name: str) -> str:
+        recording = files("beacon_core.cli").joinpath(f"recordings/{name}.jsonl").read_text(encoding="utf-8")
+        (self.home / name).mkdir()
+        (self.home / name / "session.jsonl").write_text(
+            recording.replace(_RECORDED_IN, self.repository.as_posix()), encoding="utf-8"
+        )
+        return f"../{name}"
+
+    def say(self, *lines: str) -> None:
+        if not self._quiet:
+            print_lines(lines)
+
+    def run(self, *arguments: str) -> str:
+        done = subprocess.run(
+            [*_BEACON, *arguments],
+            cwd=self.repository,
+            env=self.variables,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            raise BeaconError(f"`beacon {shlex.join(arguments)}` failed in the demo: {done.stderr.strip()}")
+        return done.stdout
+
+    def show(self, *arguments: str) -> str:
+        printed = self.run(*arguments)
+        self.say(f"  $ beacon {shlex.join(arguments)}", *indented(printed, "  "))
+        return printed
+
+    def ask(self, *arguments: str) -> Any:
+        return json.loads(self.run(*arguments, "--json"))
+
+
+@command("demo")
+def demo(run: Run) -> None:
+    """Run the whole loop on bundled recordings. Your own history and memory are not touched."""
+    from beacon_core.mcp.probe import probe
+
+    harnesses = [name for name in _RECORDINGS if name in run.beacon.normalizers()]
+    if not harnesses:
+        raise BeaconError(f"the demo needs a harness plugin; {catalogue.harness_hint('claude_code')}")
+    with tempfile.TemporaryDirectory(prefix="beacon-demo-") as folder:
+        stage = _Stage(Path(folder).resolve(), run.as_json)
+        stage.say("1. Read the history that agents left on disk.")
+        for harness in harnesses:
+            stage.show("endpoint", "sync", "--harness", harness, "--path", stage.lay(_RECORDINGS[harness]))
+        stage.say("", "2. Find the session that hit an error, and write down what it learned.")
+        trace_id = stage.show("endpoint", "traces", "search", "ModuleNotFoundError").split()[0]
+        candidate_id = stage.show(
+            *("memory", "candidates", "create", "--trace", trace_id, "--kind", "gotcha"),
+            *("--title", "Set PYTHONPATH=src to run unittest"),
+            *("--body", "Without it: ModuleNotFoundError: No module named 'invoice'."),
+        ).split()[0]
+        stage.say("", "3. A person approves it. Nothing is served before that.")
+        stage.show("memory", "candidates", "approve", candidate_id)
+        stage.say("", "4. Later, an agent in any harness hits the error and asks over MCP.")
+        stage.say(f"  get_memory_context(task={_TASK!r})")
+        arguments = {"task": _TASK, "project": str(stage.repository)}
+        reply = json.loads(probe([*_BEACON, "mcp", "serve"], stage.variables, stage.home, arguments).reply)
+    if not reply["context"]:
+        raise BeaconError("the demo's lesson did not come back over MCP; see `beacon doctor`")
+    for entry in reply["context"]:
+        stage.say(f"  {entry['id']} ({entry['match']} match)", f"  {entry['title']}", *indented(entry["body"]))
+    if run.as_json:
+        print_json(reply)

@@ -1,0 +1,63 @@
+"""The flags that word a lesson, and lessons as text."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from beacon_core.cli.output import indented
+from beacon_core.cli.run import Callback, options, read_text
+from beacon_core.memory.lessons import LIMITS, Wording
+from beacon_core.model.memory import KINDS, Evidence, Lesson, Review
+
+kind_filter = click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
+reason_option = click.option("--reason", default="", help="Why; kept in the history.")
+
+
+def wording_options(function: Callback) -> Callback:
+    """Add the lesson flags, and pass them on as one `wording` argument."""
+
+    @functools.wraps(function)
+    def callback(
+        *arguments: Any,
+        kind: str | None,
+        title: str | None,
+        body: str | None,
+        body_file: str | None,
+        applicability: str | None,
+        tag: tuple[str, ...],
+        **rest: Any,
+    ) -> None:
+        if body is not None and body_file is not None:
+            raise click.UsageError("give --body or --body-file, not both")
+        if body_file is not None:
+            body = read_text(body_file, LIMITS["body"])
+        tags = tuple(name for value in tag for name in value.split(",")) if tag else None
+        wording = Wording(kind=kind, title=title, body=body, applicability=applicability, tags=tags)
+        function(*arguments, wording=wording, **rest)
+
+    return options(
+        click.option("--title", help="An imperative line that names the tool, file or error."),
+        click.option("--body", help="What to do, why, and how to check it."),
+        click.option("--body-file", metavar="PATH|-", help="Read the body from a file or standard input."),
+        click.option("--applicability", help="When the lesson applies."),
+        click.option("--kind", type=click.Choice(KINDS), help="What sort of lesson it is."),
+        click.option("--tag", multiple=True, help="Repeat it, or separate tags with commas."),
+    )(callback)
+
+
+def lesson_lines(lesson: Lesson, evidence: Sequence[Evidence], history: Sequence[Review]) -> Iterator[str]:
+    yield lesson.title
+    if lesson.applicability:
+        yield f"Applies {lesson.applicability}"
+    yield from ("", lesson.body, "")
+    yield from (f"Trace {each.trace_id}: {each.summary}" for each in evidence)
+    earlier: Lesson | None = None
+    for step in history:
+        detail = (step.replacement and f" by {step.replacement}") + (step.reason and f": {step.reason}")
+        yield f"{step.at} {step.action}{detail}"
+        for field in ("kind", "title", "applicability", "body") if earlier and step.lesson else ():
+            if (old := getattr(earlier, field)) != getattr(step.lesson, field):
+                yield from indented(f"{field} was: {old or '(none)'}")
+        earlier = step.lesson or earlier

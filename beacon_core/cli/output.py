@@ -1,0 +1,79 @@
+"""Printing. Data goes to stdout and the rest to stderr; no stored text reaches the terminal as an escape."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NoReturn
+
+import click
+
+from beacon_core.text import plain
+
+_said: set[str] = set()
+
+
+def note(message: str) -> None:
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    """Each warning is given once."""
+    if message not in _said:
+        _said.add(message)
+        note(f"warning: {message}")
+
+
+def fail(message: str) -> NoReturn:
+    note(f"error: {message}")
+    raise click.exceptions.Exit(1)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(plain(line))
+    sys.stdout.flush()
+
+
+def print_json(data: object) -> None:
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False)
+    if not text.isascii() and (sys.stdout.encoding.lower() != "utf-8" or plain(text) != text):
+        text = json.dumps(data, separators=(",", ":"))
+    print(text, flush=True)
+
+
+def row(*columns: object) -> str:
+    return "\t".join(" ".join(str(column).split()) for column in columns)
+
+
+def indented(text: str, prefix: str = "    ") -> list[str]:
+    return [prefix + line for line in text.rstrip().split("\n")] if text.strip() else []
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise click.UsageError("there is no terminal to confirm on; add --yes")
+    click.confirm(plain(question), abort=True, err=True)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, shown only once there is work that takes more than one step."""
+    with ExitStack() as stack:
+        update: Callable[[int], None] | None = None
+
+        def report(done: int, total: int) -> None:
+            nonlocal update
+            if update is None and done < total and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+                task = bar.add_task(label, total=total)
+                update = lambda done: bar.update(task, completed=done)  # noqa: E731
+            if update:
+                update(done)
+
+        yield report

@@ -1,0 +1,35 @@
+"""`beacon plugins`."""
+
+from beacon_core import catalogue
+from beacon_core.cli.output import note, row
+from beacon_core.cli.run import Run, command
+from beacon_core.model.codec import present
+from beacon_core.registry import Plugin
+from beacon_core.traces.views import Json
+
+
+@command("plugins")
+def plugins(run: Run) -> None:
+    """List the installed plugins and what each provides."""
+    found = run.beacon.registry.survey()
+    run.emit(
+        [plugin_json(each) for each in found],
+        (row(each.name, each.distribution, each.version, plugin_state(each)) for each in found),
+    )
+    if not run.beacon.normalizers():
+        note(f"No harness plugin is installed; {catalogue.harness_hint()}.")
+
+
+def plugin_json(plugin: Plugin) -> Json:
+    return {
+        "name": plugin.name,
+        "distribution": plugin.distribution,
+        "version": plugin.version,
+        "provides": plugin.provides,
+    } | present(error="; ".join(plugin.errors), disabled=plugin.disabled)
+
+
+def plugin_state(plugin: Plugin) -> str:
+    if plugin.errors:
+        return f"error: {'; '.join(plugin.errors)}"
+    return "disabled" if plugin.disabled else ", ".join(plugin.provides)

@@ -1,0 +1,61 @@
+"""`beacon endpoint sync`."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from beacon_core.cli import output
+from beacon_core.cli.duration import DURATION
+from beacon_core.cli.run import PATH, Run, command
+from beacon_core.errors import BeaconError
+from beacon_core.text import count
+from beacon_core.traces.sync import HarnessReport
+from beacon_core.traces.views import report_json
+
+_SKIPPED_SHOWN = 20
+
+
+@command("sync")
+@click.option("--harness", "harnesses", multiple=True, help="Read only this harness.")
+@click.option("--path", "paths", type=PATH, multiple=True, help="Read this file or folder, now and in later syncs.")
+@click.option("--watch", is_flag=True, help="Keep syncing until interrupted.")
+@click.option("--interval", type=DURATION, default="5s", show_default=True, help="Pause between syncs with --watch.")
+def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: bool, interval: float) -> None:
+    """Bring the trace index up to date with the history on disk."""
+    if paths and len(harnesses) != 1:
+        raise click.UsageError("--path needs one --harness, to say what the files are")
+    folders = [path.expanduser().absolute() for path in paths]
+    for folder in folders:
+        if not folder.exists():
+            raise BeaconError(f"{folder} does not exist; check --path")
+
+    def once(*, quiet: bool) -> None:
+        with output.progress("Reading history") as progress:
+            reports = run.beacon.sync(harnesses, folders, progress)
+        if folders and not reports[0].sources:
+            output.warn(f"found no {reports[0].name} history there; check --path and --harness")
+        if not quiet or any(report.traces_changed or report.newly_skipped for report in reports):
+            lines = (line for report in reports for line in report_lines(report))
+            run.emit({"harnesses": [report_json(report) for report in reports]}, lines)
+
+    once(quiet=False)
+    with contextlib.suppress(KeyboardInterrupt):
+        while watch:
+            time.sleep(interval)
+            once(quiet=True)
+
+
+def report_lines(report: HarnessReport, *, locations: bool = False) -> Iterator[str]:
+    changed = f", {report.traces_changed:,} new or changed" if report.traces_changed else ""
+    if report.sources or report.traces:
+        yield f"{report.name}: {count(report.traces, 'trace')} from {count(report.sources, 'source')}{changed}"
+    else:
+        yield f"{report.name}: no history found"
+    for location in report_json(report)["locations"] if locations else ():
+        yield f"  looked in {location['path']}{'' if location['exists'] else ' (not there)'}"
+    yield from (f"  skipped {each}" for each in report.skipped[:_SKIPPED_SHOWN])
+    if (more := len(report.skipped) - _SKIPPED_SHOWN) > 0:
+        yield f"  and {more:,} more; --json lists all"

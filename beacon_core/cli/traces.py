@@ -1,0 +1,174 @@
+"""`beacon endpoint traces list|search|show`."""
+
+from collections.abc import Iterator
+
+import click
+
+from beacon_core.cli.output import indented, note, row
+from beacon_core.cli.run import Run, command, page_of, page_size, paging
+from beacon_core.model.codec import present
+from beacon_core.model.event import EVENT_TYPES, Event
+from beacon_core.traces import search as searching
+from beacon_core.traces.index import Index, Selection
+from beacon_core.traces.views import event_json, event_title, trace_json
+
+_TYPE_ALIASES = {
+    "agent_text": "agent_message",
+    "agent_thinking": "agent_reasoning",
+    "tool_result": "tool_call",
+}
+# The original Beacon's types that nothing here has; scripts may still ask for them.
+_UNUSED_TYPES = frozenset(("approval", "token_usage", "other"))
+
+
+def _event_types(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> frozenset[str]:
+    names = {name.strip().lower() for value in values for name in value.split(",")} - {""}
+    types = frozenset(_TYPE_ALIASES.get(name, name) for name in names)
+    if unknown := types - EVENT_TYPES - _UNUSED_TYPES:
+        raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(sorted(EVENT_TYPES))}")
+    return types
+
+
+_types = click.option(
+    "--event-type",
+    "types",
+    multiple=True,
+    callback=_event_types,
+    help="Only events of these comma-separated types.",
+)
+_harness = click.option("--harness", default="", help="Only this harness's traces.")
+
+
+def _size(limit: int) -> int:
+    return page_size(limit, unlimited=500, cap=2000)
+
+
+def _selection(run: Run, index: Index, harness: str) -> Selection:
+    project_ids = None
+    if run.project:
+        with run.beacon.store() as store:
+            project_ids = run.scope(store, index).ids
+    return Selection(harness=harness and run.beacon.harness_name(harness), project_ids=project_ids)
+
+
+@command("list", project=True, traces=True)
+@paging(100)
+@_harness
+@click.option("--state", default="", help="Sharing state; every trace is local_only.")
+@click.option("--visibility", default="", help="Sharing visibility; every trace is private.")
+@click.option("--event-type", expose_value=False, multiple=True, help="Accepted for older scripts; no effect.")
+def list_traces(run: Run, limit: int, page: int, query: str, harness: str, state: str, visibility: str) -> None:
+    """List the sessions of all projects, newest first."""
+    size = _size(limit)
+    with run.index() as index:
+        selection = _selection(run, index, harness)
+        matched = searching.ranked(index, query, selection)
+        shown = state.lower() in ("", "local_only") and visibility.lower() in ("", "private")
+        ids = [each for each in index.ids(selection) if shown and each in matched]
+        traces = index.traces(page_of(ids, size, page))
+    data = {
+        "traces": [trace_json(trace) for trace in traces],
+        "total_matched": len(ids),
+        "returned": len(traces),
+        "limit": size,
+        "page": max(page, 1),
+        "truncated": max(page, 1) * size < len(ids),
+    } | present(filters=present(q=query, harness=selection.harness, state=state, visibility=visibility))
+    run.emit(data, (row(trace.id, trace.harness, trace.ended_at, trace.title) for trace in traces))
+    if not ids and not run.as_json:
+        note("No traces. `beacon doctor` shows where Beacon looked.")
+
+
+@command("search", project=True, traces=True)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--limit", default=100, show_default=True, help="Most results to print.")
+@click.option("--result-level", type=click.Choice(["trace", "event"]), default="trace", help="What to list.")
+@_types
+@_harness
+def search(
+    run: Run, words: tuple[str, ...], limit: int, result_level: str, types: frozenset[str], harness: str
+) -> None:
+    """Find sessions by their prompts, replies, commands, edited paths and errors, best first."""
+    query, size = " ".join(words), _size(limit)
+    with run.index() as index:
+        selection = _selection(run, index, harness)
+        if result_level == "event":
+            hits, total = [], 0
+            for total, hit in enumerate(searching.matching_events(index, query, selection, types), 1):
+                if total <= size:
+                    hits.append(hit)
+            views = {each.id: trace_json(each) for each in index.traces(list({hit.trace_id for hit in hits}))}
+            results = [
+                {"trace": views[hit.trace_id], "event": event_json(hit.trace_id, hit.event)}
+                | {"snippet": hit.snippet, "score": hit.score}
+                for hit in hits
+            ]
+            lines = [row(hit.trace_id, f"#{hit.event.number}", hit.event.type, hit.snippet) for hit in hits]
+        else:
+            scores = searching.ranked(index, query, selection)
+            if types:
+                scores = {hit.trace_id: hit.score for hit in searching.matching_events(index, query, selection, types)}
+            traces, total = index.traces(list(scores)[:size]), len(scores)
+            results = [trace_json(trace) | {"score": scores[trace.id]} for trace in traces]
+            lines = [row(trace.id, trace.harness, trace.title) for trace in traces]
+    data = {
+        f"{result_level}s": results,
+        "result_level": result_level,
+        "total_matched": total,
+        "returned": len(results),
+        "limit": size,
+        "filters": present(q=query, harness=selection.harness, event_type=",".join(sorted(types))),
+    }
+    run.emit(data, lines)
+    if not results and not run.as_json:
+        note("Nothing holds all of those words.")
+
+
+search.context_settings["ignore_unknown_options"] = True
+
+
+@command("show", traces=True)
+@click.argument("trace_id")
+@click.option("--limit", default=100, show_default=True, help="Most events to print.")
+@click.option("--offset", default=1, help="The first event to print, from 1.")
+@click.option("--around-event", default=0, help="Print the events around this number instead.")
+@click.option("--before", type=click.IntRange(0, 2000), default=3, help="Events before --around-event.")
+@click.option("--after", type=click.IntRange(0, 2000), default=3, help="Events after --around-event.")
+@_types
+def show(
+    run: Run,
+    trace_id: str,
+    limit: int,
+    offset: int,
+    around_event: int,
+    before: int,
+    after: int,
+    types: frozenset[str],
+) -> None:
+    """Print a session's events."""
+    size = _size(limit)
+    with run.index() as index:
+        trace = index.find(trace_id)
+        if around_event:
+            window = searching.window_around(index, trace.id, trace.event_count, types, around_event, before, after)
+        else:
+            offset = min(max(offset, 1), trace.event_count + 1)
+            window = searching.window(index, trace.id, trace.event_count, types, offset, size)
+        children = index.children(trace.id)
+    shown = {"total_events": window.total, "returned_events": len(window.events), "offset": window.offset}
+    data = {
+        "trace": trace_json(trace) | present(child_trace_ids=children),
+        "events": [event_json(trace.id, event) for event in window.events],
+        "range": shown | ({"around_event": around_event} if around_event else {"limit": size}),
+    }
+    run.emit(data, [row(trace.id, trace.title), *(line for event in window.events for line in _event_lines(event))])
+    if not run.as_json and not around_event and (following := window.offset + len(window.events)) <= window.total:
+        note(f"{window.total - following + 1:,} more events; continue with --offset {following}.")
+
+
+def _event_lines(event: Event) -> Iterator[str]:
+    title = event_title(event)
+    outcome = f"exit {event.exit_code}" if event.exit_code else event.status
+    yield row(f"#{event.number}", event.type, title + ("" if outcome in ("ok", "unknown") else f" [{outcome}]"))
+    for text in (event.text, event.command, event.diff, event.output):
+        yield from indented(text) if text != title else ()

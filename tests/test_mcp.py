@@ -1,0 +1,111 @@
+import asyncio
+import json
+import os
+import subprocess
+
+import httpx
+import pytest
+from mcp import Client, StdioServerParameters
+from support import BEACON, ask, install_plugin, remember, run
+
+from beacon_core import Environment
+from beacon_core.app import Beacon
+from beacon_core.mcp.server import build_server
+
+
+def call(tool, **arguments):
+    async def talk():
+        async with Client(build_server(Beacon(Environment.current(), print))) as client:
+            return await client.call_tool(tool, arguments)
+
+    return asyncio.run(talk())
+
+
+@pytest.mark.parametrize(("mode", "protocol"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_official_client_gets_an_approved_lesson(session, shop, home, mode, protocol):
+    memory = remember(session)
+    before = (home / ".beacon/endpoint/memory.db").read_bytes()
+
+    async def talk():
+        server = StdioServerParameters(command=BEACON[0], args=[*BEACON[1:], "mcp", "serve"], cwd=shop)
+        async with Client(server, mode=mode) as client:
+            assert client.protocol_version == protocol
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
+                "search_memory",
+                "get_memory",
+                "get_memory_context",
+            }
+            context = await client.call_tool("get_memory_context", {"task": "why does pytest fail on a new clone?"})
+            whole = await client.call_tool("get_memory", {"id": memory["id"]})
+            return json.loads(context.content[0].text), whole.structured_content
+
+    context, whole = asyncio.run(talk())
+    assert [each["id"] for each in context["context"]] == [memory["id"]]
+    assert whole == memory
+    assert (home / ".beacon/endpoint/memory.db").read_bytes() == before
+
+
+def test_outside_a_project_it_asks_for_one(monkeypatch, session, shop, home):
+    memory = remember(session)
+    monkeypatch.chdir(home)
+    refused = call("get_memory_context", task="pytest")
+    assert refused.is_error
+    assert "`project`" in refused.content[0].text
+    assert call("search_memory", project=str(shop / "web")).structured_content["returned"] == 1
+    assert call("search_memory", project_id=memory["project"]["id"]).structured_content["returned"] == 1
+    assert call("search_memory", project="${workspaceFolder}").is_error
+
+
+def test_a_plugins_folder_is_not_the_project(monkeypatch, shop):
+    monkeypatch.setenv("PLUGIN_ROOT", str(shop))
+    assert call("get_memory_context", task="pytest").is_error
+
+
+def test_an_unknown_id_is_a_tool_error_with_its_reason(shop):
+    assert call("get_memory", id="nope").content[0].text.startswith("memory not found: nope")
+
+
+def test_stdout_is_json_rpc_only_even_when_a_plugin_prints(monkeypatch, session):
+    remember(session)
+    install_plugin(monkeypatch, "noisy", "import os\nprint('banner')\nos.write(1, b'raw banner\\n')")
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    requests = [("initialize", hello), ("tools/call", {"name": "search_memory", "arguments": {"q": "pytest"}})]
+    with subprocess.Popen([*BEACON, "mcp", "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        for number, (method, params) in enumerate(requests):
+            message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            os.write(server.stdin.fileno(), json.dumps(message).encode() + b"\n")
+            reply = json.loads(server.stdout.readline())
+        server.stdin.close()
+        assert server.stdout.read() == b""
+    assert json.loads(reply["result"]["content"][0]["text"])["returned"] == 1
+
+
+def test_http_serves_loopback_hosts_only(session):
+    memory = remember(session)
+    command = [*BEACON, "mcp", "serve", "--transport", "http", "--addr", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stderr.readline().split()[-1]
+
+            async def talk():
+                async with Client(url) as client:
+                    return await client.call_tool("get_memory", {"id": memory["id"]})
+
+            assert asyncio.run(talk()).structured_content["title"] == memory["title"]
+            assert httpx.get(url.replace("/mcp", "/health")).json() == {"status": "ok"}
+            assert httpx.post(url, json={}, headers={"Host": "evil.example"}).status_code == 421
+            busy = run("mcp", "doctor", "--transport", "http", "--addr", url.split("/")[2], code=1)
+            assert "in use" in busy.stderr
+        finally:
+            server.terminate()
+    assert "loopback" in run("mcp", "serve", "--transport", "http", "--addr", "0.0.0.0:8766", code=1).stderr
+
+
+def test_doctor_really_starts_the_server():
+    assert sorted(ask("mcp", "doctor")["tools"]) == ["get_memory", "get_memory_context", "search_memory"]
+
+
+def test_the_demo_ends_with_a_lesson_recalled_and_leaves_home_alone(home):
+    assert "PYTHONPATH" in ask("demo")["context"][0]["title"]
+    assert list(home.iterdir()) == []
