@@ -1,1 +1,39 @@
 """Reads Claude Code sessions into Beacon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+
+# The prompt box's history and a workflow's journal are JSONL too.
+_NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
+
+
+class ClaudeCodeNormalizer(Normalizer):
+    name = "claude_code"
+    aliases = ("claude", "claude-code")
+
+    def locations(self, environment: Environment) -> list[Path]:
+        return [_config_folder(environment) / "projects"]
+
+    def sources(self, location: Path) -> Iterator[Source | Skipped]:
+        for each in find_sources(location, "*.jsonl"):
+            if isinstance(each, Skipped) or each.path.name not in _NOT_TRANSCRIPTS or each.path == location:
+                yield each
+
+    def read(self, source: Source) -> Iterator[Item]:
+        from beacon_harness_claude.transcript import read_transcript
+
+        return read_transcript(source.path)
+
+    def wiring(self, environment: Environment) -> Wiring:
+        return Wiring(present=_config_folder(environment).is_dir(), project_skills=".claude/skills")
+
+
+def _config_folder(environment: Environment) -> Path:
+    return environment.path("CLAUDE_CONFIG_DIR") or environment.home / ".claude"
+
+
+@hookimpl
+def beacon_normalizers() -> Iterator[Normalizer]:
+    yield ClaudeCodeNormalizer()

@@ -1,0 +1,201 @@
+"""One transcript file: which trace each record belongs to, and what the records say about that trace."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from beacon_core import Item, Record, TraceInfo, read_jsonl
+from beacon_harness_claude.conversation import SYNTHETIC, Conversation
+
+_OWN_NAME = re.compile(r"(agent-[\w@-]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl", re.IGNORECASE)
+_MANAGED_WORKTREE = re.compile(r"(.+?)[/\\]\.claude[/\\]worktrees[/\\].")
+
+_CONVERSATION: dict[str, Callable[[Conversation, Record], Iterable[Item]]] = {
+    "user": Conversation.user,
+    "assistant": Conversation.assistant,
+    "attachment": Conversation.attachment,
+    "system": Conversation.system,
+}
+# These hold nothing new (`progress` repeats a subagent's own file), but show whose format this is.
+_BOOKKEEPING = frozenset((
+    "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob", "api-request-route",
+    "api-request-shape", "atis-latch", "bridge-session", "call-started", "cost-state", "file-history-delta",
+    "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "progress", "tag",
+    "tools-used",
+))  # fmt: skip
+# Other programs use type names such as `user` and `summary` too.
+_ID_FIELDS = frozenset(("sessionId", "uuid", "leafUuid", "messageId"))
+
+
+def read_transcript(path: Path) -> Iterator[Item]:
+    transcript = _Transcript(path)
+    yield from read_jsonl(path, transcript.convert)
+    yield from transcript.finish()
+
+
+class _Transcript:
+    def __init__(self, path: Path) -> None:
+        # A continued session opens with records that carry the earlier session's id, so the file's
+        # name decides. The records do only when the file has been renamed.
+        named = _OWN_NAME.match(path.name)
+        name = named[1] if named else path.name.partition(".jsonl")[0] or path.name
+        self._main = Conversation(name, subagent=bool(named) and name.startswith("agent-"))
+        self._named = bool(named)
+        self._current: Conversation | None = None
+        self._recognised = False
+        self._inline: dict[str, Conversation] = {}
+        self._chains: dict[str, str] = {}
+        self._seen: set[int] = set()
+        self._has_attachments = False
+        self._forked_from = ""
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[int, str] = {}
+        self._root = ""
+
+    def convert(self, record: Record) -> Iterable[Item]:
+        kind = record.get("type")
+        if _ID_FIELDS.isdisjoint(record):
+            return ()
+        if kind in _CONVERSATION:
+            return self._conversation_record(record, kind)
+        if kind in _NOTES:
+            _NOTES[kind](self, record)
+        elif kind not in _BOOKKEEPING:
+            return ()
+        self._recognised = True
+        return ()
+
+    def finish(self) -> Iterator[Item]:
+        """The facts for which the last value counts, whereas the core keeps the first."""
+        if not self._recognised:
+            return
+        # Summaries of other sessions are stored here too (1.0 to 2.1.36): ours end at one of our records.
+        summaries = [text for leaf, text in self._summaries.items() if leaf in self._seen] or [""]
+        title = self._titles.get("customTitle") or self._titles.get("aiTitle") or summaries[-1]
+        facts = {"title": title, "forked_from": self._forked_from, "root": self._root}
+        yield from self._describe(self._main, facts)
+        yield from self._main.queue.flush()
+
+    def _conversation_record(self, record: Record, kind: str) -> Iterator[Item]:
+        uuid = record.get("uuid")
+        # Hashes, because this set is the largest thing that grows with the file.
+        if uuid and hash(uuid) in self._seen:
+            return
+        facts = _FACTS[kind](record)
+        conversation = self._conversation_of(record)
+        known = conversation.facts
+        if "cwd" not in known:
+            facts |= _place(record)
+        elif "worktree" in facts and record.get("cwd") != known["cwd"]:
+            del facts["worktree"]  # It describes a folder that the session moved to.
+        if conversation is not self._current or not facts.keys() <= known.keys():
+            yield from self._describe(conversation, facts)
+        self._recognised = True
+        self._has_attachments |= kind == "attachment"
+        if not conversation.junk:
+            yield from _CONVERSATION[kind](conversation, record)
+        self._seen.add(hash(uuid))
+
+    def _conversation_of(self, record: Record) -> Conversation:
+        main = self._main
+        session = _text(record, "sessionId")
+        if main.subagent:
+            main.parent_id = main.parent_id or session
+            return main
+        if not self._named and session:
+            main.session_id, self._named = session, True
+        if record.get("isSidechain"):
+            return self._inline_agent(record)
+        source = _text(record, "requestSessionId") or session
+        if source != main.session_id and source:
+            # A fork of a fork holds copies from each ancestor, the nearest last.
+            self._forked_from = source
+        elif isinstance(branched := record.get("forkedFrom"), dict):
+            self._forked_from = _text(branched, "sessionId")
+        return main
+
+    def _inline_agent(self, record: Record) -> Conversation:
+        agent = _text(record, "agentId")
+        if not agent:
+            # Agents that ran side by side are then told apart only by their chains of parentUuid.
+            uuid = _text(record, "uuid")
+            agent = self._chains.get(_text(record, "parentUuid")) or uuid or self._main.session_id
+            if uuid:
+                self._chains[uuid] = agent
+        if agent not in self._inline:
+            self._inline[agent] = Conversation(f"agent-{agent}", self._main.session_id, subagent=True)
+        return self._inline[agent]
+
+    def _describe(self, conversation: Conversation, facts: dict[str, Any]) -> Iterator[TraceInfo]:
+        facts = facts | {"parent_id": conversation.parent_id}
+        new = {name: value for name, value in facts.items() if value and name not in conversation.facts}
+        if new or conversation is not self._current:
+            yield TraceInfo(session_id=conversation.session_id, **new)
+            conversation.facts |= new
+            self._current = conversation
+
+    def _note_queue(self, record: Record) -> None:
+        if not self._has_attachments:
+            self._main.queue.apply(record)
+
+    def _note_title(self, record: Record) -> None:
+        field = "customTitle" if "customTitle" in record else "aiTitle"
+        self._titles[field] = _text(record, field)
+
+    def _note_summary(self, record: Record) -> None:
+        self._summaries[hash(record["leafUuid"])] = _text(record, "summary")
+
+    def _note_worktree(self, record: Record) -> None:
+        state = record.get("worktreeSession") or {}
+        managed = _MANAGED_WORKTREE.match(_text(state, "worktreePath"))
+        self._root = self._root or (managed[1] if managed else _text(state, "originalCwd"))
+
+
+_NOTES: dict[str, Callable[[_Transcript, Record], None]] = {
+    "queue-operation": _Transcript._note_queue,
+    "ai-title": _Transcript._note_title,
+    "custom-title": _Transcript._note_title,
+    "summary": _Transcript._note_summary,
+    "worktree-state": _Transcript._note_worktree,
+}
+
+
+def _text(record: Record, field: str) -> str:
+    value = record.get(field) or ""
+    if not isinstance(value, str):
+        raise TypeError(f"{field} is not text")
+    return value
+
+
+def _place(record: Record) -> dict[str, Any]:
+    cwd = _text(record, "cwd")
+    branch = _text(record, "gitBranch")
+    if branch == "HEAD":  # Detached, or not a repository.
+        branch = ""
+    facts = {"cwd": cwd, "branch": branch, "harness_version": _text(record, "version")}
+    if managed := _MANAGED_WORKTREE.match(cwd):
+        return facts | {"root": managed[1], "worktree": True}
+    return facts
+
+
+def _message_facts(record: Record) -> dict[str, Any]:
+    message = record["message"]
+    if "content" not in message:
+        raise KeyError("content")  # Before any TraceInfo, so that a look-alike format is not claimed.
+    model = _text(message, "model")
+    return {"model": model} if model and model != SYNTHETIC else {}
+
+
+def _attachment_facts(record: Record) -> dict[str, Any]:
+    attachment = record["attachment"]
+    in_worktree = attachment.get("type") == "environment" and attachment["snapshot"].get("isWorktree")
+    return {"worktree": True} if in_worktree else {}
+
+
+_FACTS: dict[str, Callable[[Record], dict[str, Any]]] = {
+    "user": _message_facts,
+    "assistant": _message_facts,
+    "attachment": _attachment_facts,
+    "system": lambda record: {},
+}
