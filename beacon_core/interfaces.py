@@ -72,9 +72,7 @@ class Evaluator(ABC):
     name: str
 
     @abstractmethod
-    def evaluate(
-        self, projection: Projection, questions: Sequence[Question], settings: Mapping[str, str]
-    ) -> Verdict:
+    def evaluate(self, projection: Projection, questions: Sequence[Question], settings: Mapping[str, str]) -> Verdict:
         """Answer every question, or raise `EvaluatorError`."""
 
 

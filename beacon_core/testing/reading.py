@@ -24,9 +24,7 @@ class History:
 
 def read_history(normalizer: Normalizer, *locations: Path) -> History:
     history = History(traces={}, events={}, skipped=[])
-    for source in (
-        each for location in locations if location.exists() for each in normalizer.sources(location)
-    ):
+    for source in (each for location in locations if location.exists() for each in normalizer.sources(location)):
         if isinstance(source, Skipped):
             history.skipped.append(source)
             continue
