@@ -4,7 +4,7 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
-from beacon_core.model.evaluation import Answer, Projection, Question, Usage, Verdict
+from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory
 from beacon_core.model.project import Project
@@ -42,13 +42,16 @@ __all__ = [
     "Normalizer",
     "NotFoundError",
     "Operation",
+    "Preview",
     "Project",
     "Projection",
     "Question",
     "Ranker",
     "Record",
     "Redactor",
+    "Request",
     "Result",
+    "Setting",
     "SkillRenderer",
     "Skipped",
     "Source",

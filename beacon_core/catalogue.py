@@ -4,6 +4,7 @@ HARNESSES = {
     "claude_code": "harness_claude",
     "codex_cli": "harness_codex",
 }
+EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq"}
 
 
 def install_hint(plugin: str) -> str:

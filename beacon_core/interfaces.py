@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from attrs import frozen
 
 from beacon_core.environment import Environment
-from beacon_core.model.evaluation import Projection, Question, Verdict
+from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
 from beacon_core.model.memory import Match, Memory
 from beacon_core.model.trace import Item, Skipped, Source
 
@@ -69,11 +69,30 @@ class Redactor(ABC):
 
 
 class Evaluator(ABC):
+    """Scores traces. `evaluate` is called from several threads at once."""
+
     name: str
+    version: str = "1"
+    """Change it whenever the same request would be answered differently; traces are then scored again."""
+    remote: bool = True
+    """Whether anything leaves this process. Only an evaluator that sets it to False skips the outbound checks."""
+    settings: tuple[Setting, ...] = ()
+
+    def destination(self, settings: Mapping[str, str]) -> str:
+        """Where requests go, without credentials. Raise `BeaconError` if the settings name no such place."""
+        return ""
+
+    def check(self, settings: Mapping[str, str]) -> None:
+        """Raise `BeaconError` if a run cannot work, as without a key. A dry run does not call it."""
+        return
+
+    def preview(self, request: Request) -> Preview:
+        """What `evaluate` would send and cost. It must not open a socket."""
+        return Preview()
 
     @abstractmethod
-    def evaluate(self, projection: Projection, questions: Sequence[Question], settings: Mapping[str, str]) -> Verdict:
-        """Answer every question, or raise `EvaluatorError`."""
+    def evaluate(self, request: Request) -> Verdict:
+        """Answer every question, or raise `EvaluatorError` with a message that quotes no key or payload."""
 
 
 class SkillRenderer(ABC):

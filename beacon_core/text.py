@@ -58,10 +58,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def anonymous(text: str, root: str = "") -> str:
-    """Make paths under `root` relative, and write any home folder as `~`."""
+def anonymous(text: str, root: str = "", home: str = "") -> str:
+    """Make paths under `root` relative, and write `home` and any usual home folder as `~`."""
     if len(root) > 1 and root in text and not _HOME.fullmatch(root):
         text = re.sub(rf"(?<![\w.]){re.escape(root)}(?:[/\\](?=[\w.])|(?![\w.-]*\w)())", _relative, text)
+    if len(home) > 1 and home in text:
+        text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w-])", "~", text)
     return _HOME_SLUG.sub(r"\1user", _HOME.sub("~", text))
 
 

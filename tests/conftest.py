@@ -1,4 +1,5 @@
 import pytest
+from evaluator_server import Server
 from support import Session, repository
 
 
@@ -13,3 +14,13 @@ def shop(home, monkeypatch):
 @pytest.fixture
 def session(shop):
     return Session(shop).command("pytest", "ImportError: no module named generated", 1).command("make generate")
+
+
+@pytest.fixture
+def evaluator(monkeypatch):
+    """A loopback server that both remote evaluators are pointed at."""
+    with Server() as server:
+        monkeypatch.setenv("BEACON_JEV_ENDPOINT", server.url)
+        monkeypatch.setenv("BEACON_SUBQ_ENDPOINT", server.url)
+        yield server
+        server.shutdown()

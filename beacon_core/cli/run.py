@@ -56,7 +56,9 @@ class Run:
         return self.beacon.scope(self.beacon.project_at(self.project), store, index)
 
 
-def command(name: str, *, project: bool = False, traces: bool = False) -> Callable[[Callback], click.Command]:
+def command(
+    name: str, *, project: bool = False, traces: bool = False, cls: type[click.Command] = click.Command
+) -> Callable[[Callback], click.Command]:
     """Make a command whose function takes a `Run` first. `traces` says that it reads them."""
     flags = [
         click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
@@ -87,7 +89,7 @@ def command(name: str, *, project: bool = False, traces: bool = False) -> Callab
                     raise
                 function(Run(*shared), **arguments)
 
-        made = click.command(name)(callback)
+        made = click.command(name, cls)(callback)
         made.params += flags
         return made
 

@@ -18,6 +18,7 @@ _GROUPS = {
     "mcp": "Serve memory to agents.",
     "memory": "Review, look up and maintain lessons.",
     "memory candidates": "Lessons that wait for, or have had, a review.",
+    "memory evaluations": "Score sessions, to choose which are worth a review.",
     "memory skills": "Turn an approved lesson into an Agent Skill.",
 }
 # Words, then the module of this package that defines each command under its last word.
@@ -28,6 +29,7 @@ _COMMANDS = {
     "mcp": {"mcp": "serve doctor"},
     "memory": {"memories": "list show edit forget recall"},
     "memory candidates": {"candidates": "create list show approve reject supersede"},
+    "memory evaluations": {"scoring": "run", "evaluations": "list show"},
     "memory skills": {"skills": "preview install"},
 }
 

@@ -14,6 +14,8 @@ LIMITS = {"title": 300, "applicability": 1_000, "body": 20_000, "tag": 100, "rea
 """In characters."""
 MAX_TAGS = 32
 NEAR_DUPLICATE = 0.6
+PLACEHOLDER = "no lesson text was extracted"
+"""In the body of a candidate that only an evaluator's scores put up for review."""
 R = TypeVar("R", Candidate, Memory)
 
 

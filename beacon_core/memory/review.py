@@ -76,7 +76,11 @@ class Reviewer:
         with self.store.transaction():
             candidate = self._pending(wanted, "approved")
             lesson = lessons.checked(wording.over(candidate.lesson), self.redact)
-            others = self.store.live_memories(self._project_ids(candidate.project))
+            if candidate.source_evaluation_id and lessons.PLACEHOLDER in lesson.body:
+                raise BeaconError(
+                    f"{candidate.id} has scores but no lesson; read the trace, then give one with --title and --body"
+                )
+            others = self.store.live_memories(self.project_ids(candidate.project))
             at = now()
             memory = Memory(
                 id=record_id("memory", candidate.project.id, candidate.id, lesson.kind, lesson.title),
@@ -113,7 +117,7 @@ class Reviewer:
                 raise BeaconError(
                     f"{candidate.id} is already superseded by {candidate.superseded_by}; supersede that one instead"
                 )
-            if replacement.project.id not in self._project_ids(candidate.project):
+            if replacement.project.id not in self.project_ids(candidate.project):
                 raise BeaconError(f"{replacement.id} belongs to another project; name a memory of the same one")
             at = now()
             if memory := self.store.get(Memory, candidate.memory_id):
@@ -141,7 +145,7 @@ class Reviewer:
         self.store.note_project(project := projects.redacted(project, self.redact))
         return projects.scope_of(project, self.store.projects(), self.home).project
 
-    def _project_ids(self, project: Project) -> frozenset[str]:
+    def project_ids(self, project: Project) -> frozenset[str]:
         return projects.scope_of(project, self.store.projects(), self.home).ids
 
     def _reason(self, reason: str) -> str:

@@ -12,6 +12,7 @@ from attrs import evolve
 from beacon_core import database
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import decode, encode
+from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
@@ -20,11 +21,12 @@ from beacon_core.text import plain
 MIGRATIONS = frozenset({"create_tables"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
 
-R = TypeVar("R", Candidate, Memory)
+R = TypeVar("R", Candidate, Memory, Evaluation)
 # Each record's table, noun, id prefix and the command that lists it.
 _TABLES: dict[type, tuple[str, str, str, str]] = {
     Candidate: ("beacon_candidates", "candidate", "candidate_", "beacon memory candidates list"),
     Memory: ("beacon_memories", "memory", "memory_", "beacon memory list"),
+    Evaluation: ("beacon_evaluations", "evaluation", "eval_", "beacon memory evaluations list"),
 }
 T = TypeVar("T")
 
@@ -67,7 +69,7 @@ class Store:
         return self._decode(rows[0][0], kind) if rows else None
 
     def find(self, kind: type[R], wanted: str) -> R:
-        """By id or a unique prefix, with or without the `memory_` or `candidate_` in front."""
+        """By id or a unique prefix, with or without the likes of `memory_` in front."""
         table, noun, prefix, command = _TABLES[kind]
         wanted = plain(wanted).strip()
         start = wanted if wanted.startswith(prefix) else prefix + wanted
@@ -91,6 +93,20 @@ class Store:
         row = (record.id, record.project.id, record.updated_at, encode(record))
         self.query(f"INSERT OR REPLACE INTO {_TABLES[type(record)][0]} VALUES (?, ?, ?, ?)", *row)
         self.query("DELETE FROM beacon_forgotten WHERE id = ?", record.id)
+
+    def scored_candidate(self, project_ids: Collection[str], trace_id: str) -> Candidate | None:
+        rows = self.query(
+            """SELECT record, project_id FROM beacon_candidates WHERE json_extract(record, '$.evidence[0].trace_id') = ?
+            AND json_extract(record, '$.source_evaluation_id') IS NOT NULL""",
+            trace_id,
+        )
+        return next((self._decode(record, Candidate) for record, project in rows if project in project_ids), None)
+
+    def prove_writable(self) -> None:
+        """Fail now, and not after a result has been paid for."""
+        with self.transaction():
+            self.query("INSERT INTO beacon_forgotten VALUES ('', '')")
+            self.query("DELETE FROM beacon_forgotten WHERE id = ''")
 
     def history(self, candidate_id: str) -> list[Review]:
         rows = self.query("SELECT record FROM beacon_reviews WHERE candidate_id = ? ORDER BY id", candidate_id)

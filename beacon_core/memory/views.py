@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from attrs import asdict
+
+from beacon_core.learning import rubric
 from beacon_core.memory import lessons
 from beacon_core.memory.recall import Hit
 from beacon_core.model.codec import present
+from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
 from beacon_core.text import cut
 from beacon_core.traces.views import Json, project_json
@@ -47,6 +51,38 @@ def candidate_json(candidate: Candidate, history: Sequence[Review] = ()) -> Json
 
 def memory_json(memory: Memory, history: Sequence[Review] = ()) -> Json:
     return _record_json(memory, history) | {"candidate_id": memory.candidate_id}
+
+
+def evaluation_json(evaluation: Evaluation) -> Json:
+    verdict, project = evaluation.verdict, evaluation.project
+    prompts = {question.id: question.prompt for question in evaluation.questions}
+    questions = [
+        {"id": each.id, "prompt": prompts.get(each.id, ""), "probability": each.probability}
+        | present(confidence=each.confidence, reason=each.reason)
+        for each in verdict.answers
+    ]
+    trace = {"id": evaluation.trace_id, "harness": {"name": evaluation.harness}} | present(
+        title=evaluation.trace_title,
+        session={"id": evaluation.session_id, "working_directory": evaluation.cwd},
+        repository={"path": project.path, "branch": project.branch},
+        event_ids=list(evaluation.event_ids),
+    )
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "id": evaluation.id,
+        "status": evaluation.status,
+        "created_at": evaluation.created_at,
+        "updated_at": evaluation.updated_at,
+        "project": project_json(project),
+        "rubric_version": evaluation.rubric_version,
+        "rubric_hash": evaluation.rubric_hash,
+        "evaluator": evaluation.evaluator,
+        "evaluator_model": verdict.model,
+        "trace": trace,
+        "questions": questions,
+        "score": rubric.score(verdict.answers),
+        "cost_estimate_usd": evaluation.cost_usd,
+    } | present(usage=present(**asdict(verdict.usage)), not_promoted_reason=rubric.shortfall(verdict.answers))
 
 
 def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:

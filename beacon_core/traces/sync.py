@@ -129,7 +129,10 @@ class Sync:
     def _store_reading(self, name: str, source: Source, reading: Reading) -> None:
         report, path = self._reports[name], writing.storable(source.path)
         skipped = [evolve(each, path=each.path or path) for each in reading.skipped]
-        if not reading.understood and not skipped and source.size:
+        # A harness creates its file before it writes the first line.
+        if not (reading.understood or skipped or source.size or source.part):
+            reading = evolve(reading, understood=True)
+        if not reading.understood and not skipped:
             skipped.append(Skipped(path=path, reason=f"holds no session that {name} can read; upgrade its plugin"))
         earlier = self._known[name].get((path, source.part))
         for each in reading.traces:

@@ -1,0 +1,182 @@
+"""`beacon memory evaluations run`."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+
+import click
+
+from beacon_core.cli import output
+from beacon_core.cli.duration import DURATION
+from beacon_core.cli.output import row
+from beacon_core.cli.run import Run, command, page_of, page_size, paging
+from beacon_core.environment import Environment
+from beacon_core.interfaces import Evaluator
+from beacon_core.learning import rubric
+from beacon_core.memory.views import candidate_json, evaluation_json
+from beacon_core.model.codec import present
+from beacon_core.model.times import timestamp
+from beacon_core.registry import Registry
+from beacon_core.scoring import Job, Outcome, Scoring, variables_of
+from beacon_core.text import count
+from beacon_core.traces import search
+from beacon_core.traces.index import Selection
+from beacon_core.traces.views import Json, project_json
+
+_SETTINGS = "beacon.settings"
+
+
+@cache
+def _setting_options() -> list[click.Parameter]:
+    options: list[click.Parameter] = []
+    for evaluator in Registry(Environment.current(), output.warn).all(Evaluator).values():
+        for setting in evaluator.settings:
+
+            def keep(ctx: click.Context, _: object, value: str, key: object = (evaluator.name, setting.name)) -> None:
+                if value is not None:
+                    ctx.meta.setdefault(_SETTINGS, {})[key] = value
+
+            sources = ", then ".join(filter(None, (*variables_of(evaluator, setting), setting.default)))
+            flag = f"--{evaluator.name}-{setting.name}".replace("_", "-")
+            options.append(click.Option([flag], help=f"{setting.help} [{sources}]", callback=keep, expose_value=False))
+    return options
+
+
+class _WithSettings(click.Command):
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*super().get_params(ctx), *_setting_options()]
+
+
+def _time(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    whole_day = param.name == "until" and len(value) == len("2026-01-31")
+    if value and not (value := timestamp(f"{value}T23:59:59.999Z" if whole_day else value)):
+        raise click.BadParameter("give a time such as 2026-01-31 or 2026-01-31T09:00:00Z")
+    return value
+
+
+@command("run", project=True, traces=True, cls=_WithSettings)
+@click.option("--trace", "trace_ids", multiple=True, help="Score just this trace; may be repeated.")
+@click.option("--harness", default="", help="Only this harness's traces.")
+@click.option("--since", default="", callback=_time, help="Only traces that ended at or after this time.")
+@click.option("--until", default="", callback=_time, help="Only traces that ended at or before this time.")
+@click.option("--this-project", is_flag=True, help="Only traces of the working directory's project, or --project's.")
+@paging(25)
+@click.option("--evaluator", default="", help="Which evaluator. [BEACON_EVALUATOR, then jev]")
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, where and at what cost; send nothing.")
+@click.option("--show-payload", is_flag=True, help="Print each exact request body. Implies --dry-run.")
+@click.option("--force", is_flag=True, help="Score unchanged traces again.")
+@click.option("--concurrency", type=click.IntRange(1, 32), default=4, show_default=True, help="Calls at once.")
+@click.option("--timeout", type=DURATION, default="10s", show_default=True, help="For each attempt.")
+@click.option(
+    "--cost-per-trace", "--jev-cost-per-trace", "cost", type=click.FloatRange(0, 1e6), help="Estimate in USD."
+)
+def run_evaluations(
+    run: Run,
+    trace_ids: tuple[str, ...],
+    harness: str,
+    since: str,
+    until: str,
+    this_project: bool,
+    limit: int,
+    page: int,
+    query: str,
+    evaluator: str,
+    dry_run: bool,
+    show_payload: bool,
+    force: bool,
+    concurrency: int,
+    timeout: float,
+    cost: float | None,
+) -> None:
+    """Score traces, and put those that pass up for review.
+
+    It selects the newest traces of all projects. A remote evaluator is sent a redacted extract of each.
+    """
+    beacon, chosen, dry_run = run.beacon, run.chosen_project(), dry_run or show_payload
+    scoring = Scoring(beacon, evaluator, click.get_current_context().meta.get(_SETTINGS, {}), timeout)
+    if not dry_run:
+        scoring.check()
+    with run.index() as index, beacon.store() as store:
+        own = run.scope(store, index).ids if this_project or chosen else None
+        if trace_ids:
+            traces = list({trace.id: trace for trace in map(index.find, trace_ids)}.values())
+        else:
+            harness = harness and beacon.harness_name(harness)
+            selection = Selection(harness=harness, since=since, until=until, project_ids=own if this_project else None)
+            matched = search.ranked(index, query, selection)
+            ids = [each for each in index.ids(selection) if each in matched]
+            traces = index.traces(page_of(ids, page_size(limit, unlimited=500, cap=2000), page))
+            if own and (foreign := sum(trace.project.id not in own for trace in traces)):
+                output.warn(
+                    f"--project takes in {count(foreign, 'trace')} from elsewhere; --this-project leaves them out"
+                )
+        outcome = scoring.plan(index, traces, chosen, force=force, cost=cost)
+    if not dry_run:
+        with output.progress("Scoring") as progress:
+            scoring.run(outcome, concurrency, progress)
+    data = {
+        "dry_run": dry_run,
+        **present(project=chosen and project_json(chosen)),
+        "store_path": str(beacon.store_path),
+        "evaluator": scoring.label,
+        "destination": scoring.destination,
+        "remote": scoring.evaluator.remote,
+        "trace_count": len(traces),
+        "estimated_calls": len(outcome.calls),
+        "estimated_cost_usd": round(sum(job.preview.cost_usd for job in outcome.calls), 9),
+        **({"previews": [_preview_json(job, show_payload) for job in outcome.jobs]} if dry_run else {}),
+        "evaluations": [evaluation_json(each) for each in outcome.evaluations],
+        "candidates": [candidate_json(each) for each in outcome.candidates],
+        "unchanged": [
+            {"trace_id": job.trace.id, "evaluation_id": job.earlier.id} for job in outcome.jobs if job.earlier
+        ],
+        "failures": [{"trace_id": trace, "error": error} for trace, error in outcome.failures.items()],
+    } | present(stopped=outcome.stopped)
+    run.emit(data, _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome))
+    for trace_id, error in outcome.failures.items():
+        if error != outcome.stopped:
+            output.note(f"error: {trace_id}: {error}")
+    if outcome.stopped:
+        output.fail(outcome.stopped)
+    if outcome.failures:
+        raise click.exceptions.Exit(1)
+
+
+def _preview_json(job: Job, show_payload: bool) -> Json:
+    return {
+        "trace_id": job.trace.id,
+        "title": job.trace.title,
+        "event_count": job.trace.event_count,
+        "estimated_calls": 0 if job.earlier else 1,
+        "estimated_cost_usd": 0 if job.earlier else job.preview.cost_usd,
+        "payload_bytes": len(job.preview.payload.encode()),
+        "project": project_json(job.project),
+    } | present(
+        reason=job.earlier and "already scored and unchanged",
+        payload=show_payload and job.preview.payload and json.loads(job.preview.payload),
+    )
+
+
+def _preview_lines(data: Json, outcome: Outcome, show_payload: bool) -> Iterator[str]:
+    where = f"to {data['destination'] or data['evaluator']}" if data["remote"] else "on this machine"
+    yield (
+        f"Dry run: {count(data['trace_count'], 'trace')}, {count(data['estimated_calls'], 'call')} {where}, "
+        f"about ${data['estimated_cost_usd']:.6f}"
+    )
+    for job in outcome.jobs:
+        cost = "already scored" if job.earlier else f"${job.preview.cost_usd:.6f}"
+        yield row(job.trace.id, job.trace.title, job.project.path, cost)
+        if show_payload and job.preview.payload:
+            yield job.preview.payload
+
+
+def _result_lines(data: Json, outcome: Outcome) -> Iterator[str]:
+    yield f"Scored {count(len(outcome.evaluations), 'trace')}; stored in {data['store_path']}"
+    for each in outcome.evaluations:
+        yield row(each.id, each.trace_id, f"{rubric.score(each.verdict.answers):.2f}", each.status)
+    for each in outcome.evaluations:
+        if reason := rubric.shortfall(each.verdict.answers):
+            yield f"Not promoted: {each.id} ({reason})"
+    yield from (row(each.id, each.state, each.lesson.kind) for each in outcome.candidates)
+    if data["unchanged"]:
+        yield f"{count(len(data['unchanged']), 'trace')} already scored and unchanged; --force scores them again"

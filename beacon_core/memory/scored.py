@@ -1,0 +1,63 @@
+"""Storing an evaluation, and the candidate that a passing one makes."""
+
+from attrs import evolve
+
+from beacon_core.learning import rubric
+from beacon_core.memory.lessons import PLACEHOLDER
+from beacon_core.memory.review import Reviewer
+from beacon_core.model.evaluation import Evaluation
+from beacon_core.model.memory import Candidate, Evidence, Lesson, Review, record_id
+
+# The original Beacon's guess at a kind, from the trace's title.
+_KIND_WORDS = {
+    "convention": ("convention", "standard"),
+    "gotcha": ("gotcha", "pitfall"),
+    "workflow": ("workflow", "process"),
+    "debugging_pattern": ("fix", "debug", "fail"),
+}
+
+
+def record(reviewer: Reviewer, evaluation: Evaluation, evidence: Evidence) -> tuple[Evaluation, Candidate | None]:
+    """A trace has at most one scored candidate, and scoring again leaves a reviewed one as it is."""
+    store = reviewer.store
+    with store.transaction():
+        project = reviewer.settled(evaluation.project)
+        name = record_id("eval", project.id, evaluation.trace_id, evaluation.rubric_hash, evaluation.evaluator)
+        earlier = store.get(Evaluation, name) or evaluation
+        evaluation = evolve(evaluation, id=name, project=project, created_at=earlier.created_at)
+        store.put(evaluation)
+        ids = reviewer.project_ids(project)
+        names = {record_id("candidate", each, "scored", evaluation.trace_id) for each in ids}
+        if rubric.shortfall(evaluation.verdict.answers) or names & store.forgotten():
+            return evaluation, None
+        existing = store.scored_candidate(ids, evaluation.trace_id)
+        if existing and existing.state != "candidate":
+            return evaluation, existing
+        candidate = Candidate(
+            id=existing.id if existing else record_id("candidate", project.id, "scored", evaluation.trace_id),
+            lesson=_placeholder(evaluation),
+            project=project,
+            evidence=(evidence,),
+            source_evaluation_id=evaluation.id,
+            created_at=existing.created_at if existing else evaluation.updated_at,
+            updated_at=evaluation.updated_at,
+        )
+        store.put(candidate)
+        if not existing:
+            store.log(candidate.id, Review(action="created", at=candidate.created_at, lesson=candidate.lesson))
+    return evaluation, candidate
+
+
+def _placeholder(evaluation: Evaluation) -> Lesson:
+    title = evaluation.trace_title
+    kind = next((kind for kind, words in _KIND_WORDS.items() if any(w in title.lower() for w in words)), "correction")
+    scores = (f"- {a.id}: {a.probability:.2f}" + (a.reason and f" ({a.reason})") for a in evaluation.verdict.answers)
+    body = [
+        f"This trace scored well, but {PLACEHOLDER}. Read it, and approve with --title and --body.",
+        "",
+        f"Trace: {evaluation.trace_id}",
+        f"Harness: {evaluation.harness}",
+        *scores,
+    ]
+    tags = ("beacon", kind, evaluation.harness)
+    return Lesson(kind=kind, title=f"{kind.replace('_', ' ')}: {title}", body="\n".join(body), tags=tags)

@@ -1,0 +1,257 @@
+"""Running an evaluator over traces: the only code through which anything leaves the machine."""
+
+import hashlib
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from attrs import Factory, define, evolve, frozen
+
+from beacon_core import catalogue
+from beacon_core.app import Beacon
+from beacon_core.errors import BeaconError, EvaluatorError, describe
+from beacon_core.interfaces import Evaluator
+from beacon_core.learning import projection, rubric
+from beacon_core.learning.evidence import evidence_from
+from beacon_core.memory import drafts, scored
+from beacon_core.memory.review import Reviewer
+from beacon_core.model.codec import encode
+from beacon_core.model.evaluation import Answer, Evaluation, Preview, Request, Setting, Verdict
+from beacon_core.model.memory import Candidate, Evidence
+from beacon_core.model.project import Project
+from beacon_core.model.times import now
+from beacon_core.model.trace import Trace, event_id
+from beacon_core.redaction import MARKER
+from beacon_core.text import anonymous, one_line
+from beacon_core.traces.index import Index
+
+DEFAULT_EVALUATOR = "jev"
+_GRACE_SECONDS = 3
+"""How long Ctrl-C waits for answers that are already paid for."""
+
+
+@frozen(kw_only=True)
+class Job:
+    trace: Trace
+    project: Project
+    request: Request
+    preview: Preview
+    evidence: Evidence
+    fingerprint: str
+    earlier: Evaluation | None
+    """The stored evaluation that makes this call needless."""
+
+
+@define
+class Outcome:
+    jobs: list[Job] = Factory(list)
+    evaluations: list[Evaluation] = Factory(list)
+    candidates: list[Candidate] = Factory(list)
+    failures: dict[str, str] = Factory(dict)
+    """Why each trace, by id, could not be scored."""
+    stopped: str = ""
+
+    @property
+    def calls(self) -> list[Job]:
+        return [job for job in self.jobs if job.earlier is None]
+
+
+def variables_of(evaluator: Evaluator, setting: Setting) -> tuple[str, ...]:
+    return setting.variables or (f"BEACON_{evaluator.name}_{setting.name}".upper().replace("-", "_"),)
+
+
+class Scoring:
+    def __init__(self, beacon: Beacon, name: str, flags: Mapping[tuple[str, str], str], timeout: float) -> None:
+        """`flags` holds the settings given on the command line, by evaluator and setting."""
+        variables = beacon.environment.variables
+        name = (name or variables.get("BEACON_EVALUATOR", "")).strip().lower() or DEFAULT_EVALUATOR
+        evaluators = beacon.registry.all(Evaluator)
+        if name not in evaluators:
+            plugin = catalogue.EVALUATORS.get(name)
+            step = catalogue.install_hint(plugin) if plugin else "see `beacon plugins`"
+            others = f", or choose one with --evaluator: {', '.join(evaluators)}" if evaluators else ""
+            raise BeaconError(f"no plugin provides the evaluator {name}; {step}{others}")
+        self._beacon = beacon
+        self._timeout = timeout
+        self.evaluator = evaluators[name]
+        self._settings: dict[str, str] = {}
+        for setting in self.evaluator.settings:
+            given = (flags.get((name, setting.name)), *map(variables.get, variables_of(self.evaluator, setting)))
+            self._settings[setting.name] = next((v.strip() for v in given if v and v.strip()), setting.default)
+        self._secrets = {self._settings[each.name] for each in self.evaluator.settings if each.secret} - {""}
+        self._redact = beacon.registry.redaction()
+        self.destination = self.evaluator.destination(self._settings)
+        self.label = self._safe(f"{name}:{self.destination}" if self.destination else name)
+
+    def check(self) -> None:
+        """Everything that must hold before anything is sent."""
+        broken = [each.name for each in self._beacon.registry.survey() if each.errors]
+        if broken and self.evaluator.remote:
+            raise BeaconError(
+                f"nothing was sent, because the plugin {broken[0]} cannot be loaded and may be a redactor; "
+                f"fix it, or set BEACON_DISABLE_PLUGINS={','.join(broken)}"
+            )
+        self.evaluator.check(self._settings)
+
+    def plan(
+        self, index: Index, traces: Iterable[Trace], chosen: Project | None, *, force: bool, cost: float | None
+    ) -> Outcome:
+        """Build every request. Nothing is sent or stored."""
+        outcome = Outcome()
+        redact = self._beacon.registry.redaction(outbound=self.evaluator.remote)
+        with self._beacon.store() as store:
+            known = {} if force else {(e.fingerprint, e.project.id): e for e in store.all(Evaluation)}
+            for trace in traces:
+                try:
+                    job = self._job(index, trace, drafts.project_for(trace, chosen), redact)
+                except Exception as error:
+                    outcome.failures[trace.id] = self._safe(describe(error))
+                    continue
+                ids = self._beacon.scope(job.project, store).ids
+                earlier = next((known[key] for each in ids if (key := (job.fingerprint, each)) in known), None)
+                preview = job.preview if cost is None else evolve(job.preview, cost_usd=cost)
+                outcome.jobs.append(evolve(job, earlier=earlier, preview=preview))
+        return outcome
+
+    def run(self, outcome: Outcome, concurrency: int, progress: Callable[[int, int], None]) -> None:
+        """Make the calls, storing each result as it arrives."""
+        waiting, total = deque(outcome.calls), len(outcome.calls)
+        if not waiting:
+            return
+        lock = threading.Lock()
+        finished = threading.Semaphore(0)
+
+        def work(reviewer: Reviewer) -> None:
+            while True:
+                with lock:
+                    if outcome.stopped or not waiting:
+                        break
+                    job = waiting.popleft()
+                self._score(job, reviewer, outcome, lock)
+                progress(total - len(waiting), total)
+            finished.release()
+
+        with self._beacon.reviewer() as reviewer:
+            reviewer.store.prove_writable()
+            progress(0, total)
+            # Daemon threads, so that a server that never answers cannot hold up Ctrl-C.
+            threads = [threading.Thread(target=work, args=(reviewer,), daemon=True) for _ in range(concurrency)]
+            try:
+                for thread in threads:
+                    thread.start()
+                for _ in threads:
+                    while not finished.acquire(timeout=0.2):
+                        pass
+            except KeyboardInterrupt:
+                outcome.stopped = "interrupted; the results so far are stored, and running again continues"
+                deadline = time.monotonic() + _GRACE_SECONDS
+                for thread in filter(threading.Thread.is_alive, threads):
+                    thread.join(max(deadline - time.monotonic(), 0))
+            # Never released: a straggler must not write once the store is closed.
+            lock.acquire()
+        order = {job.trace.id: number for number, job in enumerate(outcome.jobs)}
+        outcome.evaluations.sort(key=lambda each: order[each.trace_id])
+        outcome.candidates.sort(key=lambda each: order.get(each.evidence[0].trace_id, 0))
+
+    def _job(self, index: Index, trace: Trace, project: Project, redact: Callable[[str], str]) -> Job:
+        home = str(self._beacon.environment.home)
+
+        def scrub(text: str) -> str:
+            return anonymous(redact(text), home=home)
+
+        projected = projection.project(trace, partial(index.events, trace.id), scrub)
+        request = Request(
+            projection=projected,
+            questions=rubric.QUESTIONS,
+            rubric_version=rubric.VERSION,
+            rubric_hash=rubric.HASH,
+            settings=self._settings,
+            timeout=self._timeout,
+        )
+        public = sorted((each.name, self._settings[each.name]) for each in self.evaluator.settings if not each.secret)
+        asked = repr((self.label, self.evaluator.version, public, rubric.HASH, trace.id, encode(projected)))
+        seen = {event.number for event in projected.events}
+        return Job(
+            trace=trace,
+            project=project,
+            request=request,
+            preview=self.evaluator.preview(request),
+            evidence=evidence_from(trace, (event for event in index.events(trace.id) if event.number in seen)),
+            fingerprint=hashlib.sha256(asked.encode()).hexdigest()[:32],
+            earlier=None,
+        )
+
+    def _score(self, job: Job, reviewer: Reviewer, outcome: Outcome, lock: threading.Lock) -> None:
+        try:
+            verdict = self._checked(self.evaluator.evaluate(job.request))
+        except Exception as error:
+            # An unexpected exception's text may quote the request.
+            known = isinstance(error, BeaconError)
+            message = self._safe(str(error)) if known else f"the evaluator raised {type(error).__name__}; upgrade it"
+            with lock:
+                outcome.failures[job.trace.id] = message
+                if isinstance(error, EvaluatorError) and error.fatal:
+                    outcome.stopped = message
+            return
+        with lock:
+            try:
+                evaluation, candidate = scored.record(reviewer, self._evaluation(job, verdict), job.evidence)
+            except Exception as error:
+                outcome.stopped = outcome.failures[job.trace.id] = describe(error)
+                return
+            outcome.evaluations.append(evaluation)
+            outcome.candidates += [candidate] if candidate else []
+
+    def _checked(self, verdict: Verdict) -> Verdict:
+        answers = [
+            evolve(answer, reason=one_line(self._safe(answer.reason), 600))
+            for answer in complete_answers(verdict, [question.id for question in rubric.QUESTIONS])
+        ]
+        return evolve(verdict, answers=tuple(answers), model=one_line(self._safe(verdict.model), 100))
+
+    def _evaluation(self, job: Job, verdict: Verdict) -> Evaluation:
+        trace, at = job.trace, now()
+        return Evaluation(
+            id="",
+            project=job.project,
+            trace_id=trace.id,
+            trace_title=trace.title,
+            harness=trace.harness,
+            session_id=trace.info.session_id,
+            cwd=trace.info.cwd,
+            event_ids=tuple(event_id(trace.id, event.number) for event in job.request.projection.events),
+            evaluator=self.label,
+            rubric_version=rubric.VERSION,
+            rubric_hash=rubric.HASH,
+            questions=rubric.QUESTIONS,
+            verdict=verdict,
+            cost_usd=job.preview.cost_usd if verdict.usage.cost_usd is None else verdict.usage.cost_usd,
+            fingerprint=job.fingerprint,
+            created_at=at,
+            updated_at=at,
+        )
+
+    def _safe(self, text: str) -> str:
+        for secret in self._secrets:
+            # A very short key would also match ordinary words, and is no secret anyway.
+            text = text.replace(secret, MARKER) if len(secret) > 4 else text
+        try:
+            return self._redact(text)
+        except BeaconError as error:
+            return str(error)
+
+
+def complete_answers(verdict: Verdict, ids: Iterable[str]) -> list[Answer]:
+    """One answer for each question. A missing or out-of-range one is an error, never a zero."""
+    given = {answer.id: answer for answer in verdict.answers}
+    answers = []
+    for name in ids:
+        if name not in given:
+            raise EvaluatorError(f"the reply has no answer to {name}; check the endpoint and model, then run again")
+        value = given[name].probability
+        if type(value) not in (int, float) or not 0 <= value <= 1:
+            raise EvaluatorError(f"the answer to {name} is not a number from 0 to 1; check the endpoint and model")
+        answers.append(evolve(given[name], probability=float(value)))
+    return answers

@@ -1,0 +1,146 @@
+import json
+import signal
+import subprocess
+import threading
+
+import pytest
+from evaluator_server import QUESTIONS, answers
+from support import BEACON, Session, ask, run
+
+RUN = ("memory", "evaluations", "run")
+
+
+def test_a_passing_trace_is_stored_with_provenance_and_needs_a_lesson(evaluator, session):
+    result = ask(*RUN)
+    stored = ask("memory", "evaluations", "show", result["evaluations"][0]["id"])
+    assert (stored["evaluator"], stored["evaluator_model"]) == (f"jev:{evaluator.url}", "jev-1.14.0")
+    assert (stored["trace"]["id"], stored["score"], stored["usage"]["input_tokens"]) == (session.id, 0.8, 1000)
+    assert ask("memory", "evaluations", "list") == [stored]
+    [candidate] = result["candidates"]
+    assert "no lesson text was extracted" in candidate["body"]
+    approve = ("memory", "candidates", "approve", candidate["id"], "--title", "Generate first")
+    assert "--body" in run(*approve, code=1).stderr
+    assert ask(*approve, "--body", "Run make generate.")["memory"]["body"] == "Run make generate."
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ((0.5, 0.6, 0.7), None),
+        ((0.6, 0.6, 0.6), None),
+        ((1, 0.1, 0.7), None),
+        ((0.499, 1, 1), "task_success 0.499 is below 0.50"),
+        ((0.9, 0.4, 0.4), "mean score 0.57 is below 0.60"),
+    ],
+)
+def test_the_gate(evaluator, session, values, reason):
+    evaluator.reply = lambda _: answers(*values) | {"score": 0.99 if reason else 0.01}
+    printed = run(*RUN).stdout
+    assert len(ask("memory", "candidates", "list")) == (reason is None)
+    assert (f"({reason})" in printed) == (reason is not None)
+
+
+@pytest.mark.parametrize("key", ["questions", "results"])
+def test_legacy_replies_keep_their_reasons(evaluator, session, key):
+    evaluator.reply = lambda _: {key: [{"id": name, "probability": 0.9, "reason": "It passed."} for name in QUESTIONS]}
+    result = ask(*RUN)
+    assert {each["reason"] for each in result["evaluations"][0]["questions"]} == {"It passed."}
+    assert "It passed." in result["candidates"][0]["body"]
+
+
+def test_unchanged_traces_are_not_paid_for_twice_and_a_review_is_never_reset(evaluator, session):
+    candidate = ask(*RUN)["candidates"][0]
+    run("memory", "candidates", "reject", candidate["id"])
+    assert (ask(*RUN)["estimated_calls"], len(evaluator.requests)) == (0, 1)
+    run(*RUN, "--force")
+    run(*RUN, "--evaluator", "subq")
+    session.reply("One more thing.")
+    run(*RUN)
+    assert len(evaluator.requests) == 4
+    assert [each["state"] for each in ask("memory", "candidates", "list")] == ["rejected"]
+    run("memory", "forget", candidate["id"], "--yes")
+    assert ask(*RUN, "--force")["candidates"] == []
+
+
+def test_a_dry_run_shows_the_exact_body_and_stores_nothing(evaluator, session, home):
+    Session(session.path.parent, "long " * 2000, day="2026-01-01")
+    plan = ask(*RUN, "--dry-run", "--show-payload")
+    printed = run(*RUN, "--trace", session.id, "--show-payload").stdout
+    assert evaluator.requests == []
+    assert not (home / ".beacon/endpoint/memory.db").exists()
+    assert (plan["estimated_calls"], plan["destination"]) == (2, evaluator.url)
+    short, long = plan["previews"]
+    assert 0 < short["estimated_cost_usd"] < long["estimated_cost_usd"]
+    run(*RUN, "--trace", session.id)
+    assert json.loads(evaluator.requests[0].body) == short["payload"]
+    assert evaluator.requests[0].body.decode() == printed.splitlines()[-1]
+
+
+def test_traces_are_selected_by_time_words_and_project(shop, home):
+    old, new = Session(shop, "alpha", day="2026-01-01"), Session(shop, "beta", day="2026-02-01")
+    other = Session(home / "blog", "gamma")
+
+    def selected(*flags):
+        return [each["trace_id"] for each in ask(*RUN, "--dry-run", *flags)["previews"]]
+
+    assert selected() == [other.id, new.id, old.id]
+    assert selected("--this-project", "--since", "2026-01-15") == selected("-q", "beta") == [new.id]
+    assert selected("--until", "2026-01-01") == [old.id]
+    assert selected("--harness", "codex") == []
+
+
+def test_each_vendor_gets_only_its_own_key_and_model(monkeypatch, evaluator, session):
+    monkeypatch.setenv("TYPESAFE_API_KEY", "for-jev")
+    run(*RUN, "--jev-model", "internal")
+    monkeypatch.setenv("BEACON_EVALUATOR", "subq")
+    run(*RUN)
+    monkeypatch.setenv("BEACON_SUBQ_API_KEY", "for-subq")
+    run(*RUN, "--force")
+    assert [each.headers["Authorization"] for each in evaluator.requests] == ["Bearer for-jev", None, "Bearer for-subq"]
+    jev, subq, _ = (json.loads(each.body) for each in evaluator.requests)
+    assert (jev.pop("model"), subq.pop("model")) == ("internal", "subq-snap-preview")
+    assert jev == subq
+
+
+def test_calls_overlap_up_to_the_bound_and_one_failure_does_not_end_the_batch(evaluator, shop):
+    for number in range(6):
+        Session(shop, f"task-{number}")
+    together = threading.Barrier(3, timeout=20)
+    inside = threading.BoundedSemaphore(3)
+
+    def reply(body):
+        assert inside.acquire(blocking=False)
+        together.wait()
+        inside.release()
+        return (400, {}) if b"task-2" in body else answers(1, 1, 1)
+
+    evaluator.reply = reply
+    result = ask(*RUN, "--concurrency", "3", code=1)
+    assert (len(result["evaluations"]), len(result["failures"]), len(evaluator.requests)) == (5, 1, 6)
+
+
+def test_ctrl_c_loses_no_result(evaluator, shop):
+    for number in range(4):
+        Session(shop, f"task-{number}")
+    third, release = threading.Event(), threading.Event()
+
+    def reply(body):
+        if len(evaluator.requests) == 3:
+            third.set()
+            release.wait(30)
+        return answers(1, 1, 1)
+
+    evaluator.reply = reply
+    with subprocess.Popen(
+        [*BEACON, *RUN, "--concurrency", "1"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert third.wait(30)
+        process.send_signal(signal.SIGINT)
+        assert "interrupted" in process.communicate(timeout=20)[1]
+    release.set()
+    assert len(ask("memory", "evaluations", "list")) == 2
+    assert ask(*RUN)["estimated_calls"] == 2

@@ -1,0 +1,101 @@
+import json
+import subprocess
+from pathlib import Path
+
+import click
+from support import Session, ask, fake_token, install_plugin, remember, repository, run, spawn, stored_bytes
+
+from beacon_core import Environment, lookup
+from beacon_core.app import Beacon
+from beacon_core.cli import tree
+
+RUN = ("memory", "evaluations", "run")
+# Refuses, before they happen, the calls that would reach a network, in this process and its children.
+GUARD = """
+import os, sys
+def guard(event, arguments):
+    if event in ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname"):
+        with open(os.path.expanduser("~/sockets"), "a") as log:
+            print(event, sys.argv, file=log)
+        raise OSError("no network in this test")
+sys.addaudithook(guard)
+"""
+
+
+def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, home):
+    title, prompt, command, output, remote, lesson = secrets = [fake_token(seed) for seed in range(6)]
+    password = "pw" + fake_token(9)[4:14]
+    folder = repository("shop", f"https://{remote}@git.example.com/acme/shop.git")
+    session = Session(folder, f"{title} is the key").prompt(f"ask ana@corp.example at 10.1.2.3 with {prompt}")
+    session.command(f"deploy --with {command}", f"{output}\nDB=postgres://app:{password}@db/x\nin {home}/shop", 1)
+    printed = run(*RUN, "--json").stdout
+    [candidate] = json.loads(printed)["candidates"]
+    body = f"Use {lesson}; ana@corp.example runs 10.1.2.3 from /home/ana/bin"
+    memory = ask("memory", "candidates", "approve", candidate["id"], "--title", "Deploy", "--body", body)["memory"]
+    beacon = Beacon(Environment.current(), print)
+    replies = [lookup.whole(beacon, memory["id"]), lookup.context(beacon, lookup.Query(text="deploy", project=folder))]
+    assert replies[1]["returned"] == 1
+    outbound = (
+        evaluator.requests[0].body.decode() + Path(ask("memory", "skills", "install", memory["id"])["path"]).read_text()
+    )
+    everywhere = (stored_bytes().decode("latin-1") + printed + json.dumps(replies) + outbound).lower()
+    assert [each for each in (*secrets, password) if each[4:].lower() in everywhere] == []
+    assert [each for each in ("ana@corp", "10.1.2.3", "/home/ana", str(home)) if each in outbound] == []
+
+
+def test_nothing_is_sent_while_a_plugin_cannot_be_loaded(monkeypatch, evaluator, session):
+    install_plugin(monkeypatch, "company_redactor", "import missing_dependency")
+    assert "nothing was sent" in spawn(*RUN, code=1).stderr
+    assert evaluator.requests == []
+    monkeypatch.setenv("BEACON_DISABLE_PLUGINS", "company_redactor")
+    spawn(*RUN)
+    assert len(evaluator.requests) == 1
+
+
+def leaves(group, words=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, tree.Group):
+            yield from leaves(command, (*words, name))
+        else:
+            yield " ".join((*words, name))
+
+
+def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, session, home):
+    evaluation = ask(*RUN)["evaluations"][0]["id"]
+    old, new = remember(session, "Old", "old"), remember(session, "New", "new")
+    first, second = (ask(*RUN, "--trace", Session(Path.cwd()).id)["candidates"][0]["id"] for _ in range(2))
+    arguments = {
+        "endpoint traces search": "pytest",
+        "endpoint traces show": session.id,
+        "memory candidates create": f"--trace {session.id} --kind gotcha --title T --body B",
+        "memory candidates show": first,
+        "memory candidates approve": f"{first} --body B",
+        "memory candidates reject": second,
+        "memory candidates supersede": f"{old['candidate_id']} --replacement {new['id']}",
+        "memory evaluations run": "--force --dry-run --show-payload",
+        "memory evaluations show": evaluation,
+        "memory edit": f"{new['id']} --body B",
+        "memory forget": f"{second} --yes",
+        "memory recall": "new",
+        "memory show": new["id"],
+        "memory skills install": new["id"],
+        "memory skills preview": new["id"],
+        "endpoint traces forget": f"{Session(home).id} --yes",
+        "endpoint traces reset": "--yes",
+        "version": "--check",
+    }
+    (home / "guard").mkdir()
+    (home / "guard/sitecustomize.py").write_text(GUARD)
+    monkeypatch.setenv("PYTHONPATH", str(home / "guard"))
+    for name in leaves(tree.root):
+        spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL)
+    assert not (home / "sockets").exists()
+
+    monkeypatch.delenv("BEACON_JEV_ENDPOINT")
+    assert "TYPESAFE_API_KEY" in spawn(*RUN, code=1).stderr
+    assert not (home / "sockets").exists()
+    # The guard does notice the one command that connects.
+    spawn(*RUN, "--force", "--trace", session.id, "--jev-endpoint", evaluator.url, code=1)
+    assert "socket." in (home / "sockets").read_text()

@@ -1,0 +1,71 @@
+import orjson
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+from beacon_core import Event, Trace, TraceInfo
+from beacon_core.learning import projection
+from beacon_core.text import anonymous
+
+
+def projected(events):
+    events = [evolve(event, number=number) for number, event in enumerate(events, 1)]
+    trace = Trace(id="t", info=TraceInfo(session_id="s"), event_count=len(events))
+    return projection.state(projection.project(trace, lambda: events, str))
+
+
+def test_the_story_survives_in_the_middle_of_hundreds_of_reads():
+    reads = [Event(type="tool_call", tool="Read"), Event(type="command", command="cat a | head", status="ok")] * 100
+    story = [
+        Event(type="user_message", text="the task"),
+        Event(type="command", command="make", status="failed", exit_code=2, output="x" * 30_000 + "the error"),
+        Event(type="user_message", text="the correction"),
+        Event(type="file", path="the/edit", diff="+x"),
+        Event(type="command", command="make CC=gcc", status="ok", exit_code=0),
+        Event(type="agent_message", text="the ending"),
+    ]
+    entries = projected([event for each in story for event in (each, *reads)])["events"]
+    text = orjson.dumps(entries).decode()
+    for part in ("the task", '"exit_code":2', "the error", "the correction", "the/edit", "CC=gcc", "the ending"):
+        assert part in text
+    assert sum(each.get("count", 1) for each in entries) == 6 * 201
+
+
+@given(
+    st.sampled_from(["a", "数", "😀", '"', "\n", "\\"]),
+    st.integers(1, 8000),
+    st.lists(st.sampled_from(["user_message", "command", "file", "mcp", "agent_reasoning"]), min_size=1, max_size=9),
+    st.integers(1, 40),
+)
+def test_any_trace_fits(character, size, types, repeats):
+    text = character * size
+    fields = dict.fromkeys(("text", "command", "output", "path", "diff", "tool"), text)
+    state = projected([Event(type=each, status="failed", exit_code=1, **fields) for each in types] * repeats)
+    assert 0 < len(state["events"]) <= 80
+    assert len(orjson.dumps(state)) <= projection.MAX_BYTES
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/home/alice/shop",
+        "file:///Users/alice.b/shop",
+        r"C:\Users\Alice Smith\shop",
+        r'"C:\\Users\\alice\\shop"',
+        "/mnt/c/Users/alice/shop",
+        "-I/home/alice/shop",
+        r"line\n/home/alice/shop",
+        "a/Users/alice/shop",
+        "~/.claude/projects/-home-alice-shop",
+        "/srv/people/alice/shop",
+    ],
+)
+def test_account_names_are_left_out(path):
+    hidden = anonymous(path, home="/srv/people/alice")
+    assert "alice" not in hidden.lower()
+    assert "shop" in hidden
+
+
+def test_a_folder_named_home_in_a_repository_is_not_a_home():
+    assert anonymous("src/pages/home/index.tsx") == "src/pages/home/index.tsx"
