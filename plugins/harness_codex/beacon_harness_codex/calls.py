@@ -8,11 +8,13 @@ from beacon_harness_codex.codemode import CodeMode
 from beacon_harness_codex.conversation import Twins
 from beacon_harness_codex.ledger import Call, Ledger, remember
 from beacon_harness_codex.outcomes import Outcome
+from beacon_harness_codex.thread import Thread
 
 
 class Calls:
-    def __init__(self, user_commands: Twins) -> None:
-        self.ledger = Ledger()
+    def __init__(self, thread: Thread, user_commands: Twins) -> None:
+        self._thread = thread
+        self.ledger = Ledger(thread)
         self.scripts = CodeMode(self.ledger)
         self._user_commands = user_commands
         self._polls: dict[str, str] = {}
@@ -37,10 +39,10 @@ class Calls:
             events = [tools.other_event(name, call.get("namespace") or "", text, path)]
         return self.ledger.open(call_id, events)[1]
 
-    def custom_call(self, call: Record, moment: str) -> Iterator[Event]:
+    def custom_call(self, call: Record) -> Iterator[Event]:
         name, call_id, text = call["name"], call["call_id"], call["input"]
         if name == "exec":
-            yield from self.scripts.start(call_id, text, moment)
+            yield from self.scripts.start(call_id, text, self._thread.moment)
         elif name == "apply_patch":
             yield from self.ledger.open(call_id, tools.edit_events(text))[1]
         else:

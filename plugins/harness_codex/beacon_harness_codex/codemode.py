@@ -139,7 +139,7 @@ class CodeMode:
             return step
         step.command = hash(events[0].command.strip()) if events[0].command else None
         step.paths = tuple(sorted(_file_name(event.path) for event in events if event.path))
-        step.call, events = self._ledger.open(call_id, events, moment)
+        step.call, events = self._ledger.open(call_id, events)
         self._held.append((step.call, events))
         self._unreported.append(step)
         return step

@@ -73,8 +73,8 @@ class Conversation:
         self._reviewing = False
 
     def begin_turn(self) -> None:
-        for twins in (self._prompts, self.replies.twins, self.reasoning.twins, self.user_commands):
-            twins.clear()
+        self._prompts.clear()
+        self.user_commands.clear()
 
     def settle(self) -> list[Event]:
         """The agent has moved on, so prompts that no event repeated stand as they are."""
@@ -130,6 +130,9 @@ class Conversation:
         return ()
 
     def _prompt_event(self, text: str, moment: str = "") -> Event:
+        # What the agent says next is new, even in the words of an earlier reply.
+        self.replies.twins.clear()
+        self.reasoning.twins.clear()
         if command := slash_command(text):
             return Event(type="session", text=command, timestamp=moment)
         return Event(type="task" if self._thread.is_subagent else "user_message", text=text, timestamp=moment)

@@ -8,6 +8,7 @@ from attrs import define, evolve, field
 
 from beacon_core import Event, Item, Result, Status
 from beacon_harness_codex.outcomes import Outcome
+from beacon_harness_codex.thread import Thread
 
 _MAX_CALLS = 512
 _MAX_PROCESSES = 64
@@ -57,18 +58,19 @@ def remember(table: dict[str, _Value], key: str, value: _Value, limit: int = _MA
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
         self.calls: dict[str, Call] = {}
         self._processes: dict[str, _Process] = {}
         self._this_turn: deque[Call] = deque(maxlen=_MAX_CALLS)
         self._count = 0
 
-    def open(self, call_id: str, events: list[Event], moment: str = "") -> tuple[Call, list[Event]]:
+    def open(self, call_id: str, events: list[Event]) -> tuple[Call, list[Event]]:
         self._count += 1
         call = Call(f"{call_id}#{self._count}", events[0].type)
         remember(self.calls, call_id, call)
         self._this_turn.append(call)
-        return call, [evolve(event, call_id=call.id, timestamp=moment) for event in events]
+        return call, [self._thread.stamp(event, call.id) for event in events]
 
     def answer(self, call: Call, outcome: Outcome) -> Iterator[Item]:
         """Take in what the model was shown."""

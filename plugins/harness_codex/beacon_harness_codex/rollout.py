@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from attrs import evolve
-
 from beacon_core import Event, Item, Record, Skipped, content_text, read_jsonl
 from beacon_harness_codex.calls import Calls
 from beacon_harness_codex.conversation import MODEL_VIEW, Conversation
@@ -21,10 +19,9 @@ _MODEL_ACTIONS = frozenset(
 class Rollout:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._moment = ""
         self._thread = thread = Thread(path)
         self._talk = talk = Conversation(thread)
-        self._calls = calls = Calls(talk.user_commands)
+        self._calls = calls = Calls(thread, talk.user_commands)
         self._records: dict[object, _Handler] = {
             "session_meta": thread.describe,
             "turn_context": self._turn_context,
@@ -37,7 +34,7 @@ class Rollout:
             "agent_message": talk.from_agent,
             "reasoning": lambda item: talk.reasoning.say(MODEL_VIEW, item.get("summary") or ()),
             "function_call": calls.function_call,
-            "custom_tool_call": lambda item: calls.custom_call(item, self._moment),
+            "custom_tool_call": calls.custom_call,
             "local_shell_call": calls.local_shell_call,
             "web_search_call": calls.web_search,
             "function_call_output": calls.output,
@@ -78,9 +75,7 @@ class Rollout:
         yield from map(self._stamped, self._after_pending(self._calls.ledger.close()))
 
     def _stamped(self, item: Item) -> Item:
-        if isinstance(item, Event):
-            return evolve(item, key=self._thread.key(item), timestamp=item.timestamp or self._moment)
-        return item
+        return self._thread.stamp(item) if isinstance(item, Event) and not item.key else item
 
     def _convert(self, record: Record) -> Iterable[Item]:
         kind, thread = record.get("type"), self._thread
@@ -93,7 +88,7 @@ class Rollout:
             if thread.first_ordinal and ordinal < thread.first_ordinal:
                 return ()
         if isinstance(moment := record.get("timestamp"), str):
-            self._moment = moment
+            thread.moment = moment
         payload = record["payload"]
         if not isinstance(payload, dict):
             raise TypeError("a payload must be an object")
@@ -147,7 +142,7 @@ class Rollout:
 
     def _message(self, message: Record) -> Iterable[Item]:
         if message["role"] == "user":
-            return self._talk.sent_as_user(message, self._moment)
+            return self._talk.sent_as_user(message, self._thread.moment)
         if message["role"] == "assistant":
             content = message["content"]
             return self._reply(MODEL_VIEW, content if isinstance(content, list) else [content])

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 
+from attrs import evolve
+
 from beacon_core import Event, Record, TraceInfo
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -14,6 +16,8 @@ _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 class Thread:
     def __init__(self, path: Path) -> None:
         self.id = ""
+        self.moment = ""
+        """The time of the record being read."""
         self.is_subagent = False
         self.first_ordinal = 0
         """Records below this ordinal are a subagent's copy of its parent."""
@@ -72,14 +76,19 @@ class Thread:
             ordered = _TIME_ORDERED.match(turn) and _TIME_ORDERED.match(self.id)
             self.in_copied_turn = bool(ordered) and turn[:13] < self.id[:13]
 
-    def key(self, event: Event) -> str:
+    def stamp(self, event: Event, call_id: str = "") -> Event:
+        """Give an event its key, its time and its call, in one copy: copying is a large part of reading."""
+        key = self._key(event, call_id)
+        return evolve(event, key=key, call_id=call_id, timestamp=event.timestamp or self.moment)
+
+    def _key(self, event: Event, call_id: str) -> str:
         """The first ancestor's id, and a digest of this event and all before it.
 
         Nothing marks where a fork's copy ends, but from the first difference on its keys are its own.
         Times are left out because a copy gets new ones, and types because a prompt becomes a task.
         """
         self._has_events = True
-        self._extend(f"{event.text}\0{event.call_id}\0{event.command}\0{event.path}")
+        self._extend(f"{event.text}\0{call_id}\0{event.command}\0{event.path}")
         return f"{self._origin}:{self._chain.hex()}"
 
     def _extend(self, text: str) -> None:
