@@ -3,23 +3,23 @@
 import re
 
 from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
-from beacon_core.builtin.redactor.values import is_literal, is_placeholder, read_value
+from beacon_core.builtin.redactor.values import is_literal, is_option, is_placeholder, read_value
 
 _GAP = rf"(?:{QUOTE}, ?| +|=)"
-_REACH = 1000
+_REACH = 600
 _COMMAND_BREAK = re.compile(r"(?<!\\)\n| && | \| |; ")
 
 
 def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> Rule:
     """The value of a flag of one of `programs`; with `after`, only the part that follows that sign."""
-    program = re.compile(rf"{WORD_START}(?:{programs})\b")
+    program = re.compile(rf"""{WORD_START}(?:{programs})(?:\.exe)?[\s"'\\]""")
 
     def read(text: str, start: int, end: int) -> list[Span]:
         if not program.search(_COMMAND_BREAK.split(text[max(start - _REACH, 0) : start + 1])[-1]):
             return []
         value = read_value(text, end)
         public, sign, secret = value.sample.partition(after) if after else ("", "", value.sample)
-        if sign != after or value.sample.startswith("-") or text[end : end + 2] in ('" ', '",', "' ", "',"):
+        if sign != after or is_option(value.sample) or text[end : end + 2] in ('" ', '",', "' ", "',"):
             return []
         if after == ":" and not secret and is_literal(public) and len(public) >= 16:
             return [(value.start, value.start + len(public))]
@@ -29,13 +29,18 @@ def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> R
 
     return Rule(
         pattern=rf"""[\s"'](?:{flags}){joint}""",
-        gate=rf"{WORD_START}(?:{programs})\b",
+        gate=program.pattern,
         read=read,
         labelled=True,
     )
 
 
-def _read_next(text: str, start: int, end: int) -> list[Span]:
+def _read_word(text: str, start: int, end: int) -> list[Span]:
+    value = read_value(text, end)
+    return [value.extent(text)] if is_literal(value.sample) else []
+
+
+def _read_string(text: str, start: int, end: int) -> list[Span]:
     value = read_value(text, end)
     return [value.extent(text)] if value.closing and is_literal(value.sample) else []
 
@@ -52,7 +57,7 @@ RULES = (
     _flag("curl|https?|xh", "-[sSLkfiv]*[uU]|--user|--proxy-user|--auth|-a", joint=f"{_GAP}?", after=":"),
     _flag("curl", "-b|--cookie", after="="),
     _flag("mysql[a-z]*|mariadb[a-z-]*|7za?", "-p", joint=""),
-    _flag("sshpass", "-p", joint=f"{_GAP}?"),
+    Rule(pattern=f"sshpass{_GAP}{QUOTE}?-p{_GAP}?", read=_read_word, labelled=True),
     _flag("(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?", "-p"),
     _flag("redis-cli", "-a|--pass"),
     _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub", "-P"),
@@ -61,11 +66,12 @@ RULES = (
     Rule(
         pattern=rf"(?i)identified (?:with \w+ )?by |convertto-securestring (?:-string )?"
         rf"|(?:auth ?= ?|basicauth|\.login)\({QUOTE}[\w.@+-]+{QUOTE}, ?",
-        read=_read_next,
+        read=_read_string,
         labelled=True,
     ),
     Rule(
-        pattern=r"echo (?:-n )?\S+ ?\| ?(?:(?:sudo )?chpasswd|sudo -S|[^\n|]*--(?:password-stdin|with-token))",
+        pattern=r"echo (?:-n )?\S+ ?\| ?"
+        r"(?:(?:sudo )?chpasswd|sudo -S|[^\n|]*--(?:password-stdin|with-token))",
         gate=r"chpasswd|sudo -S|--password-stdin|--with-token",
         read=_read_piped,
         labelled=True,

@@ -1,7 +1,10 @@
 """Values that a label marks as secret, in shell, `.env`, JSON, YAML, XML, code and prose."""
 
 import re
+import string
+from urllib.parse import unquote
 
+from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import QUOTE, Rule, Span
 from beacon_core.builtin.redactor.values import (
     Value,
@@ -9,6 +12,7 @@ from beacon_core.builtin.redactor.values import (
     is_literal,
     is_number,
     is_opaque,
+    is_option,
     is_words,
     names_a_secret,
     read_value,
@@ -18,51 +22,49 @@ _KEY_KINDS = (
     "api|access|secret|private|priv|signing|encryption|master|account|auth|client|license|app|application"
     "|subscription|admin|service|role|deploy|hmac|jwt|shared|consumer|write|storage"
 )
-_PASSWORD = r"pass(?:word|wd|phrase|code)|pwd|[_.-]p(?:ass|w)|(?:db|require|store|key)pass"
+_PASSWORD = r"pass(?:word|wd|phrase|code)|pwd|[_.-]p(?:ass|w)|(?:db|require|store|key)pass|(?-i:[a-z]Pass)"
 _VARIANT = r"(?:[_-]?(?:v?\d\d?|prod|production|staging|dev|test|live|old|new|value|base|b64|base64|hex))?"
 _STRONG = rf"(?:(?:{_KEY_KINDS})[_. -]?key|token|secret|credentials?|authorization|{_PASSWORD}){_VARIANT}"
 # These often label something harmless, so only an opaque value is hidden.
-_WEAK = r"(?:key|key-data|auth|pass|sig|signature|salt|pepper|_pat|psk|sess(?:ion)?id|bearer|jwt)"
-_LABEL = f"(?:{_STRONG}|{_WEAK})"
+_WEAK = r"(?:key|key-data|auth|sig|signature|salt|pepper|_pat|psk|sess(?:ion)?id|bearer|jwt)"
+_OPAQUE_LENGTH = 16
 _SPACE = r"(?:\s|\\+[nrt])"
 _TYPE = r"(?::[ ]?&?(?:'static )?[A-Za-z][\w.\[\]<>]*(?: \| None)?|\[\d*\]| string)"
 
-_ASSIGNMENT = rf"(?:{_TYPE} = |(?:{QUOTE}\]?|\*\*)?[ \t]*(?:[:?]?=|===?|=>|:\*\*|:|%3D)[ \t]*)"
+_ASSIGNMENT = rf"(?:{_TYPE} = |(?:{QUOTE}\]?|\*\*)?[ \t]*(?:=>|===?|[:?]?=|:\*\*|:|%3D)[ \t]*)"
 _VALUE_FIELD = rf"(?:{QUOTE},?)?{_SPACE}*{QUOTE}?(?:parameter)?value{QUOTE}? ?[:=] ?"
-_ARGUMENT = rf"{QUOTE},{_SPACE}*"
+_ARGUMENT = rf"(?:{QUOTE},{_SPACE}*|\()"
 
-_LABEL_END = re.compile(rf"(?i)(?:(?P<strong>{_STRONG})|{_WEAK})(?![a-z])")
+_LABEL = re.compile(rf"(?i)(?:{_STRONG}|{_WEAK}|pass)(?![a-z])")
 _IS_PASSWORD = re.compile(rf"(?i){_PASSWORD}")
-_NAME_BACKWARDS = re.compile(r"[\w.-]*")
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _HARMLESS_NAME = re.compile(
     r"(?i)(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|per|max|num|cancel\w*|design)_?token$"
     r"|(?:pub|public|cache|primary|foreign|sort|partition|idempotency|object|host|gpg|row)[_.-]?key$|^oldpwd$"
-    r"|(?:first|second|last|next|single|multi|one|two|render|\d)[_.-]pass$"
+    r"|(?:first|second|last|next|single|multi|one|two|render|proxy|cgi|uwsgi|grpc|\d)[_.-]?pass$|^with-?credentials$"
 )
 _QUALIFIED_KEY = re.compile(r"[A-Z0-9]_KEY$")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|negotiate|ntlm|ssws|key)(?: +|%20|\+)")
-_BLOCK = re.compile(r"[|>][+-]?[ \t]*\n(?P<indent>[ \t]{1,40})(?=\S)")
+_BLOCK = re.compile(r"[|>][+-]? {0,8}(?P<newline>\n|\\{1,8}n)(?P<indent> {1,40})(?=\S)")
 _NEXT_LINE = re.compile(r"""[(\[]?\s{0,80}+(?=\\*["'])""")
-_DEFAULT = re.compile(r"\$\{\w{1,80}:?[-=]([^\s${}]{3,200})\}")
+_VARIABLE = re.compile(r"""\\{0,8}["']?\$\{[\w.]{1,80}""")
+_DEFAULT = re.compile(r"(?::?[-=]|:(?![?+\d]))([^\s${}]{3,200})\}")
 _PROSE = re.compile(r"[ \t]+[A-Za-z('\"`]")
 _SETTER = re.compile(r"""(?i)(?:env\w*|set\w*|put|add\w*|define|header|environ\.get)\( ?\\*["']\Z""")
 _PHRASE = re.compile(r"[^\n#]*[^\s#]")
+_CONTENT = re.compile(r"\s{0,80}+(<!\[CDATA\[|[^<>\n]++(?=\s{0,80}+<\\*/))")
+_DECLARATION = re.compile(r"(?:\bENV|\bsetx|\bsetenv|\bset -\w+|config(?:ure)? set|\blogin \S+|#define) +\Z")
+_PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?!\(|\d+\.\d|[a-z]+[-_/]|(?i:sha|utf|base|argon|pbkdf))\S{7,}")
 _REACH = 64
 
 
 def _label(text: str, start: int, end: int) -> tuple[str, str, int]:
     """The whole name that the label ends, the text before it on its line, and where the label ends."""
-    found = _LABEL_END.match(text, start, end)
+    found = _LABEL.match(text, start, end)
     stop = found.end() if found else start
     before = text[max(start - _REACH, 0) : start].rpartition("\n")[2].rpartition("\\n")[2]
-    tail = _NAME_BACKWARDS.match(before[::-1])
-    cut = len(before) - (tail.end() if tail else 0)
-    return before[cut:] + text[start:stop], before[:cut], stop
-
-
-def _is_strong(text: str, start: int, end: int) -> bool:
-    found = _LABEL_END.match(text, start, end)
-    return bool(found and found["strong"])
+    outside = before.rstrip(_NAME_CHARACTERS)
+    return before[len(outside) :] + text[start:stop], outside, stop
 
 
 def _is_secret(name: str, value: Value) -> bool:
@@ -70,7 +72,7 @@ def _is_secret(name: str, value: Value) -> bool:
     sample = value.sample
     if not is_literal(sample):
         return False
-    if _IS_PASSWORD.search(name):
+    if _IS_PASSWORD.search(name) or name.lower() == "pass":
         return not (" " in sample and _is_sentence(sample))
     return len(sample) >= 4 and not is_number(sample) and (" " not in sample or _is_phrase(name, sample))
 
@@ -94,42 +96,68 @@ def _read_assignment(text: str, start: int, end: int) -> list[Span]:
     joint = text[stop:end]
     if _HARMLESS_NAME.search(name) or (joint == ":" and text.startswith(":", end)):
         return []
-    strong = _is_strong(text, start, end) or (name == "pass" and joint != ": ")
-    if strong and (block := _BLOCK.match(text, end)):
+    if block := _BLOCK.match(text, end):
         return _read_block(text, block)
-    if default := _DEFAULT.match(text, end):
-        return [default.span(1)] if strong and is_literal(default[1]) and not is_number(default[1]) else []
-    # A quote that opened before the label closes here: `input("Password: ")`.
-    if text[end : end + 1] in ('"', "'", "`") and before.count(text[end]) % 2 and text[end] not in joint:
-        following = text[end + 1 : end + 2]
-        if not following.isalnum():
-            return []
-    if wrapped := _NEXT_LINE.match(text, end):
-        end = wrapped.end() if "\n" not in wrapped[0] or joint != ":" else end
+    if before.endswith("${"):
+        return _read_default(text, stop)
+    if variable := _VARIABLE.match(text, end):
+        return _read_default(text, variable.end())
+    if _closes_a_string(text, end, before + joint):
+        return []
+    if joint != ":" and (wrapped := _NEXT_LINE.match(text, end)):
+        end = wrapped.end()
     value = read_value(text, end, in_query=before.endswith(("?", "&")) and joint == "=")
     if scheme := _SCHEME.match(text, value.start):
         value = read_value(text, scheme.end())
-        plausible = is_literal(value.sample) and not (is_words(value.sample) and len(value.sample) < 8)
-        header = name.lower().endswith("authorization")
-        return [value.extent(text)] if plausible and (header or not is_words(value.sample)) else []
-    if not strong:
-        return [value.extent(text)] if _fits_weak_label(name, before, value) else []
+        header = name.lower().endswith("authorization") and len(value.sample) >= 8
+        sure = is_literal(value.sample) and (not is_words(value.sample) or (header and not _is_term(text, value)))
+        return [value.extent(text)] if sure else []
     if name.lower().endswith("passphrase") and not value.closing and not before.strip(" \t-"):
         value = _with_rest_of_line(text, value)
     if not _is_secret(name, value):
+        return []
+    if name.lower() == "pass" and not _is_pass(name, joint, value):
         return []
     if value.closing:
         return [] if "==" in joint and is_words(value.sample) else [value.extent(text)]
     return [value.extent(text)] if _is_bare_secret(text, name, before, joint, value) else []
 
 
-def _fits_weak_label(name: str, before: str, value: Value) -> bool:
-    if not is_opaque(value.sample) or not is_literal(value.sample):
+def _read_default(text: str, position: int) -> list[Span]:
+    """The fallback in a shell's `${NAME:-fallback}` or Spring's `${name:fallback}`."""
+    found = _DEFAULT.match(text, position)
+    return [found.span(1)] if found and is_literal(found[1]) and not is_number(found[1]) else []
+
+
+def _is_pass(name: str, joint: str, value: Value) -> bool:
+    """A lone `pass` is more often a test's result or a count."""
+    if is_number(value.sample) or " " in value.sample:
         return False
+    return bool(value.closing) or ((name == "pass" or joint == "=") and not is_words(value.sample))
+
+
+def _closes_a_string(text: str, position: int, before: str) -> bool:
+    """The quote after the label opened before it, as in `input("Password: ")`."""
+    quote, following = text[position : position + 1], text[position + 1 : position + 2]
+    return quote in ('"', "'", "`") and before.count(quote) % 2 == 1 and following in " \n),;+.]}"
+
+
+def _is_term(text: str, value: Value) -> bool:
+    """The next word of a sentence, as in "Basic authentication is off"."""
+    return value.sample.isalpha() and value.sample.islower() and bool(_PROSE.match(text, value.end, value.end + 8))
+
+
+def _read_doubtful(text: str, start: int, end: int) -> list[Span]:
+    name, before, _ = _label(text, start, end)
+    in_query = before.endswith(("?", "&", "&amp;"))
+    value = read_value(text, end - _OPAQUE_LENGTH, in_query=in_query)
+    if _HARMLESS_NAME.search(name) or not is_opaque(unquote(value.sample)) or not is_literal(value.sample):
+        return []
     # A plain `key` is as often a map's or a cache's, and those are hashes and UUIDs.
-    if name.lower().endswith(("key", "signature", "sessionid")) and not before.endswith(("?", "&")):
-        return bool(_QUALIFIED_KEY.search(name)) or not re.fullmatch(r"[0-9a-fA-F-]+", value.sample)
-    return True
+    plain = name.lower().endswith(("key", "signature", "sessionid")) and not _QUALIFIED_KEY.search(name)
+    if plain and not in_query and not is_random(value.sample):
+        return []
+    return [value.extent(text)]
 
 
 def _is_bare_secret(text: str, name: str, before: str, joint: str, value: Value) -> bool:
@@ -144,9 +172,7 @@ def _is_bare_secret(text: str, name: str, before: str, joint: str, value: Value)
     if not is_words(sample):
         return True
     if tight:
-        return not (
-            names_a_secret(sample) and (before.endswith(("(", ", ")) or sample.lower() in name.lower())
-        )
+        return not (names_a_secret(sample) and (before.endswith(("(", ", ")) or sample.lower() in name.lower()))
     if _PROSE.match(following) or following.startswith((";", ".")) or sample.endswith(":"):
         return False
     if names_a_secret(sample) and not (name.isupper() and sample.islower()) and not _is_compound(sample):
@@ -172,7 +198,9 @@ def _read_block(text: str, opening: re.Match[str]) -> list[Span]:
     """A YAML block scalar: every line that is indented as deeply as its first."""
     if not is_literal(read_value(text, opening.end()).sample):
         return []
-    lines = re.compile(rf"[^\n]*+(?:\n{opening['indent']}[^\n]*+)*+").match(text, opening.end())
+    line = r"[^\n]*+" if opening["newline"] == "\n" else r'[^\n\\"]*+'
+    indent = re.escape(opening["newline"] + opening["indent"])
+    lines = re.compile(f"{line}(?:{indent}{line})*+").match(text, opening.end())
     return [lines.span()] if lines else []
 
 
@@ -193,9 +221,6 @@ def _read_element(text: str, start: int, end: int) -> list[Span]:
     return [(value.start, value.end)] if _is_secret(name, value) else []
 
 
-_CONTENT = re.compile(r"\s{0,80}+(<!\[CDATA\[|[^<>\n]++(?=\s{0,80}+<\\*/))")
-
-
 def _read_argument(text: str, start: int, end: int) -> list[Span]:
     """`"--token", "x"`, `setenv("TOKEN", "x")` and `setPassword("x")`, but not a list of field names."""
     name, before, stop = _label(text, start, end)
@@ -204,11 +229,9 @@ def _read_argument(text: str, start: int, end: int) -> list[Span]:
         return []
     if scheme := _SCHEME.match(text, value.start):
         value = read_value(text, scheme.end())
-    if not _is_secret(name, value) or value.sample.startswith("-"):
+    if not _is_secret(name, value) or is_option(value.sample):
         return []
-    sets = (
-        name.rpartition(".")[2].startswith(("set", "with")) if text[stop] == "(" else _SETTER.search(before)
-    )
+    sets = name.rpartition(".")[2].startswith(("set", "with")) if text[stop] == "(" else _SETTER.search(before)
     sure = name.startswith("-") or (sets and not names_a_secret(value.sample))
     return [value.extent(text)] if sure or is_opaque(value.sample) else []
 
@@ -218,17 +241,17 @@ def _read_spaced(text: str, start: int, end: int) -> list[Span]:
     name, before, _ = _label(text, start, end)
     value = read_value(text, end)
     sample = value.sample
-    if sample.startswith(("-", "=", ":")) or _HARMLESS_NAME.search(name) or not _is_secret(name, value):
+    if is_option(sample) or _HARMLESS_NAME.search(name) or not _is_secret(name, value):
         return []
     following = text[value.end : value.end + 8]
-    if not value.closing and is_code(sample, following):
+    if not value.closing and (sample[0] in "=:" or is_code(sample, following)):
         return []
     if name.startswith("-") and not name.startswith(("--no-", "--with-", "--ask-", "--show-", "--use-")):
         described = is_words(sample) and (sample.isupper() or (len(sample) < 8 and _PROSE.match(following)))
         sure = bool(value.closing) or not described
     elif _DECLARATION.search(before) or name == "requirepass":
         sure = True
-    elif _IS_PASSWORD.search(name):
+    elif _IS_PASSWORD.search(name) and name != "passwd":
         quoted = value.closing and (name.isupper() or text[start:end].endswith(("is ", "to ")))
         sure = bool(quoted or _PASSWORD_LIKE.fullmatch(sample)) or is_opaque(sample)
     else:
@@ -236,15 +259,27 @@ def _read_spaced(text: str, start: int, end: int) -> list[Span]:
     return [value.extent(text)] if sure else []
 
 
-_DECLARATION = re.compile(r"(?:^ENV|\bsetx|\bsetenv|\bset -\w+|config(?:ure)? set|\blogin \S+|#define) +\Z")
-_PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?!\(|[a-z]+[-_/]|(?i:sha|utf|base|argon|pbkdf))\S{7,}")
+# Most labels before a space are prose. These are the ones that `_read_spaced` could accept.
+_SPACED = rf"{_STRONG}[ \t]+(?:(?:is|was|to):? |[|] |\\\n\s*)?"
+_SPACED_GATE = (
+    rf"(?i)(?:^|[^\w-])-[\w-]*{_STRONG}[ \t]|(?:env|set[ex]\w*|set -\w+|set|login \S+|define) +\S*{_STRONG} "
+    rf"|requirepass |{_SPACED}(?:{QUOTE}|\S*(?:\d|(?-i:[a-z][A-Z])))"
+)
 
 RULES = (
-    Rule(pattern=f"(?i){_LABEL}{_ASSIGNMENT}", read=_read_assignment, labelled=True),
+    Rule(pattern=rf"(?i)(?:{_STRONG}|\bpass){_ASSIGNMENT}", read=_read_assignment, labelled=True),
+    Rule(
+        pattern=rf"(?i){_WEAK}{_ASSIGNMENT}{QUOTE}?[\w+/%.=-]{{{_OPAQUE_LENGTH}}}",
+        read=_read_doubtful,
+        labelled=True,
+    ),
     Rule(pattern=f"(?i){_STRONG}{_VALUE_FIELD}", read=_read_field, labelled=True),
     Rule(pattern=rf'(?i){_STRONG}(?:\\*"| [a-z]+="[^"<>\n]*")?>', read=_read_element, labelled=True),
-    Rule(pattern=rf"(?i){_STRONG}(?:{_ARGUMENT}|\()", read=_read_argument, labelled=True),
     Rule(
-        pattern=rf"(?i){_STRONG}[ \t]+(?:(?:is|was|to):? |[|│] |\\\n\s*)?", read=_read_spaced, labelled=True
+        pattern=rf"(?i){_STRONG}{_ARGUMENT}",
+        gate=rf"(?i){_STRONG}{_ARGUMENT}{QUOTE}",
+        read=_read_argument,
+        labelled=True,
     ),
+    Rule(pattern=f"(?i){_SPACED}", gate=_SPACED_GATE, read=_read_spaced, labelled=True),
 )

@@ -8,9 +8,9 @@ Span = tuple[int, int]
 Reader = Callable[[str, int, int], Sequence[Span]]
 
 MARKER = "[REDACTED]"
-WORD_START = r"(?:\b|\\[nrt]|%[23][0-9A-D])"
-"""A word also starts after an escaped newline or a percent-encoded separator."""
-QUOTE = r"""(?:\\*["'`]|&quot;)"""
+WORD_START = r"(?:\b|\\[nrt]|\\u00[0-9a-f]{2}|%[23][0-9A-D])"
+"""A word also starts after an escaped or percent-encoded separator."""
+QUOTE = r"""(?:\\*["'`]|\\+u002[27]|&quot;)"""
 """At any depth of JSON escaping."""
 
 

@@ -24,28 +24,29 @@ class Scanner:
         self._allow = [compile_expression(each) for each in config.allow]
 
     def spans(self, text: str) -> Sequence[Span]:
-        if not (spans := self._scan(text)):
-            return spans
+        # One byte a character, so that RE2's offsets are the string's.
+        data = text.encode("ascii", "replace")
+        hits = self._gate(data)
+        if (len(hits) == 1 and not self._patterns) or not (spans := self._scan(text, data, hits)):
+            return ()
         # Hiding a secret changes what stands beside its neighbours, so look again as a second run would.
         for _ in range(_ROUNDS):
-            if not (more := self._scan(hidden(text, spans))):
+            rest = hidden(text, spans)
+            data = rest.encode("ascii", "replace")
+            if not (more := self._scan(rest, data, self._gate(data))):
                 break
             spans = merged([*spans, *restored(more, spans)])
         return spans
 
-    def _scan(self, text: str) -> Sequence[Span]:
-        # One byte a character, so that RE2's offsets are the string's.
-        data = text.encode("ascii", "replace")
-        hits = self._gate(data)
-        if len(hits) == 1 and not self._patterns:
-            return ()
+    def _scan(self, text: str, data: bytes, hits: list[int]) -> Sequence[Span]:
         spans: list[Span] = []
         labelled: list[Span] = []
         for index in hits:
             if index < len(self._rules):
                 rule = self._rules[index]
                 (labelled if rule.labelled else spans).extend(_apply(rule, text, data))
-        spans += _matches(self._patterns, text)
+        if self._patterns:
+            spans += _matches(self._patterns, text)
         if not spans and not labelled:
             return ()
         if self._allow:
@@ -81,7 +82,7 @@ def _gate(rules: tuple[Rule, ...]) -> Any:
     gate = re2.Set.SearchSet(_options())
     for rule in rules:
         gate.Add((rule.gate or rule.pattern).encode())
-    # A set reports its own failure as no match. With a member that always matches, `_scan` raises instead.
+    # A set reports its own failure as no match. With a member that always matches, the scan raises instead.
     gate.Add(rb"\z")
     gate.Compile()
     return gate

@@ -2,13 +2,14 @@
 
 import re
 
-from beacon_core.builtin.redactor.entropy import is_random
+from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_placeholder
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = "[A-Za-z0-9_-]"
 _DOTTED = rf"{_URLSAFE}{{16,}}(?:\.{_URLSAFE}{{6,}})*=*"
+_CRYPT = r"\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$"
 
 # The public prefix, which stays, and the body, which goes.
 _KEYS = (
@@ -36,21 +37,22 @@ _WEBHOOKS = (
     r"maker\.ifttt\.com/trigger/",
     r"/bot/v2/hook/",
 )
+# Hidden whole: a gate and a pattern. Each is searched for alone, because an alternative that might still
+# match would make every search read on past the other's match, and the scan quadratic.
 _WHOLE = (
-    rf"eyJ{_URLSAFE}{{6,}}=*(?:\.{_URLSAFE}*=*){{1,3}}\.{_URLSAFE}+",  # JWT, JWE
-    rf"eyJ{_URLSAFE}{{6,}}\.eyJ{_URLSAFE}+",  # a JWT that is unsigned or cut short
-    rf"\b\d{{8,10}}:AA{_URLSAFE}{{30,}}",  # Telegram
-    rf"\b[MNO]{_URLSAFE}{{23,27}}\.[GXYZ]{_URLSAFE}{{5}}\.{_URLSAFE}{{27,}}",  # Discord
-    r"[\w.~-]{3}\dQ~[\w.~-]{31,}",  # Microsoft Entra
-    r"\b[0-9a-f]{32}-us\d\d?\b",  # Mailchimp
-    r"\bSK[0-9a-f]{32}\b",  # Twilio
-    r"\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$[\w$=,./+]{24,}",  # password hashes
+    ("eyJ", rf"eyJ{_URLSAFE}{{6,}}=*(?:(?:\.{_URLSAFE}*=*){{1,3}}\.|\.eyJ){_URLSAFE}+"),  # JWT, JWE
+    (r"\d:AA", rf"\b\d{{8,10}}:AA{_URLSAFE}{{30,}}"),  # Telegram
+    (r"\.[GXYZ][\w-]{5}\.", r"\b[MNO][\w-]{23,27}\.[GXYZ][\w-]{5}\.[\w-]{27,}"),  # Discord
+    (r"\dQ~", r"[\w.~-]{3}\dQ~[\w.~-]{31,}"),  # Microsoft Entra
+    (r"-us\d", r"\b[0-9a-f]{32}-us\d\d?\b"),  # Mailchimp
+    (r"\bSK[0-9a-f]{4}", r"\bSK[0-9a-f]{32}\b"),  # Twilio
+    (_CRYPT, rf"{_CRYPT}[\w$=,./+]{{24,}}"),  # password hashes
 )
-_WHOLE_GATE = rf"eyJ|\d:AA|\.[GXYZ]{_URLSAFE}{{5}}\.|\dQ~|-us\d|\bSK[0-9a-f]{{4}}|\$(?:2[abxy]|[156y]|apr1|argon2i?d?)\$"
 
 _KEY_PREFIXES = "|".join(prefix for prefix, _ in _KEYS)
-_KEY_PREFIX = re.compile(rf"(?:\\[nrt]|%..|_)?(?:{_KEY_PREFIXES})")
-_WEBHOOK_PREFIX = re.compile("|".join(_WEBHOOKS).replace("/", r"\\*/"))
+KEY_PREFIX = re.compile(rf"(?:\\[nrt]|\\u....|%..|_)?(?:{_KEY_PREFIXES})")
+_WEBHOOK_START = "(?:" + "|".join(_WEBHOOKS).replace("/", r"\\*/") + ")"
+_WEBHOOK_PREFIX = re.compile(_WEBHOOK_START)
 _NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}+\d{0,3}+|[A-Z]{1,14}+|\d{1,4}+)(?:[-_.]++|$))++")
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
 _AWS_REACH = 200
@@ -58,17 +60,18 @@ _AWS_REACH = 200
 _BEGIN = r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 # Between a key's lines: escaped newlines, string quotes, diff and comment signs, line numbers.
-_BREAK = r"(?:\\++[nr]|&#1[03];|\d{1,6}+(?=[\t:|→])|[\s\"'`,+#>*|:→\\-]|// ){0,80}+"
+_BREAK = r"(?:\\++[nrt]|&#1[03];|\d{1,6}+(?=[\t:|→]|\\+t)|[\s\"'`,+#>*|:→\\]|-(?!-{3,4} ?[BE])|// ){0,80}+"
 _KEY_LINE = re.compile(
     rf"{_BREAK}(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}+"
-    r"|(?P<long>(?:[A-Za-z0-9+/=]|\\/){16,}+)|[A-Za-z0-9+/=]++(?=[\n\\\"']|$| -))"
+    r"|(?P<long>(?:[A-Za-z0-9+/=]|\\/){16,}+)|(?![A-Z]?[a-z]++\b)[A-Za-z0-9+/=]++(?=[\n\\\"']|$| -))"
 )
-_KEY_END = re.compile(_BREAK.replace("\\\\-]", "\\\\]|-(?!---)") + _END.pattern)
+_KEY_END = re.compile(_BREAK + _END.pattern)
+_BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
 _KEY_REACH = 16 << 10
 
 
 def _read_key(text: str, start: int, end: int) -> list[Span]:
-    prefix = _KEY_PREFIX.match(text, start)
+    prefix = KEY_PREFIX.match(text, start)
     if not prefix or is_placeholder(body := text[prefix.end() : end]) or _NAME.fullmatch(body):
         return []
     spans = [(prefix.end(), end)]
@@ -80,11 +83,7 @@ def _read_key(text: str, start: int, end: int) -> list[Span]:
 
 def _read_webhook(text: str, start: int, end: int) -> list[Span]:
     prefix = _WEBHOOK_PREFIX.match(text, start)
-    if (
-        not prefix
-        or is_placeholder(body := text[prefix.end() : end])
-        or _NAME.fullmatch(body.replace("/", "-"))
-    ):
+    if not prefix or is_placeholder(body := text[prefix.end() : end]) or _NAME.fullmatch(body.replace("/", "-")):
         return []
     return [(prefix.end(), end)]
 
@@ -108,9 +107,6 @@ def _read_private_key(text: str, start: int, end: int) -> list[Span]:
     return [(start, position)] if substantial else []
 
 
-_BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
-_WEBHOOK_START = "(?:" + "|".join(_WEBHOOKS).replace("/", r"\\*/") + ")"
-
 RULES = (
     Rule(
         pattern=f"(?:{WORD_START}|_)(?:" + "|".join(f"(?:{prefix}){body}" for prefix, body in _KEYS) + ")",
@@ -118,6 +114,6 @@ RULES = (
         read=_read_key,
     ),
     Rule(pattern=rf"{_WEBHOOK_START}(?:[\w@:/-]|\\+/){{12,}}", gate=_WEBHOOK_START, read=_read_webhook),
-    Rule(pattern="|".join(_WHOLE), gate=_WHOLE_GATE, read=_read_whole),
+    *(Rule(pattern=pattern, gate=gate, read=_read_whole) for gate, pattern in _WHOLE),
     Rule(pattern=_BEGIN, gate="PRIVATE KEY", read=_read_private_key),
 )

@@ -4,25 +4,25 @@ import re
 
 from attrs import frozen
 
-from beacon_core.builtin.redactor.entropy import is_random
+from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import MARKER, Span
 
 WINDOW = 256
 """How much of a value is read to judge it. The rest is read only when it is to be hidden."""
 
-_OPENING = re.compile(r"""(?:[bruL@]|\$(?='))?(\"\"\"|'''|\\{0,15}["'`]|&quot;|[“‘])|<!\[CDATA\[""")
+_OPENING = re.compile(r"""(?:[bruL@]|\$(?='))?(\"\"\"|'''|\\{0,15}["'`]|\\{1,8}u002[27]|&quot;|[“‘])|<!\[CDATA\[""")
 _CLOSING = {"“": "”", "‘": "’", None: "]]>"}
 # A bare value keeps its punctuation, unless that starts the next field or closes what encloses the value.
 _BARE = re.compile(
-    r"""(?:[^\s"'`\\&;,<]++|["'`](?=[\w!#$%*@^])|\\(?![nrt"'\\\s]|$)|<(?!/|br\b)"""
-    r"""|[&;,](?![A-Za-z_][\w.-]{0,30}+(?: [A-Za-z]{2,15}+){0,3}=|[a-z_]{2,30}+:|[\\"'\s]|& |amp;|quot;|$))*+"""
+    r"""(?:[^\s"'`\\&;,<]++|["'`](?=[\w!#$%*@^])|\\(?![nrt"'\\\s]|u00|$)|<(?!/|br\b)|[&;,](?!"""
+    r"""[A-Za-z_][\w.-]{2,30}+(?: [A-Za-z]{2,15}+){0,3}=|[a-z_]{2,30}+:|[\\"'\s]|& |amp;|quot;|$))*+"""
 )
 _IN_QUERY = re.compile(r"""[^\s"'`\\&#<>]*+""")
 _PAIRS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 _PLACEHOLDER = re.compile(
     r"""\$\{|\$\(|\$[A-Za-z_][A-Za-z_.:]*+\d?$|\$[A-Z][A-Z0-9]*+_[A-Z0-9_]++$|\$[A-Z_]{3,}+[/:"\\]|\$\d$
-    |\{\{|\#\{.*\}|%\(\w+\)|%\w+%$|<%|%[-+#\d.]*+[a-z](?:\W|$)|\{[\w.()\[\]'"!:]*+\}?$|@[A-Z_.]+@$
+    |\{\{|\#\{.*\}|%\(\w+\)|%\w+%$|<%|%[-+#\d.]*+[a-z](?:[ ,\\]|$)|\{[\w.()\[\]'"!:]*+\}?$|@[A-Z_.]+@$
     |<[\w .:/|-]*+(?:>|$)|\[[A-Za-z _-]++\]$|\([a-z ]++\)$|__[A-Z_]+__$|op://|vault:|arn:aws|ENC\[
     |(?:[A-Za-z]{1,12}+[-_. ]){0,3}(?:\W*+$|[xX*•]{3,}+[-_xX*]*+$|\$\{|\$[A-Z_]++$|<[\w -]++>|\[?REDACTED)
     |.{0,24}(?:\.\.\.|…)$|.{0,12}(?:\*{4}|[xX]{8}|0{12})
@@ -36,13 +36,14 @@ _LOCATION = re.compile(
 )
 _VARIABLE = re.compile(r"[A-Z]++(?:_[A-Z]++\d?)++")
 _NUMBER = re.compile(r"[-+~]?\d[\d,._]{0,11}(?:e-?\d+|[kKmM%]|ms|s)?|0x[0-9a-fA-F]{1,8}")
+_OPTION = re.compile(r"--[a-z]|-[A-Za-z][a-z-]*(?:=|$)")
 _IDENTIFIER = r"[A-Za-z_$]++(?:\d{1,3}+(?![a-z])[A-Za-z_]*+)?"
 _NAME = re.compile(r"[A-Za-z_-]++")
 _PATH = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+"
 _ACCESS = re.compile(rf"[&*!@:-]{{0,2}}{_PATH}[!?:]?")
 _EXPRESSION = re.compile(
-    rf"""(?:[&*!(]{{0,2}}|\[\]|\.\.\.){_PATH}!?(?P<open>[(\[<{{])(?:[\w.,:$&*=+/%!?<>()\[\]{{}}-]*+$|["'`\\])"""
-    r"""|[(\[{]++(?:$|["'`\\)\]}]|[A-Za-z_.]++[,:)\]}]*+$)|\[\][a-z]|f["']|/\^|\|\w*\||!![a-z]|![A-Z][a-z]+$"""
+    rf"""(?:[&*!(]{{0,2}}|\[\]|\.\.\.){_PATH}!?(?P<open>[(\[<{{])(?:[\w.,:&*=+/<>()\[\]{{}}-]*+$|["'`\\])"""
+    r"""|[(\[{]++(?:$|["'`\\)\]}]|[A-Za-z_.]++[,:)\]}]*+$)|![01]\b|\{[A-Za-z_]++:|\[\][a-z]|f["']|/\^|\|\w*\||!![a-z]|![A-Z][a-z]+$"""
 )
 _RECEIVER = re.compile(
     r"\W*(?:self|this|cls|args|os|process|env|config|cfg|conf|settings|opts|options|req|request|res|resp"
@@ -92,9 +93,9 @@ def _end(text: str, start: int, limit: int, closing: str, in_query: bool) -> int
     value = found[0] if found else ""
     for _ in range(8):
         last = value[-1:]
-        if last not in (".", ",", ";") and not (
-            last in _PAIRS and value.count(last) > value.count(_PAIRS[last])
-        ):
+        if value.endswith("):"):
+            last, value = ")", value[:-1]
+        if last not in (".", ",", ";") and not (last in _PAIRS and value.count(last) > value.count(_PAIRS[last])):
             break
         if value.endswith("..."):
             break
@@ -130,6 +131,10 @@ def is_number(sample: str) -> bool:
     return bool(_NUMBER.fullmatch(sample))
 
 
+def is_option(sample: str) -> bool:
+    return bool(_OPTION.match(sample))
+
+
 def is_words(sample: str) -> bool:
     """Letters only, as in prose or a name."""
     return bool(_NAME.fullmatch(sample.rstrip(".:!?"))) and not is_random(sample, 12)
@@ -147,7 +152,7 @@ def is_code(sample: str, following: str) -> bool:
     if found := _EXPRESSION.match(sample):
         if not found["open"]:
             return True
-        closed = sample.endswith(tuple(_PAIRS)) or sample.endswith(found["open"]) or ")." in sample
+        closed = sample.endswith((*_PAIRS, found["open"])) or ")." in sample
         if closed or following.startswith((",", '"', "'", "\\", " ")) or '"' in sample or "'" in sample:
             return not is_random(sample[: found.start("open")], 12)
     if not _ACCESS.fullmatch(sample) or is_random(sample.replace(".", "-"), 12):

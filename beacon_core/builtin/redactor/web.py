@@ -1,7 +1,9 @@
 """Credentials in URLs, connection strings and HTTP headers."""
 
 import re
+from urllib.parse import unquote
 
+from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import (
     is_code,
@@ -15,7 +17,7 @@ from beacon_core.builtin.redactor.values import (
 _USER = r"""[^\s:/"'`<>\\]"""
 # People paste passwords into URLs unescaped, so one may hold `@`, `#`, `?` and even `/`.
 _AUTHORITY = re.compile(
-    rf"""(?P<user>{_USER}*+)(?::(?P<password>(?!\d{{1,5}}[/?,])[^\s"`/]*|(?!\d{{1,5}}[/?,]|/)[^\s"`@]*))?@"""
+    rf"""(?P<user>{_USER}*)(?::(?P<password>(?!\d{{1,5}}[/?,])[^\s"`/]*|(?!\d{{1,5}}[/?,]|/)[^\s"`@]*))?@"""
     r"(?=[\w\[$<{/])"
 )
 _AUTHORITY_REACH = 2048
@@ -26,11 +28,12 @@ _PARAMETERS = re.compile(r"""(?:[\w-]{1,40}=(?:\\*"[^"\n]*+"|[^\s,"'\\]++)(?:, ?
 
 
 def _read_url(text: str, start: int, end: int) -> list[Span]:
-    start += len(text[start:end]) - len(text[start:end].lstrip(":\\/"))
+    start = end - len(text[start + 1 : end].lstrip("\\/"))
     if not (found := _AUTHORITY.match(text, start, min(end + 1, start + _AUTHORITY_REACH))):
         return []
     user, password = found["user"], found["password"] or ""
-    spans = [found.span("user")] if is_opaque(user) and "@" not in user else []
+    token = unquote(user).replace(".", "-")
+    spans = [found.span("user")] if "@" not in token and (is_opaque(token) or is_random(token, 12)) else []
     if password.lower() not in _STAND_INS and not is_placeholder(password):
         spans.append(found.span("password"))
     return spans
@@ -47,12 +50,7 @@ def _read_dsn(text: str, start: int, end: int) -> list[Span]:
 def _read_bearer(text: str, start: int, end: int) -> list[Span]:
     value = read_value(text, end)
     sample = value.sample
-    if (
-        len(sample) < 8
-        or not is_literal(sample)
-        or is_code(sample, "")
-        or not re.match(r"[\w.~+/=|-]{8}", sample)
-    ):
+    if len(sample) < 8 or not is_literal(sample) or is_code(sample, "") or not re.match(r"[\w.~+/=|-]{8}", sample):
         return []
     worded = is_words(sample.replace("/", "-")) and len(sample) < 20
     return [] if worded else [value.extent(text)]
@@ -74,12 +72,8 @@ _HEADER_JOINT = rf"(?:{QUOTE}\]?)? ?[:=,] ?\[?{QUOTE}?"
 
 RULES = (
     Rule(pattern=r""":(?://|\\+/\\+/)(?:[^\s"`/]*|[^\s"`/:]*:[^\s"`@:]*)@""", read=_read_url, labelled=True),
-    Rule(
-        pattern=r"""\w:[^\s"'`]+@(?:tcp|unix)\(|:thin:\w+/[^\s"'`]+@""",
-        gate=r"@(?:tcp|unix)\(|:thin:",
-        read=_read_dsn,
-        labelled=True,
-    ),
+    Rule(pattern=r"""\w:[^\s"'`]+@(?:tcp|unix)\(""", gate=r"@(?:tcp|unix)\(", read=_read_dsn, labelled=True),
+    Rule(pattern=r""":thin:\w+/[^\s"'`]+@""", gate=":thin:", read=_read_dsn, labelled=True),
     Rule(pattern=rf"(?i){WORD_START}bearer(?: +|%20)", read=_read_bearer, labelled=True),
     Rule(pattern=rf"(?i)cookie(?:{_HEADER_JOINT}| {QUOTE}?)", read=_read_cookies, labelled=True),
     Rule(
