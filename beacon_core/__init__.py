@@ -4,6 +4,10 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
+from beacon_core.learning.episodes import find_episodes
+from beacon_core.learning.runs import is_check, true_status
+from beacon_core.learning.shell import only_looks
+from beacon_core.model.episode import Episode
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory
@@ -29,6 +33,7 @@ __all__ = [
     "BeaconError",
     "Command",
     "Environment",
+    "Episode",
     "Evaluator",
     "EvaluatorError",
     "Event",
@@ -63,10 +68,13 @@ __all__ = [
     "Wiring",
     "content_text",
     "exit_status",
+    "find_episodes",
     "find_sources",
     "guarded",
     "hookimpl",
+    "is_check",
     "json_text",
+    "only_looks",
     "open_source",
     "parse_json",
     "patch_events",
@@ -74,4 +82,5 @@ __all__ = [
     "read_jsonl",
     "replacement_diff",
     "timestamp",
+    "true_status",
 ]

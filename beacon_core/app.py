@@ -9,6 +9,7 @@ from beacon_core.database import DamagedError, UnwritableError
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer, Wiring
+from beacon_core.learning import findings
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.store import Store
 from beacon_core.model.project import Project
@@ -72,7 +73,9 @@ class Beacon:
         if not names:
             self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
         with self.index(write=True) as index:
-            reports = Sync(index, self.environment, self.registry).run([normalizers[n] for n in names], paths, progress)
+            sync = Sync(index, self.environment, self.registry, findings.of_trace)
+            reports = sync.run([normalizers[name] for name in names], paths, progress)
+            findings.refresh(index)
         for report in reports:
             if report.warning:
                 self.warn(report.warning)

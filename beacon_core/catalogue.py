@@ -3,8 +3,9 @@
 HARNESSES = {
     "claude_code": "harness_claude",
     "codex_cli": "harness_codex",
+    "atif": "harness_atif",
 }
-EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq"}
+EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq", "local": "evaluator_local"}
 
 
 def install_hint(plugin: str) -> str:

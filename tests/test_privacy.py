@@ -89,8 +89,10 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     (home / "guard").mkdir()
     (home / "guard/sitecustomize.py").write_text(GUARD)
     monkeypatch.setenv("PYTHONPATH", str(home / "guard"))
+    spawn(*RUN, "--evaluator", "local")
     for name in leaves(tree.root):
-        spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL)
+        needs_terminal = name == "memory review"
+        spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL, code=int(needs_terminal))
     assert not (home / "sockets").exists()
 
     monkeypatch.delenv("BEACON_JEV_ENDPOINT")

@@ -4,6 +4,7 @@ import re
 
 import click
 
+from beacon_core import suggesting
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
@@ -27,19 +28,28 @@ def _ranges(ctx: click.Context, param: click.Parameter, value: str | None) -> li
 
 
 @command("create", project=True, traces=True)
-@click.option("--trace", "trace_id", required=True, help="The session that taught the lesson.")
-@click.option("--events", callback=_ranges, help="The events that show it, such as 14-19.")
+@click.option("--suggestion", "suggestion_id", help="Start from this suggestion's draft and evidence.")
+@click.option("--trace", "trace_id", help="Or write your own, from this session.")
+@click.option("--events", callback=_ranges, help="The events of --trace that show it, such as 14-19.")
 @wording_options
-def create(run: Run, trace_id: str, events: list[range], wording: Wording) -> None:
+def create(run: Run, suggestion_id: str | None, trace_id: str | None, events: list[range], wording: Wording) -> None:
     """Put a lesson up for review."""
-    if missing := [f"--{name}" for name in ("kind", "title", "body") if getattr(wording, name) is None]:
+    if bool(suggestion_id) == bool(trace_id) or (suggestion_id and events):
+        raise click.UsageError("give either --suggestion ID, or --trace ID with any --events")
+    if trace_id and (missing := [f"--{n}" for n in ("kind", "title", "body") if getattr(wording, n) is None]):
         raise click.UsageError(f"a lesson from a trace needs {' and '.join(missing)}")
-    with run.index() as index:
-        trace = index.find(trace_id)
-        evidence = drafts.cited(index, trace, events)
-    project = drafts.project_for(trace, run.chosen_project())
+    suggestion = None
+    with run.index() as index, run.beacon.store() as store:
+        if suggestion_id:
+            suggestion = suggesting.find(run.beacon, index, store, suggestion_id)
+            lesson, evidence = wording.over(suggestion.draft), drafts.evidence_of(index, suggestion)
+            project = drafts.project_for(suggestion, run.chosen_project())
+        else:
+            trace = index.find(trace_id or "")
+            lesson, evidence = drafts.authored(wording, trace), [drafts.cited(index, trace, events)]
+            project = drafts.project_for(trace, run.chosen_project())
     with run.beacon.reviewer() as reviewer:
-        candidate = reviewer.create(drafts.authored(wording, trace), project, [evidence])
+        candidate = reviewer.create(lesson, project, evidence, suggestion)
     line = row(candidate.id, candidate.state, candidate.lesson.kind, candidate.project.path)
     run.emit(candidate_json(candidate), [line])
 

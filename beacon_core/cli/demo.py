@@ -78,15 +78,12 @@ def demo(run: Run) -> None:
         stage.say("1. Read the history that agents left on disk.")
         for harness in harnesses:
             stage.show("endpoint", "sync", "--harness", harness, "--path", stage.lay(_RECORDINGS[harness]))
-        stage.say("", "2. Find the session that hit an error, and write down what it learned.")
-        trace_id = stage.show("endpoint", "traces", "search", "ModuleNotFoundError").split()[0]
-        candidate_id = stage.show(
-            *("memory", "candidates", "create", "--trace", trace_id, "--kind", "gotcha"),
-            *("--title", "Set PYTHONPATH=src to run unittest"),
-            *("--body", "Without it: ModuleNotFoundError: No module named 'invoice'."),
-        ).split()[0]
-        stage.say("", "3. A person approves it. Nothing is served before that.")
-        stage.show("memory", "candidates", "approve", candidate_id)
+        stage.say("", "2. See what they keep tripping over.")
+        stage.show("memory", "suggest")
+        suggestion_id = stage.ask("memory", "suggest")["suggestions"][0]["id"][:19]
+        stage.say("", "3. A person approves it, usually in `beacon memory review`. Nothing is served before that.")
+        candidate_id = stage.show("memory", "candidates", "create", "--suggestion", suggestion_id).split()[0]
+        stage.show("memory", "candidates", "approve", candidate_id[:18])
         stage.say("", "4. Later, an agent in any harness hits the error and asks over MCP.")
         stage.say(f"  get_memory_context(task={_TASK!r})")
         arguments = {"task": _TASK, "project": str(stage.repository)}

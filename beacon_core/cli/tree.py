@@ -27,7 +27,7 @@ _COMMANDS = {
     "endpoint": {"sync": "sync"},
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},
     "mcp": {"mcp": "serve doctor"},
-    "memory": {"memories": "list show edit forget recall"},
+    "memory": {"memories": "list show edit forget recall", "suggest": "suggest", "review": "review"},
     "memory candidates": {"candidates": "create list show approve reject supersede"},
     "memory evaluations": {"scoring": "run", "evaluations": "list show"},
     "memory skills": {"skills": "preview install"},

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Evidence, Excerpt
 from beacon_core.model.trace import Trace, event_id
-from beacon_core.text import cut_middle
+from beacon_core.text import GAP, cut_middle
 
 MAX_EXCERPTS = 24
 MAX_EVENT_IDS = 2000
@@ -31,15 +32,30 @@ def evidence_from(trace: Trace, events: Iterable[Event]) -> Evidence:
     )
 
 
+def signatures(evidence: Iterable[Evidence]) -> set[str]:
+    """Of the errors in the excerpts."""
+    failures = (e for each in evidence for e in each.excerpts if e.type == "command" and e.status == "failed")
+    return {symptoms.output_signature(each.output) for each in failures} - {""}
+
+
+def sole_signature(evidence: Iterable[Evidence]) -> str:
+    """If the evidence shows just one error, the lesson is about that."""
+    found = signatures(evidence)
+    return found.pop() if len(found) == 1 else ""
+
+
 def excerpt(event: Event) -> Excerpt:
     text = event.text or event.command or "\n".join(filter(None, (event.tool, event.path, event.diff)))
+    status, output = runs.true_status(event), cut_middle(event.output, _EXCERPT_BYTES)
+    if status == "failed" and (error := symptoms.symptom(event.output).line) not in output:
+        output = f"{error}{GAP}{cut_middle(event.output, _EXCERPT_BYTES - 400)}"
     return Excerpt(
         number=event.number,
         type=event.type,
         text=cut_middle(text, _EXCERPT_BYTES),
-        status="" if event.status == "unknown" else event.status,
+        status="" if status == "unknown" else status,
         exit_code=event.exit_code,
-        output=cut_middle(event.output, _EXCERPT_BYTES),
+        output=output,
     )
 
 

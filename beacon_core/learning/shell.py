@@ -42,10 +42,16 @@ class Step:
     """The operator after it."""
     writes: str
     """The file that its output is redirected to."""
+    wrappers: tuple[str, ...]
+    """Words such as `sudo` or `timeout 60` that run the program."""
 
     @property
     def program(self) -> str:
         return self.words[0].strip("'\"").rpartition("/")[2] if self.words else ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.variables + self.wrappers + self.words)
 
     @property
     def looks(self) -> bool:
@@ -91,4 +97,5 @@ def _step(words: list[str], piped: bool, then: str, writes: str) -> Step:
         elif word not in _KEYWORDS and not (wrapped and (word[0] == "-" or word[0].isdigit())):
             break
         start += 1
-    return Step(tuple(variables), tuple(words[start:]), piped, then, writes)
+    wrappers = tuple(word for word in words[:start] if word not in _KEYWORDS and word not in ("env", *variables))
+    return Step(tuple(variables), tuple(words[start:]), piped, then, writes, wrappers)

@@ -1,11 +1,12 @@
-"""Starting a candidate from a trace."""
+"""Starting a candidate from a trace or a suggestion."""
 
 from itertools import takewhile
 
 from beacon_core.errors import BeaconError
 from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory.lessons import Wording
-from beacon_core.model.memory import Evidence, Lesson
+from beacon_core.model.episode import Suggestion
+from beacon_core.model.memory import Evidence, Lesson, record_id
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
 from beacon_core.traces.index import Index
@@ -27,7 +28,20 @@ def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
     return evidence_from(trace, (event for event in events if any(event.number in each for each in ranges)))
 
 
-def project_for(trace: Trace, chosen: Project | None) -> Project:
-    if not (chosen or trace.project).id:
-        raise BeaconError(f"the repository of {trace.id} is unknown; name it with --project PATH")
-    return chosen or trace.project
+def suggested_id(project_id: str, suggestion: Suggestion) -> str:
+    """The id of a suggestion's candidate, whatever its wording, so that taking it twice makes one."""
+    return record_id("candidate", project_id, "suggested", suggestion.signature)
+
+
+def evidence_of(index: Index, suggestion: Suggestion) -> list[Evidence]:
+    return [
+        cited(index, trace, [range(number, number + 1) for number in citation.numbers])
+        for citation in suggestion.citations
+        for trace in index.traces([citation.trace_id])
+    ]
+
+
+def project_for(origin: Trace | Suggestion, chosen: Project | None) -> Project:
+    if not (chosen or origin.project).id:
+        raise BeaconError(f"the repository of {origin.id} is unknown; name it with --project PATH")
+    return chosen or origin.project

@@ -6,9 +6,12 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
+from beacon_core.learning.evidence import sole_signature
 from beacon_core.memory import lessons
+from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.store import Store
+from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review, record_id
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
@@ -48,13 +51,17 @@ class Reviewer:
     redact: Callable[[str], str]
     home: Path
 
-    def create(self, lesson: Lesson, project: Project, evidence: Sequence[Evidence]) -> Candidate:
+    def create(
+        self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], suggestion: Suggestion | None = None
+    ) -> Candidate:
         """If the same candidate exists it is returned as it stands, review included."""
         lesson = lessons.checked(lesson, self.redact)
         with self.store.transaction():
             project = self.settled(project)
             cited = "|".join(part for each in evidence for part in (each.trace_id, ",".join(each.event_ids)))
             candidate_id = record_id("candidate", project.id, lesson.kind, lesson.title, lesson.body, cited)
+            if suggestion:
+                candidate_id = suggested_id(project.id, suggestion)
             if existing := self.store.get(Candidate, candidate_id):
                 return existing
             at = now()
@@ -63,6 +70,7 @@ class Reviewer:
                 lesson=lesson,
                 project=project,
                 evidence=tuple(evidence),
+                signature=suggestion.signature if suggestion else sole_signature(evidence),
                 created_at=at,
                 updated_at=at,
             )
@@ -88,6 +96,7 @@ class Reviewer:
                 lesson=lesson,
                 project=candidate.project,
                 evidence=candidate.evidence,
+                signature=candidate.signature or sole_signature(candidate.evidence),
                 created_at=at,
                 updated_at=at,
             )

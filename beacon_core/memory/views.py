@@ -8,8 +8,10 @@ from beacon_core.learning import rubric
 from beacon_core.memory import lessons
 from beacon_core.memory.recall import Hit
 from beacon_core.model.codec import present
+from beacon_core.model.episode import Suggestion
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
+from beacon_core.model.trace import event_id
 from beacon_core.text import cut
 from beacon_core.traces.views import Json, project_json
 
@@ -85,6 +87,22 @@ def evaluation_json(evaluation: Evaluation) -> Json:
     } | present(usage=present(**asdict(verdict.usage)), not_promoted_reason=rubric.shortfall(verdict.answers))
 
 
+def suggestion_json(suggestion: Suggestion) -> Json:
+    return {
+        "id": suggestion.id,
+        **lesson_json(suggestion.draft),
+        "score": suggestion.score,
+        **present(signature=suggestion.is_fix and suggestion.signature),
+        "sessions": suggestion.sessions,
+        "harnesses": list(suggestion.harnesses),
+        "project": project_json(suggestion.project),
+        "evidence": [
+            {"trace_id": each.trace_id, "event_ids": [event_id(each.trace_id, number) for number in each.numbers]}
+            for each in suggestion.citations
+        ],
+    }
+
+
 def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:
     briefs = []
     for hit in hits:
@@ -108,4 +126,4 @@ def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:
         "evidence": [evidence_json(each) for each in record.evidence],
         "created_at": record.created_at,
         "updated_at": record.updated_at,
-    } | present(superseded_by=record.superseded_by, history=reviews)
+    } | present(signature=record.signature, superseded_by=record.superseded_by, history=reviews)

@@ -52,6 +52,8 @@ class Candidate:
     lesson: Lesson
     project: Project
     evidence: tuple[Evidence, ...] = ()
+    signature: str = ""
+    """Of the error or correction that it is about, when that is known."""
     created_at: str
     updated_at: str
     memory_id: str = ""
@@ -70,6 +72,8 @@ class Memory:
     lesson: Lesson
     project: Project
     evidence: tuple[Evidence, ...] = ()
+    signature: str = ""
+    """Of the error or correction that it is about, when that is known."""
     created_at: str
     updated_at: str
     superseded_by: str = ""

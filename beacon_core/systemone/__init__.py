@@ -60,7 +60,7 @@ class SystemOneEvaluator(Evaluator):
             if not key:
                 raise BeaconError(
                     f"nothing was sent: the hosted {self.name} evaluator needs a key; "
-                    f"set {' or '.join(self.key_variables)}"
+                    f"set {' or '.join(self.key_variables)}, or score offline with --evaluator local"
                 )
             if urlsplit(endpoint).scheme != urlsplit(self.endpoint).scheme:
                 raise BeaconError(f"nothing was sent: the key would travel unencrypted; use {self.endpoint}")

@@ -40,6 +40,8 @@ class Assembled:
     blobs: list[bytes]
     keys: list[int]
     """Hashes of the events' keys, by which copies in other traces are recognised."""
+    findings: tuple[str, str] | None = None
+    """A stamp and a record from the layer above, stored with the trace."""
 
 
 @frozen(kw_only=True)

@@ -35,6 +35,7 @@ _SCHEMA = (
     "CREATE INDEX traces_by_redactors ON traces (redactors)",
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
     "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
+    "CREATE TABLE findings (trace TEXT PRIMARY KEY, stamp TEXT, record TEXT)",
     "CREATE TABLE event_keys (key INTEGER PRIMARY KEY, owner INTEGER)",
     "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",

@@ -49,11 +49,11 @@ class HarnessReport:
 class Sync:
     """One run. It can be killed at any point: each batch of sources is one transaction."""
 
-    def __init__(self, index: Index, environment: Environment, registry: Registry) -> None:
+    def __init__(self, index: Index, environment: Environment, registry: Registry, analyse: workers.Analyse) -> None:
         self._index = index
         self._environment = environment
-        self._registry = registry
-        self._redact = registry.redaction()
+        self._reader = workers.Reader(environment, registry, analyse)
+        self._redact = self._reader.redact
         self._redact_name = lru_cache(4096)(self._redact)
         self._redactors = "\n".join(sorted(self._redact.versions))
         self._reports: dict[str, HarnessReport] = {}
@@ -69,7 +69,7 @@ class Sync:
         jobs.sort(key=_modified)
         done, total = 0, sum(source.size + 1 for _, source in jobs)
         forks: list[tuple[Job, Reading]] = []
-        for batch in workers.read_all(self._environment, self._registry, self._redact, jobs):
+        for batch in self._reader.all(jobs):
             forks += [pair for pair in batch if _forked_from(pair[1])]
             self._store([pair for pair in batch if not _forked_from(pair[1])])
             done += sum(source.size + 1 for (_, source), _ in batch)
@@ -123,7 +123,7 @@ class Sync:
         with writing.changing(self._index):
             for job, reading in batch:
                 if copies := {key for each in reading.traces for key in writing.copies(self._index, each)}:
-                    reading = workers.read_one(self._registry, self._redact, job, copies)
+                    reading = self._reader.one(job, copies)
                 self._store_reading(*job, reading)
 
     def _store_reading(self, name: str, source: Source, reading: Reading) -> None:

@@ -3,16 +3,19 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from typing import TypeAlias
 
+from attrs import evolve
+
 from beacon_core.environment import Environment
 from beacon_core.interfaces import Normalizer
-from beacon_core.model.trace import Source
-from beacon_core.redaction import Redaction
+from beacon_core.model.event import Event
+from beacon_core.model.trace import Source, Trace
 from beacon_core.registry import Registry
+from beacon_core.traces import chunks
 from beacon_core.traces.assemble import Reading, assemble
 
 Job: TypeAlias = tuple[str, Source]
@@ -21,28 +24,35 @@ _WORTH_PROCESSES = 24 << 20
 _BATCH_BYTES = 4 << 20
 _BATCH_JOBS = 64
 _MAX_PROCESSES = 8
-_worker: tuple[Registry, Redaction]
+Analyse: TypeAlias = Callable[[Trace, Iterable[Event]], tuple[str, str]]
+"""A module-level function, so that it can be named to another process."""
+_worker: "Reader"
 
 
-def read_one(registry: Registry, redact: Redaction, job: Job, copies: Container[int] = ()) -> Reading:
-    name, source = job
-    normalizer = registry.all(Normalizer)[name]
-    with redirect_stdout(sys.stderr):
-        return assemble(partial(normalizer.read, source), name, redact, copies)
+class Reader:
+    def __init__(self, environment: Environment, registry: Registry, analyse: Analyse) -> None:
+        self.redact = registry.redaction()
+        self._environment = environment
+        self._normalizers = registry.all(Normalizer)
+        self._analyse = analyse
 
+    def one(self, job: Job, copies: Container[int] = ()) -> Reading:
+        name, source = job
+        with redirect_stdout(sys.stderr):
+            reading = assemble(partial(self._normalizers[name].read, source), name, self.redact, copies)
+        traces = [evolve(each, findings=self._analyse(each.trace, chunks.join(each.blobs))) for each in reading.traces]
+        return evolve(reading, traces=traces)
 
-def read_all(
-    environment: Environment, registry: Registry, redact: Redaction, jobs: Sequence[Job]
-) -> Iterator[list[tuple[Job, Reading]]]:
-    """Batches of readings, in the order of `jobs`."""
-    batches = deque(_batches(jobs))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = min(cores, len(batches), _MAX_PROCESSES)
-    if processes > 1 and sum(source.size for _, source in jobs) >= _WORTH_PROCESSES:
-        yield from _in_processes(environment, batches, processes)
-    # Also whatever is left if processes cannot be started here, or one died.
-    for batch in batches:
-        yield [(job, read_one(registry, redact, job)) for job in batch]
+    def all(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, Reading]]]:
+        """Batches of readings, in the order of `jobs`."""
+        batches = deque(_batches(jobs))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        processes = min(cores, len(batches), _MAX_PROCESSES)
+        if processes > 1 and sum(source.size for _, source in jobs) >= _WORTH_PROCESSES:
+            yield from _in_processes(self._environment, self._analyse, batches, processes)
+        # Also whatever is left if processes cannot be started here, or one died.
+        for batch in batches:
+            yield [(job, self.one(job)) for job in batch]
 
 
 def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
@@ -58,14 +68,14 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 
 def _in_processes(
-    environment: Environment, batches: deque[list[Job]], processes: int
+    environment: Environment, analyse: Analyse, batches: deque[list[Job]], processes: int
 ) -> Iterator[list[tuple[Job, Reading]]]:
     """Takes from `batches` only what it has yielded."""
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
     try:
-        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (environment,))
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (environment, analyse))
     except (OSError, NotImplementedError):
         return
     running: deque[Future[list[Reading]]] = deque()
@@ -82,7 +92,7 @@ def _in_processes(
         pool.shutdown(wait=not batches, cancel_futures=True)
 
 
-def _start(environment: Environment) -> None:
+def _start(environment: Environment, analyse: Analyse) -> None:
     import signal
     import threading
 
@@ -90,8 +100,7 @@ def _start(environment: Environment) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The parent has already reported any broken plugin.
-    registry = Registry(environment, warn=lambda _: None)
-    _worker = registry, registry.redaction()
+    _worker = Reader(environment, Registry(environment, warn=lambda _: None), analyse)
 
 
 def _exit_with_parent() -> None:
@@ -103,4 +112,4 @@ def _exit_with_parent() -> None:
 
 
 def _read_batch(batch: list[Job]) -> list[Reading]:
-    return [read_one(*_worker, job) for job in batch]
+    return [_worker.one(job) for job in batch]

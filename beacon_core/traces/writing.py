@@ -75,8 +75,14 @@ def put_trace(
             *(trace.event_count, trace.digest, *origin, redactors),
             *(encode(sighting), encode(sighting), sighting.id, encode(trace)),
         )
+        if assembled.findings:
+            put_findings(index, trace.id, *assembled.findings)
         index.query("INSERT OR REPLACE INTO facts VALUES ('unsettled', 'yes')")
     return True
+
+
+def put_findings(index: Index, trace_id: str, stamp: str, record: str) -> None:
+    index.query("INSERT OR REPLACE INTO findings SELECT id, ?, ? FROM traces WHERE id = ?", stamp, record, trace_id)
 
 
 def put_source(index: Index, normalizer: str, source: Source, state: SourceState) -> None:
@@ -167,7 +173,7 @@ def mark_all_changed(index: Index) -> None:
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "event_keys", "facts"):
+        for table in ("sources", "locations", "traces", "chunks", "findings", "event_keys", "facts"):
             index.query(f"DELETE FROM {table}")
         index.query("INSERT INTO search (search) VALUES ('delete-all')")
     index.query("VACUUM")
@@ -191,6 +197,12 @@ def erase(index: Index) -> None:
 
 
 def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[bytes]) -> None:
+    # Findings quote events, and a session's take in its subagents'.
+    index.query(
+        """WITH RECURSIVE above (id) AS (VALUES (?) UNION SELECT parent FROM traces JOIN above USING (id))
+        DELETE FROM findings WHERE trace IN above""",
+        new.id,
+    )
     unchanged = set()
     for rowid, position in index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id) if old else ():
         assert old is not None

@@ -1,0 +1,77 @@
+"""What a command was for, and whether it really passed."""
+
+import re
+
+from beacon_core.learning.shell import Step, only_looks, steps
+from beacon_core.learning.symptoms import shows_error
+from beacon_core.model.event import Event, Status
+
+_CHECK = re.compile(
+    r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"
+    r"(?:$|[\s.:_-])|\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox|nox|mypy|pyright|tsc|eslint|ruff"
+    r"|make|ninja|cmake|mvnw?|gradlew?|gcc|clang|javac|rustc)\b"
+)
+_SUCCESS = re.compile(r"^ok\b|\bpass(?:ed|ing)?\b|\bsuccess|\b(?:0|no) (?:issues|errors|failures)", re.I | re.M)
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|bun|deno|tsx|(?:ba|z)?sh|Rscript")
+_SCRATCH = re.compile(
+    r"['\"]?(?:/private)?(?:/tmp/|/var/folders/|\$\{?TMP)|(?:\S*/)?(?:scratch|tmp|temp|debug|repro)[\w-]*\.\w+"
+)
+
+
+def is_check(command: str) -> bool:
+    """Whether it runs tests, a build or a linter."""
+    return any(
+        step.words and not step.looks and not is_scratch(step)
+        and step.program not in ("git", "gh", "mkdir", "rm", "cp", "mv", "chmod", "touch")
+        and "install" not in step.words[:4]
+        and _CHECK.search(" ".join(word for word in step.words[:4] if word[0] not in "'\""))
+        for step in steps(command)
+    )  # fmt: skip
+
+
+def is_masked(command: str) -> bool:
+    """Whether the exit code may not be that of the work: a pipe, `||` or `;` follows it."""
+    if not any(mark in command for mark in "|;\n&"):
+        return False
+    guarded = "pipefail" in command
+    parts = steps(command)
+    working = False
+    for step in parts[:-1]:
+        working = working or (bool(step.words) and not step.looks)
+        if working and step.then != "&&" and not (guarded and step.then == "|"):
+            return True
+    return bool(parts) and parts[-1].then == "&"
+
+
+def true_status(event: Event) -> Status:
+    """The event's status, or `failed` when its output shows an error that the exit code hides."""
+    hidden = event.type == "command" and event.status == "ok" and is_masked(event.command)
+    return "failed" if hidden and shows_error(event.output) else event.status
+
+
+def proves(event: Event) -> bool:
+    """Whether this run shows that its work passes."""
+    if event.status != "ok" or not is_masked(event.command):
+        return event.status == "ok"
+    if shows_error(event.output):
+        return False
+    parts = steps(event.command)
+    filtered = any(step.then in ("||", "&") or (step.piped and step.program not in ("tail", "tee")) for step in parts)
+    return bool(
+        _SUCCESS.search(event.output) if filtered and is_check(event.command) else event.output.strip()
+    ) and not (parts[-1].looks and parts[-2:][0].then == "||" and not _SUCCESS.search(event.output))
+
+
+def is_scratch(step: Step) -> bool:
+    """An inline or throwaway script."""
+    if _SCRATCH.match(step.words[0]):
+        return True
+    for position, word in enumerate(step.words[:5]):
+        if _INTERPRETER.fullmatch(word.rpartition("/")[2]):
+            rest = step.words[position + 1 : position + 3]
+            return any(each in ("-c", "-e", "-", "--eval", "-p") or _SCRATCH.match(each) for each in rest)
+    return False
+
+
+def acts(event: Event) -> bool:
+    return event.type == "file" or (event.type == "command" and not only_looks(event.command))
