@@ -3,6 +3,12 @@
 HARNESSES = {
     "claude_code": "harness_claude",
     "codex_cli": "harness_codex",
+    "cursor": "harness_cursor",
+    "opencode": "harness_opencode",
+    "gemini_cli": "harness_gemini",
+    "copilot_cli": "harness_copilot",
+    "pi_cli": "harness_pi",
+    "runtime_log": "harness_runtime_log",
     "atif": "harness_atif",
 }
 EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq", "local": "evaluator_local"}

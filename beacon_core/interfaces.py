@@ -52,6 +52,10 @@ class Normalizer(ABC):
         "not a format I know", and is reported.
         """
 
+    def listing_stamp(self, location: Path) -> str:
+        """For when `sources` is slow, as on a large database: while this is unchanged, it is not called again."""
+        return ""
+
     def wiring(self, environment: Environment) -> Wiring | None:
         return None
 

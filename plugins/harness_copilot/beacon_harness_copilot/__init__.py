@@ -1,0 +1,1 @@
+"""Reads GitHub Copilot CLI sessions into Beacon."""

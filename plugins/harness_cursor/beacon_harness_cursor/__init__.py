@@ -1,0 +1,1 @@
+"""Reads Cursor chats into Beacon."""

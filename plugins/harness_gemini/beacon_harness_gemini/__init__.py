@@ -1,0 +1,1 @@
+"""Reads Gemini CLI sessions into Beacon."""

@@ -1,0 +1,1 @@
+"""Reads OpenCode sessions into Beacon."""

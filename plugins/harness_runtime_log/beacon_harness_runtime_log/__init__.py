@@ -1,0 +1,1 @@
+"""Reads the original Beacon's runtime log."""
