@@ -1,1 +1,38 @@
 """Reads Gemini CLI sessions into Beacon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, hookimpl
+
+
+class GeminiNormalizer(Normalizer):
+    name = "gemini_cli"
+    aliases = ("gemini",)
+
+    def locations(self, environment: Environment) -> list[Path]:
+        return [folder / "tmp" for folder in _config_folders(environment)]
+
+    def sources(self, location: Path) -> Iterator[Source | Skipped]:
+        from beacon_harness_gemini.layout import find_sessions
+
+        return find_sessions(location)
+
+    def read(self, source: Source) -> Iterator[Item]:
+        from beacon_harness_gemini.session import read_session
+
+        return read_session(source.path)
+
+    def wiring(self, environment: Environment) -> Wiring:
+        return Wiring(present=any(folder.is_dir() for folder in _config_folders(environment)))
+
+
+def _config_folders(environment: Environment) -> list[Path]:
+    home = environment.path("GEMINI_CLI_HOME") or environment.home
+    sandboxed = [home / ".cache" / ".gemini"] if environment.platform == "darwin" else []
+    return [home / ".gemini", *sandboxed]
+
+
+@hookimpl
+def beacon_normalizers() -> Iterator[Normalizer]:
+    yield GeminiNormalizer()
