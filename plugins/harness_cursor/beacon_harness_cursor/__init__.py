@@ -1,1 +1,52 @@
 """Reads Cursor chats into Beacon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
+
+
+class CursorNormalizer(Normalizer):
+    name = "cursor"
+    aliases = ("cursor-agent", "cursor-cli")
+
+    def locations(self, environment: Environment) -> list[Path]:
+        user, dot = _ide_folder(environment) / "User", environment.home / ".cursor"
+        cli = (dot, environment.path("CURSOR_CONFIG_DIR") or dot, _xdg_config(environment) / "cursor")
+        stores = dict.fromkeys(folder / name for folder in cli for name in ("chats", "acp-sessions"))
+        return [user / "globalStorage" / "state.vscdb", user / "workspaceStorage", *stores, dot / "projects"]
+
+    def sources(self, location: Path) -> Iterator[Source | Skipped]:
+        from beacon_harness_cursor.discovery import list_sources
+
+        return list_sources(location)
+
+    def listing_stamp(self, location: Path) -> str:
+        if location.name == "workspaceStorage":
+            return "|".join(map(database_stamp, sorted(location.glob("*/state.vscdb"))))
+        return database_stamp(location) if location.suffix == ".vscdb" else ""
+
+    def read(self, source: Source) -> Iterator[Item]:
+        from beacon_harness_cursor.discovery import read_source
+
+        return read_source(source)
+
+    def wiring(self, environment: Environment) -> Wiring:
+        return Wiring(present=(environment.home / ".cursor").is_dir() or _ide_folder(environment).is_dir())
+
+
+def _ide_folder(environment: Environment) -> Path:
+    if environment.platform == "darwin":
+        return environment.home / "Library" / "Application Support" / "Cursor"
+    if environment.platform == "win32":
+        return (environment.path("APPDATA") or environment.home / "AppData" / "Roaming") / "Cursor"
+    return _xdg_config(environment) / "Cursor"
+
+
+def _xdg_config(environment: Environment) -> Path:
+    return environment.path("XDG_CONFIG_HOME") or environment.home / ".config"
+
+
+@hookimpl
+def beacon_normalizers() -> Iterator[Normalizer]:
+    yield CursorNormalizer()

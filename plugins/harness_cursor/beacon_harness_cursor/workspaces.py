@@ -1,0 +1,72 @@
+"""The project folder of an IDE chat. One database can mix every generation's way of recording it."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from beacon_core import BeaconError, Record, database_stamp, open_database, read_json
+from beacon_harness_cursor import state
+
+# A damaged index costs only its hint: the next one is tried.
+_DAMAGE = (BeaconError, OSError, ValueError, LookupError, TypeError, AttributeError)
+
+
+def chat_folder(path: Path, chat: str, *records: Record) -> str:
+    storage = path.parent.parent / "workspaceStorage"
+    for record in records:
+        if folder := _recorded_folder(record, storage):
+            return folder
+    return workspace_folder(path.parent) or _listed_folders(path, database_stamp(path)).get(chat, "")
+
+
+def workspace_folder(directory: Path) -> str:
+    """The folder named by `workspace.json`. A window with several roots has none."""
+    with suppress(*_DAMAGE):
+        return uri_path(read_json(directory / "workspace.json")["folder"])
+    return ""
+
+
+def uri_path(uri: Any) -> str:
+    """The path in a `file:` or `vscode-remote:` URI, given as text or as VS Code's object."""
+    if isinstance(uri, dict):
+        # A Windows window spells a remote machine's fsPath with backslashes.
+        path = (uri.get("fsPath") if uri.get("scheme", "file") == "file" else "") or uri.get("path") or ""
+    else:
+        parts = urlsplit(uri or "")
+        share = f"//{parts.netloc}" if parts.scheme == "file" and parts.netloc else ""
+        path = share + unquote(parts.path)
+    return path[1:].replace("/", "\\") if re.match("/[A-Za-z]:", path) else path
+
+
+def _recorded_folder(record: Record, storage: Path) -> str:
+    with suppress(*_DAMAGE):
+        identifier = record.get("workspaceIdentifier") or {}
+        name = identifier.get("id") or record.get("workspaceId")
+        return uri_path(identifier.get("uri")) or (workspace_folder(storage / Path(name).name) if name else "")
+    return ""
+
+
+@lru_cache(1)
+def _listed_folders(path: Path, stamp: str) -> dict[str, str]:
+    """By chat: from each workspace's own list (to 2.x), then from the global list (3.0), which wins."""
+    storage, folders = path.parent.parent / "workspaceStorage", {}
+    for database in sorted(storage.glob("*/state.vscdb")):
+        folders.update(_workspace_chats(database, database_stamp(database)))
+    with suppress(*_DAMAGE), open_database(path) as connection:
+        for record in state.item(connection, "composer.composerHeaders").get("allComposers", ()):
+            if folder := _recorded_folder(record, storage):
+                folders[record["composerId"]] = folder
+    return folders
+
+
+@lru_cache(4096)
+def _workspace_chats(database: Path, stamp: str) -> dict[str, str]:
+    if folder := workspace_folder(database.parent):
+        with suppress(*_DAMAGE), open_database(database) as connection:
+            data = state.item(connection, "composer.composerData")
+            chats = [each["composerId"] for each in data.get("allComposers", ())]
+            return dict.fromkeys([*chats, *data.get("selectedComposerIds", ())], folder)
+    return {}
