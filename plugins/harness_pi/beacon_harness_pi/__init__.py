@@ -1,1 +1,36 @@
 """Reads Pi sessions into Beacon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+
+
+class PiNormalizer(Normalizer):
+    name = "pi_cli"
+    aliases = ("pi",)
+
+    def locations(self, environment: Environment) -> list[Path]:
+        usual = _agent_folder(environment) / "sessions"
+        moved = environment.path("PI_CODING_AGENT_SESSION_DIR")
+        return [usual, moved] if moved and not moved.is_relative_to(usual) else [usual]
+
+    def sources(self, location: Path) -> Iterator[Source | Skipped]:
+        return find_sources(location, "*.jsonl")
+
+    def read(self, source: Source) -> Iterator[Item]:
+        from beacon_harness_pi.session import read_session
+
+        return read_session(source.path)
+
+    def wiring(self, environment: Environment) -> Wiring:
+        return Wiring(present=_agent_folder(environment).is_dir())
+
+
+def _agent_folder(environment: Environment) -> Path:
+    return environment.path("PI_CODING_AGENT_DIR") or environment.home / ".pi" / "agent"
+
+
+@hookimpl
+def beacon_normalizers() -> Iterator[Normalizer]:
+    yield PiNormalizer()
