@@ -10,7 +10,7 @@ from beacon_harness_cursor.messages import ROLES, message_items
 from beacon_harness_cursor.plain_text import read_plain_text
 from beacon_harness_cursor.slugs import slug_folder
 
-_SUFFIXES = re.compile(r"(\.(jsonl|txt))?(\.(gz|zst))?$")
+_SUFFIXES = re.compile(r"(\.(jsonl|txt))?(\.(gz|zst))?$", re.IGNORECASE)
 
 
 def read_transcript(path: Path) -> Iterator[Item]:

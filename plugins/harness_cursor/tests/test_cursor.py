@@ -192,3 +192,8 @@ def test_other_peoples_transcripts(shared):
 
 def test_conformance(laid):
     testing.check_normalizer(CURSOR, laid)
+
+
+def test_an_upper_case_extension_is_not_part_of_the_id(laid):
+    copy = next(laid.rglob("3ea*.jsonl")).rename(laid / "chat.JSONL")
+    assert testing.read_history(CURSOR, copy).traces.keys() == {"chat"}
