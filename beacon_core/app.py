@@ -10,6 +10,7 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer, Wiring
 from beacon_core.learning import findings
+from beacon_core.memory import original
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.store import Store
 from beacon_core.model.project import Project
@@ -35,7 +36,11 @@ class Beacon:
         return closing(Index.open(self.index_path, write=write))
 
     def store(self, *, write: bool = False) -> closing[Store]:
-        return closing(Store.open(self.store_path, write=write))
+        return closing(Store.open(self.store_path, self._adopt, write=write))
+
+    def _adopt(self, store: Store) -> None:
+        if original.unseen(store):
+            original.adopt(store, self.registry.redaction(), self.environment.home, self.warn)
 
     @contextmanager
     def reviewer(self) -> Iterator[Reviewer]:

@@ -1,5 +1,6 @@
 """Finding plugins, and keeping one plugin's fault from reaching the rest."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import pluggy
 from attrs import Factory, define
 
-from beacon_core import hookspecs
+from beacon_core import __version__, hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
@@ -47,6 +48,15 @@ class Plugin:
     def version(self) -> str:
         return self.entry_point.dist.version if self.entry_point.dist else ""
 
+    @property
+    def requires_core(self) -> str:
+        """The core versions that its distribution says it works with, such as `>=0.1,<1`."""
+        requirements = (self.entry_point.dist.requires or ()) if self.entry_point.dist else ()
+        found = (
+            re.fullmatch(r"beacon[-_.]core *(?:\[.*\])? *\(?([<>=!~][^;)]*)\)?", each, re.I) for each in requirements
+        )
+        return next((each[1] for each in found if each), "")
+
 
 class Registry:
     """Plugins are imported on first use, and each hook is called at most once."""
@@ -67,6 +77,14 @@ class Registry:
 
     def survey(self) -> list[Plugin]:
         """Every installed plugin, with all of its hooks tried."""
+        from packaging.specifiers import SpecifierSet
+
+        # Installers enforce this too, so other commands do not spend time on it.
+        for plugin in self._plugins:
+            if not plugin.disabled and not plugin.errors:
+                with self._isolated(plugin):
+                    if not SpecifierSet(plugin.requires_core).contains(__version__, prereleases=True):
+                        raise BeaconError(f"it needs beacon-core{plugin.requires_core}, and this is {__version__}")
         for kind in HOOKS:
             self.all(kind)
         return self._plugins

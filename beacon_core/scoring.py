@@ -18,7 +18,7 @@ from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory import drafts, scored
 from beacon_core.memory.review import Reviewer
 from beacon_core.model.codec import encode
-from beacon_core.model.evaluation import Answer, Evaluation, Preview, Request, Setting, Verdict
+from beacon_core.model.evaluation import Evaluation, Preview, Request, Setting, Verdict
 from beacon_core.model.memory import Candidate, Evidence
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
@@ -207,7 +207,7 @@ class Scoring:
     def _checked(self, verdict: Verdict) -> Verdict:
         answers = [
             evolve(answer, reason=one_line(self._safe(answer.reason), 600))
-            for answer in complete_answers(verdict, [question.id for question in rubric.QUESTIONS])
+            for answer in rubric.complete(verdict.answers)
         ]
         return evolve(verdict, answers=tuple(answers), model=one_line(self._safe(verdict.model), 100))
 
@@ -241,17 +241,3 @@ class Scoring:
             return self._redact(text)
         except BeaconError as error:
             return str(error)
-
-
-def complete_answers(verdict: Verdict, ids: Iterable[str]) -> list[Answer]:
-    """One answer for each question. A missing or out-of-range one is an error, never a zero."""
-    given = {answer.id: answer for answer in verdict.answers}
-    answers = []
-    for name in ids:
-        if name not in given:
-            raise EvaluatorError(f"the reply has no answer to {name}; check the endpoint and model, then run again")
-        value = given[name].probability
-        if type(value) not in (int, float) or not 0 <= value <= 1:
-            raise EvaluatorError(f"the answer to {name} is not a number from 0 to 1; check the endpoint and model")
-        answers.append(evolve(given[name], probability=float(value)))
-    return answers

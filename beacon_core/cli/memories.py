@@ -6,10 +6,10 @@ import click
 
 from beacon_core import lookup
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
-from beacon_core.cli.output import confirm, indented, note, row
+from beacon_core.cli.output import confirm, indented, note, row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging, read_text, yes_option
 from beacon_core.errors import BeaconError
-from beacon_core.memory import lessons, review
+from beacon_core.memory import lessons, original, review
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.recall import CONTEXT_LIMIT, MAX_QUERY
 from beacon_core.memory.views import memory_json
@@ -69,6 +69,8 @@ def forget(run: Run, record_id: str, yes: bool) -> None:
     confirm(f"Erase {candidate.memory_id or candidate.id} ({candidate.lesson.title}) for good?", yes)
     with run.beacon.store(write=True) as store:
         candidate = review.forget(store, candidate.id)
+        if original.holds(store, candidate.id):
+            warn(f"the original Beacon's own tables in {store.path} still hold this lesson, and are never changed here")
     ids = [each for each in (candidate.memory_id, candidate.id) if each]
     run.emit({"forgotten": ids}, (f"Forgot {each}" for each in ids))
 

@@ -1,16 +1,28 @@
 """`beacon plugins`."""
 
+from typing import Any
+
+import click
+
 from beacon_core import catalogue
 from beacon_core.cli.output import note, row
 from beacon_core.cli.run import Run, command
+from beacon_core.cli.scaffold import new
 from beacon_core.model.codec import present
 from beacon_core.registry import Plugin
 from beacon_core.traces.views import Json
 
 
-@command("plugins")
+class _OptionalGroup(click.Group):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(commands=[new], invoke_without_command=True, **settings)
+
+
+@command("plugins", cls=_OptionalGroup)
 def plugins(run: Run) -> None:
     """List the installed plugins and what each provides."""
+    if click.get_current_context().invoked_subcommand:
+        return
     found = run.beacon.registry.survey()
     run.emit(
         [plugin_json(each) for each in found],
@@ -26,7 +38,7 @@ def plugin_json(plugin: Plugin) -> Json:
         "distribution": plugin.distribution,
         "version": plugin.version,
         "provides": plugin.provides,
-    } | present(error="; ".join(plugin.errors), disabled=plugin.disabled)
+    } | present(requires_core=plugin.requires_core, error="; ".join(plugin.errors), disabled=plugin.disabled)
 
 
 def plugin_state(plugin: Plugin) -> str:

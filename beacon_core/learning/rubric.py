@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 
-from attrs import astuple
+from attrs import astuple, evolve
 
+from beacon_core.errors import EvaluatorError
 from beacon_core.model.evaluation import Answer, Question
 
 VERSION = "beacon.learning.rubric.v2"
@@ -46,3 +47,17 @@ def shortfall(answers: Sequence[Answer]) -> str:
         if value < least:
             return f"{name} {f'{value:.2f}' if round(value, 2) < least else value} is below {least:.2f}"
     return ""
+
+
+def complete(answers: Sequence[Answer]) -> list[Answer]:
+    """One answer for each question. A missing or out-of-range one is an error, never a zero."""
+    given = {answer.id: answer for answer in answers}
+    found = []
+    for name in (question.id for question in QUESTIONS):
+        if name not in given:
+            raise EvaluatorError(f"the reply has no answer to {name}; check the endpoint and model, then run again")
+        value = given[name].probability
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+            raise EvaluatorError(f"the answer to {name} is not a number from 0 to 1; check the endpoint and model")
+        found.append(evolve(given[name], probability=float(value)))
+    return found

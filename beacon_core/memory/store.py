@@ -1,7 +1,7 @@
 """Reading and writing `memory.db`. The rules for what may be written are in `review`."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -11,6 +11,7 @@ from attrs import evolve
 
 from beacon_core import database
 from beacon_core.errors import BeaconError
+from beacon_core.memory import original
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
@@ -37,18 +38,20 @@ class Store:
         self.path = path
 
     @classmethod
-    def open(cls, path: Path, *, write: bool = False) -> Self:
+    def open(cls, path: Path, adopt: Callable[["Store"], None], *, write: bool = False) -> Self:
         """Without `write` the file is never changed: if it needs migrating, a copy in memory is."""
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         store = cls(connection or database.in_memory(), path)
         try:
-            if not store._is_current():
+            if not store._is_current() or original.unseen(store):
                 if connection and not write:
                     store = cls(database.in_memory(), path)
                     with database.explained(path):
                         connection.backup(store.connection)
                     connection.close()
-                store._migrate()
+                with store.transaction():
+                    store._migrate()
+                    adopt(store)
         except BaseException:
             store.close()
             raise
@@ -158,8 +161,7 @@ class Store:
         return applied == MIGRATIONS
 
     def _migrate(self) -> None:
-        from beacon_core.memory.migrations import migrate
+        if not self._is_current():
+            from beacon_core.memory.migrations import migrate
 
-        with self.transaction():
-            if not self._is_current():
-                migrate(self.connection)
+            migrate(self.connection)

@@ -57,6 +57,8 @@ class TraceInfo:
     """For a fork, the `session_id` that it continues; that session keeps any events they share."""
     priority: int = 0
     """Of several sources for one session the highest wins, and among equals the one with most events."""
+    partial: bool = False
+    """The source may have lost the session's start, as a rotated log does. Older indexed events then stay."""
 
     def __attrs_post_init__(self) -> None:
         require_text(

@@ -1,5 +1,7 @@
-"""Tools for testing a plugin."""
+"""The conformance kit for plugin authors. It needs hypothesis, which the `testing` extra brings."""
 
+from beacon_core.testing.normalizers import check_normalizer
+from beacon_core.testing.others import check_evaluator, check_redactor, check_renderer
 from beacon_core.testing.reading import History, read_history
 
-__all__ = ["History", "read_history"]
+__all__ = ["History", "check_evaluator", "check_normalizer", "check_redactor", "check_renderer", "read_history"]

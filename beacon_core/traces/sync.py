@@ -1,7 +1,8 @@
 """Bringing the index up to date with the harnesses' files."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,11 +12,11 @@ from beacon_core.environment import Environment
 from beacon_core.errors import describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import encode
-from beacon_core.model.trace import Skipped, Source
+from beacon_core.model.trace import Item, Skipped, Source
 from beacon_core.redaction import RedactionError
 from beacon_core.registry import Registry
-from beacon_core.traces import assemble, projects, workers, writing
-from beacon_core.traces.assemble import Reading
+from beacon_core.traces import assemble, chunks, listing, projects, workers, writing
+from beacon_core.traces.assemble import Assembled, Reading
 from beacon_core.traces.index import Index, SourceState
 from beacon_core.traces.workers import Job
 
@@ -141,6 +142,7 @@ class Sync:
                 old.event_count > each.trace.event_count for old in self._index.traces([each.trace.id])
             ):
                 continue
+            each = self._with_earlier_events(each) if each.trace.info.partial else each
             seen = projects.project_of(each.trace.info, self._environment.home, each.trace.started_at)
             try:
                 seen = projects.redacted(seen, self._redact_name)
@@ -160,6 +162,16 @@ class Sync:
         report.sources_understood += reading.understood
         report.skipped += skipped
         report.newly_skipped += len(set(skipped) - set(earlier.problems() if earlier else ()))
+
+    def _with_earlier_events(self, new: Assembled) -> Assembled:
+        trace = new.trace
+        for old in self._index.traces([trace.id]):
+            if old.info.partial and old.started_at < trace.started_at:
+                earlier = takewhile(lambda event: event.timestamp < trace.started_at, self._index.events(trace.id))
+                items: Iterable[Item] = chain([old.info, trace.info], earlier, chunks.join(new.blobs))
+                joined = assemble.assemble(partial(iter, items), trace.harness, self._redact)
+                return joined.traces[0] if joined.complete else new
+        return new
 
     def _outdated_redactors(self) -> list[str]:
         rows = self._index.query("SELECT DISTINCT redactors FROM traces")
@@ -199,7 +211,7 @@ def _list_sources(
         report.skipped.append(Skipped(path=normalizer.name, reason=f"its plugin failed: {describe(error)}"))
     for location in report.locations:
         try:
-            for source in normalizer.sources(location) if location.exists() else ():
+            for source in listing.sources(normalizer, location, index) if location.exists() else ():
                 if isinstance(source, Skipped):
                     report.skipped.append(evolve(source, path=source.path or str(location)))
                 else:

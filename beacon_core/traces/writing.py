@@ -167,6 +167,7 @@ def allow_again(index: Index, wanted: str) -> str:
 
 
 def mark_all_changed(index: Index) -> None:
+    index.query("DELETE FROM facts WHERE name LIKE 'listing %'")
     index.query("UPDATE sources SET stamp = ''")
 
 

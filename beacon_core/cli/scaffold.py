@@ -1,0 +1,49 @@
+"""`beacon plugins new`."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import click
+
+from beacon_core import __version__, atomic
+from beacon_core.cli.run import PATH, Run, command
+from beacon_core.errors import BeaconError
+
+
+@command("new")
+@click.argument("kind", type=click.Choice(["harness", "evaluator", "redactor", "renderer"]))
+@click.argument("name")
+@click.option("--directory", type=PATH, help="Where to write it. [./beacon-KIND-NAME]")
+def new(run: Run, kind: str, name: str, directory: Path | None) -> None:
+    """Write a plugin package that installs and passes the conformance kit, ready to be changed."""
+    name = name.lower().replace("-", "_")
+    if not re.fullmatch(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*", name):
+        raise click.BadParameter("use letters, digits and single dashes, starting with a letter", param_hint="NAME")
+    package = f"beacon_{kind}_{name}"
+    values = {
+        "kind": kind,
+        "name": name,
+        "package": package,
+        "distribution": package.replace("_", "-"),
+        "cls": f"{name} {kind}".title().replace("_", "").replace(" ", ""),
+        "core": __version__,
+    }
+    templates = {
+        "pyproject.toml": "pyproject",
+        "README.md": "readme",
+        f"{package}/__init__.py": kind,
+        f"tests/test_{name}.py": f"{kind}_test",
+    } | ({"tests/sessions/example.jsonl": "harness_session"} if kind == "harness" else {})
+    folder = (directory or Path(values["distribution"])).absolute()
+    if folder.exists() and any(folder.iterdir()):
+        raise BeaconError(f"{folder} is not empty; choose another with --directory")
+    for path, template in templates.items():
+        text = files("beacon_core.cli").joinpath(f"templates/{template}.txt").read_text(encoding="utf-8")
+        atomic.write_file(folder / path, Template(text).substitute(values))
+    atomic.write_file(folder / package / "py.typed", "")
+    run.emit(
+        {"path": str(folder), "distribution": values["distribution"], "package": package},
+        [f"Wrote {folder}", "Next, in that folder: pip install -e . pytest hypothesis && pytest"],
+    )
