@@ -18,8 +18,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         for harness in sorted((shared("corpus") / "interactive").iterdir()):
-            if harness.name in ("claude-code", "codex"):
-                ask(home, "endpoint", "sync", "--harness", harness.name, "--path", harness)
+            ask(home, "endpoint", "sync", "--harness", harness.name, "--path", harness)
         found = ask(home, "memory", "suggest", "--all-projects", "--limit", 20)
     tally: Counter[str] = Counter()
     for each in found["suggestions"]:

@@ -111,7 +111,6 @@ class Brittle(ClaudeCodeNormalizer):
     def read(self, source):
         yield from super().read(source)
         source.path.read_text().encode("ascii")
-        json.loads(source.path.read_text().split("\n")[0])["message"]["content"].strip()
 
 
 class FixedStamp(ClaudeCodeNormalizer):
@@ -142,7 +141,7 @@ def test_the_kit_fails_other_faulty_plugins():
 
     with pytest.raises(AssertionError):
         testing.check_redactor(ByteOffsets(), hides=["hush"])
-    with pytest.raises(KeyError):
-        testing.check_renderer(Unquoted(), examples=1)
+    with pytest.raises(AssertionError):
+        testing.check_renderer(Unquoted())
     with pytest.raises(beacon_core.EvaluatorError):
         testing.check_evaluator(Mute())

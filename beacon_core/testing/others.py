@@ -95,10 +95,13 @@ def check_renderer(renderer: SkillRenderer, *, examples: int = 50) -> None:
         # Validators end the frontmatter at the first `---`, wherever it stands.
         found = re.match(r"---\n(.*?)---(.?)", skill.files["SKILL.md"], re.DOTALL)
         assert found and found[1].endswith("\n"), "SKILL.md must open with frontmatter that holds no other `---`"
-        fields = yaml.safe_load(found[1])
+        try:
+            fields = yaml.safe_load(found[1])
+        except yaml.YAMLError as error:
+            raise AssertionError("the frontmatter is not valid YAML; quote the lesson's text") from error
         assert fields.keys() <= _SKILL_KEYS, f"frontmatter may hold only {sorted(_SKILL_KEYS)}"
         assert fields["name"] == skill.slug, "the name must be the slug"
         assert isinstance(fields["description"], str) and 0 < len(fields["description"]) <= 1024
-        assert fields["metadata"]["beacon_memory_id"] == memory.id, "metadata.beacon_memory_id must name the memory"
+        assert fields.get("metadata", {}).get("beacon_memory_id") == memory.id, "metadata must name the memory"
 
     for_examples(examples, check)

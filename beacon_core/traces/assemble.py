@@ -73,7 +73,7 @@ def assemble(
                 elif isinstance(item, TraceInfo):
                     name = trace_id(item.harness or harness, item.session_id)
                     if name not in builders:
-                        builders[name] = _Builder(redact, item.harness or harness, copies) if builders else unnamed
+                        builders[name] = _Builder(redact, harness, copies) if builders else unnamed
                     current = builders[name]
                     current.describe(item)
                 elif not isinstance(item, Skipped):
@@ -135,7 +135,9 @@ class _Builder:
         self._redacted = self._truncated = False
 
     def describe(self, info: TraceInfo) -> None:
-        known = self.info or TraceInfo(session_id=cut(plain(info.session_id), 200), harness=plain(self._harness))
+        known = self.info or TraceInfo(
+            session_id=cut(plain(info.session_id), 200), harness=plain(info.harness or self._harness)
+        )
         self.info = known
         facts = {name: value for name, value in asdict(info).items() if value and not getattr(known, name)}
         for name, value in facts.items():
