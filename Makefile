@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PLUGINS := $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint e2e
 
 install: $(VENV)/.installed
 
@@ -28,4 +28,14 @@ $(VENV)/.installed: pyproject.toml constraints.txt $(PLUGINS:%=%/pyproject.toml)
 
 $(VENV)/.dev: $(VENV)/.installed requirements-dev.txt
 	$(PIP) -r requirements-dev.txt
+	@touch $@
+
+# Real harness CLIs against a scripted model, in a network namespace that has only loopback. Linux only.
+e2e: $(VENV)/.dev .e2e/.installed
+	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.e2e/node_modules/.bin:$$PATH" unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
+	  sh -c 'ip link set lo up && exec pytest -q e2e --basetemp=/var/tmp/beacon-e2e-$$$$'
+
+.e2e/.installed: e2e/package.json
+	mkdir -p .e2e && cp e2e/package.json .e2e/
+	npm install --prefix .e2e --silent --no-package-lock
 	@touch $@
