@@ -3,7 +3,7 @@
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
-from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
+from beacon_core.interfaces import Command, Evaluator, McpConfig, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
 from beacon_core.learning.episodes import find_episodes
 from beacon_core.learning.runs import is_check, true_status
 from beacon_core.learning.shell import only_looks
@@ -46,6 +46,7 @@ __all__ = [
     "Item",
     "Lesson",
     "Match",
+    "McpConfig",
     "Memory",
     "Normalizer",
     "NotFoundError",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrs import frozen
+from attrs import field, frozen
 
 from beacon_core.environment import Environment
 from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
@@ -17,6 +17,20 @@ if TYPE_CHECKING:
 
 
 @frozen(kw_only=True)
+class McpConfig:
+    """Where a harness keeps a user's MCP servers, and how it spells one."""
+
+    path: Path
+    """A `.toml` file, or JSON with or without comments."""
+    table: tuple[str, ...] = ("mcpServers",)
+    extra: Mapping[str, object] = field(factory=dict)
+    """More keys for the entry, such as its type."""
+    one_list: bool = False
+    """`command` holds the program and its arguments, and there is no `args`."""
+    variables_key: str = "env"
+
+
+@frozen(kw_only=True)
 class Wiring:
     """How lessons reach one harness."""
 
@@ -24,6 +38,9 @@ class Wiring:
     """Whether this user has the harness."""
     project_skills: str = ".agents/skills"
     """Where it reads a repository's skills, relative to the repository's root."""
+    user_skills: Path | None = None
+    """Where it reads a user's skills, if not in `~/.agents/skills`."""
+    mcp: McpConfig | None = None
 
 
 class Normalizer(ABC):
@@ -87,7 +104,7 @@ class Evaluator(ABC):
         return ""
 
     def check(self, settings: Mapping[str, str]) -> None:
-        """Raise `BeaconError` if a run cannot work, as without a key. A dry run does not call it."""
+        """Raise `BeaconError` if a run cannot work, as without a key. It must not open a socket."""
         return
 
     def preview(self, request: Request) -> Preview:

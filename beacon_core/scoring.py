@@ -95,6 +95,14 @@ class Scoring:
             )
         self.evaluator.check(self._settings)
 
+    def readiness(self) -> dict[str, object]:
+        """For a dry run: whether a key is set, without showing it, and whether a real run would start."""
+        try:
+            self.check()
+        except BeaconError as error:
+            return {"key_configured": bool(self._secrets), "ready": False, "not_ready_reason": str(error)}
+        return {"key_configured": bool(self._secrets), "ready": True}
+
     def plan(
         self, index: Index, traces: Iterable[Trace], chosen: Project | None, *, force: bool, cost: float | None
     ) -> Outcome:

@@ -36,6 +36,7 @@ def titles(*events):
             [sh("python a.py", "bash: python: command not found", 127), sh("python3 a.py")],
             "Use `python3 a.py`, not `python a.py`",
         ),
+        ([sh("pytest", "", 1), sh("make schemas"), sh("pytest")], "Run `make schemas` when `pytest` fails"),
         ([sh("pytest", MISSING, 1), sh("make generate"), sh("pytest")], "Run `make generate` before `pytest`"),
         ([sh("pytest", MISSING, 1), sh("pip install -e . && pytest")], "Run `pip install -e .` before `pytest`"),
         (

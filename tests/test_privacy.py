@@ -85,6 +85,7 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "endpoint traces forget": f"{Session(home).id} --yes",
         "endpoint traces reset": "--yes",
         "version": "--check",
+        "setup": "--yes",
     }
     (home / "guard").mkdir()
     (home / "guard/sitecustomize.py").write_text(GUARD)

@@ -6,6 +6,7 @@ import click
 
 from beacon_core import __version__, catalogue
 from beacon_core.cli import output
+from beacon_core.cli.doctor_wiring import check_wiring, wiring_line
 from beacon_core.cli.plugins import plugin_json
 from beacon_core.cli.run import Run, command
 from beacon_core.cli.sync import report_lines
@@ -22,7 +23,7 @@ from beacon_core.traces.views import report_json
 def doctor(run: Run) -> None:
     """Show where Beacon looked, what it found and what needs attention.
 
-    Exits 1 if a plugin, a database or a whole harness is not working.
+    Exits 1 if a plugin, a database, a registered MCP server or a whole harness is not working.
     """
     beacon = run.beacon
     plugins = beacon.registry.survey()
@@ -35,6 +36,8 @@ def doctor(run: Run) -> None:
         for harness, plugin in catalogue.HARNESSES.items()
         if harness not in beacon.normalizers()
     }
+    wiring = check_wiring(beacon)
+    problems += [f"{harness}: {state['error']}" for harness, state in wiring.items() if "error" in state]
     memories = pending = 0
     try:
         with beacon.store() as store:
@@ -50,6 +53,7 @@ def doctor(run: Run) -> None:
         for report in reports:
             yield ""
             yield from report_lines(report, locations=True)
+            yield from [wiring_line(wiring[report.name])] if report.name in wiring else []
         if missing:
             yield ""
             yield from (f"{harness}: no plugin; {hint}" for harness, hint in missing.items())
@@ -66,6 +70,7 @@ def doctor(run: Run) -> None:
         },
         "plugins": [plugin_json(each) for each in plugins],
         "harnesses": [report_json(report) for report in reports],
+        "wiring": wiring,
         "missing_plugins": [{"harness": harness, "hint": hint} for harness, hint in missing.items()],
         "problems": problems,
     }

@@ -121,6 +121,7 @@ def run_evaluations(
         "evaluator": scoring.label,
         "destination": scoring.destination,
         "remote": scoring.evaluator.remote,
+        **(scoring.readiness() if dry_run else {}),
         "trace_count": len(traces),
         "estimated_calls": len(outcome.calls),
         "estimated_cost_usd": round(sum(job.preview.cost_usd for job in outcome.calls), 9),

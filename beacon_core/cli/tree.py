@@ -15,6 +15,7 @@ from beacon_core.registry import Registry
 _GROUPS = {
     "endpoint": "Read and search the history that agents left on this machine.",
     "endpoint traces": "Browse and maintain the index of sessions.",
+    "skills": "Install the skills that let an agent recall, distil and promote lessons.",
     "mcp": "Serve memory to agents.",
     "memory": "Review, look up and maintain lessons.",
     "memory candidates": "Lessons that wait for, or have had, a review.",
@@ -23,7 +24,8 @@ _GROUPS = {
 }
 # Words, then the module of this package that defines each command under its last word.
 _COMMANDS = {
-    "": {"about": "version", "plugins": "plugins", "doctor": "doctor", "demo": "demo"},
+    "": {"about": "version", "plugins": "plugins", "doctor": "doctor", "demo": "demo", "setup": "setup"},
+    "skills": {"setup": "install uninstall"},
     "endpoint": {"sync": "sync"},
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},
     "mcp": {"mcp": "serve doctor"},

@@ -28,7 +28,7 @@ def of_fix(change: Change, symptom: Symptom, failure: Event, passed: Event) -> L
     verdicts = _VERDICT.findall(passed.output[-600:])
     proof = f" and printed {_code(verdicts[-1], 80)}" if verdicts else ""
     body = [
-        f"Error: {_code(_line(change.before))} failed with {_code(error, 220)}",
+        f"Error: {_code(_line(change.before))} failed with {_code(error, 220) if error else 'no recorded output'}",
         f"Fix: {' '.join(fixes)}",
         f"Confirmed: {_code(_job(change.after))} then exited 0{proof}.",
     ]
@@ -36,7 +36,7 @@ def of_fix(change: Change, symptom: Symptom, failure: Event, passed: Event) -> L
     return Lesson(
         kind=kind,
         title=one_line(_fix_title(change, job, symptom), _TITLE),
-        applicability=f"when {_code(job)} fails with {_code(error, 120)}",
+        applicability=f"when {_code(job)} fails" + (error and f" with {_code(error, 120)}"),
         body="\n".join(body),
         tags=_tags(core_words(change.before)[0], *(step.program for step in change.set_up), *change.variables),
     )

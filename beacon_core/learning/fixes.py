@@ -19,15 +19,17 @@ _WORTH = {"tool": 0.55, "environment": 0.6, "usage": 0.45, "other": 0.35, "path"
 def find_fixes(events: Sequence[Event]) -> Iterator[Episode]:
     seen: dict[str, int] = {}
     for position, event in enumerate(events):
-        if event.type != "command" or not event.output or runs.true_status(event) != "failed":
+        if event.type != "command" or runs.true_status(event) != "failed":
             continue
         symptom = symptoms.symptom(event.output)
-        signature = symptoms.output_signature(event.output)
-        # Meeting an error again before its fix is part of the same episode.
-        if symptom.cause == "routine" or not signature or seen.get(signature, -1) > position:
-            continue
         step = changes.failed_step(event.command, symptom)
-        if step is None or _is_probe(step, symptom):
+        if step is None or symptom.cause == "routine" or _is_probe(step, symptom):
+            continue
+        signature = symptoms.output_signature(event.output)
+        if not signature and not event.output and runs.is_check(event.command):
+            signature = f"{changes.head(step)} fails"  # Some capture paths record no output.
+        # Meeting an error again before its fix is part of the same episode.
+        if not signature or seen.get(signature, -1) > position:
             continue
         if found := _pass_after(events, position, step, symptom, signature):
             end, after = found

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
 
 # The prompt box's history and a workflow's journal are JSONL too.
 _NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
@@ -27,7 +27,14 @@ class ClaudeCodeNormalizer(Normalizer):
         return read_transcript(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=_config_folder(environment).is_dir(), project_skills=".claude/skills")
+        folder = _config_folder(environment)
+        settings = (environment.path("CLAUDE_CONFIG_DIR") or environment.home) / ".claude.json"
+        return Wiring(
+            present=folder.is_dir() or settings.is_file(),
+            project_skills=".claude/skills",
+            user_skills=folder / "skills",
+            mcp=McpConfig(path=settings, extra={"type": "stdio"}),
+        )
 
 
 def _config_folder(environment: Environment) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
 from beacon_harness_codex.layout import SESSION_FOLDERS, codex_home, find_rollouts
 
 
@@ -23,7 +23,8 @@ class CodexNormalizer(Normalizer):
         return Rollout(source.path).read()
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=codex_home(environment).is_dir())
+        home = codex_home(environment)
+        return Wiring(present=home.is_dir(), mcp=McpConfig(path=home / "config.toml", table=("mcp_servers",)))
 
 
 @hookimpl

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
 
 _LEGACY_FOLDER = "history-session-state"
 
@@ -28,7 +28,13 @@ class CopilotNormalizer(Normalizer):
         return read_event_log(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=_config_folder(environment).is_dir())
+        folder = _config_folder(environment)
+        return Wiring(
+            present=folder.is_dir(),
+            # Setting COPILOT_HOME turns ~/.agents/skills off.
+            user_skills=folder / "skills" if environment.path("COPILOT_HOME") else None,
+            mcp=McpConfig(path=folder / "mcp-config.json", extra={"type": "local", "tools": ["*"]}),
+        )
 
 
 def _config_folder(environment: Environment) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
 
 
 class CursorNormalizer(Normalizer):
@@ -32,7 +32,9 @@ class CursorNormalizer(Normalizer):
         return read_source(source)
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=(environment.home / ".cursor").is_dir() or _ide_folder(environment).is_dir())
+        folder = environment.home / ".cursor"
+        mcp = McpConfig(path=folder / "mcp.json", extra={"type": "stdio"})
+        return Wiring(present=folder.is_dir() or _ide_folder(environment).is_dir(), mcp=mcp)
 
 
 def _ide_folder(environment: Environment) -> Path:

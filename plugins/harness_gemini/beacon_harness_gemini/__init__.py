@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
 
 
 class GeminiNormalizer(Normalizer):
@@ -24,7 +24,12 @@ class GeminiNormalizer(Normalizer):
         return read_session(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=any(folder.is_dir() for folder in _config_folders(environment)))
+        folders = _config_folders(environment)
+        return Wiring(
+            present=any(folder.is_dir() for folder in folders),
+            user_skills=folders[0] / "skills" if environment.path("GEMINI_CLI_HOME") else None,
+            mcp=McpConfig(path=folders[0] / "settings.json"),
+        )
 
 
 def _config_folders(environment: Environment) -> list[Path]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
 
 
 class OpenCodeNormalizer(Normalizer):
@@ -32,8 +32,10 @@ class OpenCodeNormalizer(Normalizer):
         return read_source(source)
 
     def wiring(self, environment: Environment) -> Wiring:
-        config = (environment.path("XDG_CONFIG_HOME") or environment.home / ".config") / "opencode"
-        return Wiring(present=_data_folder(environment).is_dir() or config.is_dir())
+        folder = (environment.path("XDG_CONFIG_HOME") or environment.home / ".config") / "opencode"
+        path = folder / ("opencode.jsonc" if (folder / "opencode.jsonc").is_file() else "opencode.json")
+        mcp = McpConfig(path=path, table=("mcp",), extra={"type": "local"}, one_list=True, variables_key="environment")
+        return Wiring(present=_data_folder(environment).is_dir() or folder.is_dir(), mcp=mcp)
 
 
 def _data_folder(environment: Environment) -> Path:

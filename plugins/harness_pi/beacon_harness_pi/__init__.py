@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
 
 
 class PiNormalizer(Normalizer):
@@ -24,7 +24,9 @@ class PiNormalizer(Normalizer):
         return read_session(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
-        return Wiring(present=_agent_folder(environment).is_dir())
+        folder = _agent_folder(environment)
+        # Without `exposure`, 1.10.0 offers the tools only inside `codemode` scripts.
+        return Wiring(present=folder.is_dir(), mcp=McpConfig(path=folder / "mcp.json", extra={"exposure": "direct"}))
 
 
 def _agent_folder(environment: Environment) -> Path:

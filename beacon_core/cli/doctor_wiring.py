@@ -1,0 +1,52 @@
+"""The part of `beacon doctor` that starts each registered MCP server."""
+
+import os
+from pathlib import Path
+
+from beacon_core.app import Beacon
+from beacon_core.errors import BeaconError
+from beacon_core.model.codec import present
+from beacon_core.traces.views import Json
+from beacon_core.wiring import steps
+from beacon_core.wiring.configs import Config
+
+
+def check_wiring(beacon: Beacon) -> dict[str, Json]:
+    """By harness. A command that several register is started once."""
+    errors: dict[str, str] = {}
+    found = {}
+    for harness, wiring in beacon.wirings().items():
+        if not (wiring.present and wiring.mcp):
+            continue
+        command: list[str] = []
+        try:
+            command, variables = Config(wiring.mcp).command()
+            if command and (key := repr((command, variables))) not in errors:
+                errors[key] = _start(command, {**beacon.environment.variables, **variables})
+            error = errors[key] if command else ""
+        except BeaconError as unreadable:
+            error = str(unreadable)
+        [folder] = steps.skill_folders([wiring], beacon.environment)
+        found[harness] = {
+            "config": str(wiring.mcp.path),
+            "command": command,
+            "connected": bool(command) and not error,
+            "skills": [name for name in steps.bundled_skills() if os.path.isdir(folder / name)],  # noqa: PTH112
+        } | present(error=error)
+    return found
+
+
+def wiring_line(state: Json) -> str:
+    server = "answers" if state["connected"] else "does not work" if "error" in state else "is not registered"
+    advice = "" if state["connected"] and state["skills"] else "; run `beacon setup`, unless you installed the plugin"
+    return f"  MCP server {server}, {len(state['skills'])} skills installed{advice}"
+
+
+def _start(command: list[str], variables: dict[str, str]) -> str:
+    from beacon_core.mcp.probe import probe
+
+    try:
+        tools = probe(command, variables, Path.cwd()).tools
+    except BeaconError as error:
+        return str(error)
+    return "" if "get_memory_context" in tools else f"`{' '.join(command)}` is not Beacon's server; remove that entry"

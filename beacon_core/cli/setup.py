@@ -1,0 +1,94 @@
+"""`beacon setup` and `beacon skills install|uninstall`."""
+
+import shutil
+from collections.abc import Iterable
+
+import click
+from attrs import evolve
+
+from beacon_core import catalogue
+from beacon_core.cli.output import confirm, note, warn
+from beacon_core.cli.run import Run, command, yes_option
+from beacon_core.errors import BeaconError, describe
+from beacon_core.interfaces import Wiring
+from beacon_core.model.codec import present
+from beacon_core.text import count
+from beacon_core.wiring import steps
+from beacon_core.wiring.steps import Step
+
+
+@command("setup")
+@click.option("--harness", "harnesses", multiple=True, help="Only this harness, even if it was not found.")
+@click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+@click.option("--undo", is_flag=True, help="Take out what setup put in.")
+@yes_option
+def setup(run: Run, harnesses: tuple[str, ...], dry_run: bool, undo: bool, yes: bool) -> None:
+    """Register the MCP server and install the skills in each harness on this machine."""
+    beacon = run.beacon
+    environment, known = beacon.environment, beacon.wirings()
+    names = [beacon.harness_name(name) for name in harnesses] or [name for name in known if known[name].present]
+    for name in names:
+        if name not in known:
+            raise BeaconError(f"no plugin can set up {name}; {catalogue.harness_hint(name)}")
+    if not names and not undo:
+        raise BeaconError("no harness was found; start yours once, name it with --harness, or see `beacon doctor`")
+    chosen = {name: known[name] for name in names}
+    folders = steps.skill_folders(chosen.values(), environment)
+    if undo and harnesses:
+        staying = steps.skill_folders((w for name, w in known.items() if w.present and name not in chosen), environment)
+        folders = [each for each in folders if each not in staying]
+    plan = [*steps.mcp_steps(chosen, environment, undo=undo), *steps.skill_steps(folders, undo=undo)]
+    if not (dry_run or yes) and (changes := sum(bool(step.apply) for step in plan)):
+        for step in plan:
+            note(_line(step))
+        confirm(f"Make {count(changes, 'change')}?", yes)
+    if not undo and not shutil.which("beacon"):
+        warn("the skills run `beacon`, which is not on your PATH; add its folder, or install it with `uv tool install`")
+    _carry_out(run, plan, dry_run=dry_run)
+
+
+@command("install")
+def install(run: Run) -> None:
+    """Copy Beacon's three skills to ~/.agents/skills, and to any harness that looks elsewhere."""
+    _carry_out(run, _skill_steps(run, undo=False))
+
+
+@command("uninstall")
+def uninstall(run: Run) -> None:
+    """Remove the skills that `install` copied."""
+    _carry_out(run, _skill_steps(run, undo=True))
+
+
+def _skill_steps(run: Run, *, undo: bool) -> Iterable[Step]:
+    wirings = [Wiring(present=True), *(each for each in run.beacon.wirings().values() if each.present)]
+    return steps.skill_steps(steps.skill_folders(wirings, run.beacon.environment), undo=undo)
+
+
+def _carry_out(run: Run, plan: Iterable[Step], *, dry_run: bool = False) -> None:
+    done = [step if dry_run else _applied(step) for step in plan]
+    changes = sum(bool(step.apply) for step in done)
+    entries = [
+        {"path": str(step.path), "summary": step.summary, "changed": bool(step.apply) and not dry_run}
+        | present(harness=step.harness, error=step.failed and step.summary)
+        for step in done
+    ]
+    ending = f"{count(changes, 'change')} {'to make' if dry_run else 'made'}." if changes else "Nothing to change."
+    run.emit({"dry_run": dry_run, "steps": entries}, [*(_line(step) for step in done if not step.failed), ending])
+    if failures := [step for step in done if step.failed]:
+        for step in failures:
+            note(f"error: {step.summary}")
+        raise click.exceptions.Exit(1)
+
+
+def _applied(step: Step) -> Step:
+    try:
+        if step.apply:
+            step.apply()
+    except (BeaconError, OSError) as error:
+        advice = "" if isinstance(error, BeaconError) else "; make it writable and run again"
+        return evolve(step, summary=describe(error) + advice, apply=None, failed=True)
+    return step
+
+
+def _line(step: Step) -> str:
+    return f"{'*' if step.apply else ' '} {step.path}: {step.summary}"

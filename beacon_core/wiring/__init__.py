@@ -1,0 +1,1 @@
+"""Connecting harnesses to Beacon: their MCP configuration and their skill folders."""

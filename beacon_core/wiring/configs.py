@@ -1,0 +1,119 @@
+"""The `beacon` entry in a harness's MCP configuration, which is JSON or TOML."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from beacon_core.errors import BeaconError, describe
+from beacon_core.interfaces import McpConfig
+from beacon_core.wiring import jsonc
+
+SERVER = "beacon"
+
+
+class Config:
+    """One file as it was read. Its methods return new text, and write nothing."""
+
+    def __init__(self, spec: McpConfig) -> None:
+        self._spec = spec
+        self._is_toml = spec.path.suffix == ".toml"
+        self.keys = (*spec.table, SERVER)
+        try:
+            self.text = spec.path.read_bytes().decode() if spec.path.exists() else None
+            self.depth, self.entry = self._find(self.text or "")
+        except (OSError, ValueError, RecursionError) as error:
+            raise self._unusable(describe(error)) from error
+
+    def wanted_entry(self, command: Sequence[str], variables: Mapping[str, str]) -> dict[str, Any]:
+        start = (
+            {"command": list(command)} if self._spec.one_list else {"command": command[0], "args": list(command[1:])}
+        )
+        return {**self._spec.extra, **start, **({self._spec.variables_key: dict(variables)} if variables else {})}
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        """What the harness would start, and with which variables."""
+        entry = self.entry if isinstance(self.entry, dict) else {}
+        first, variables = entry.get("command") or [], entry.get(self._spec.variables_key) or {}
+        words = [*(first if isinstance(first, list) else [first]), *(entry.get("args") or ())]
+        return [str(word) for word in words], {str(name): str(value) for name, value in dict(variables).items()}
+
+    def with_entry(self, entry: dict[str, Any]) -> str:
+        text = (self.text or "") if self.entry is None else self._without(self.text or "", self.keys)
+        text = _toml_with(text, self.keys, entry) if self._is_toml else jsonc.insert(text, self.keys, entry)
+        return self._verified(text, entry)
+
+    def without_entry(self, depth: int) -> str:
+        """Also without the tables below the first `depth`, if nothing else has been put in them."""
+        text = self._without(self.text or "", self.keys)
+        for length in range(len(self.keys) - 1, depth, -1):
+            if self._at(text, self.keys[:length]) == {}:
+                text = self._without(text, self.keys[:length])
+        return self._verified(text, None)
+
+    def _load(self, text: str) -> Any:
+        import tomllib
+
+        return tomllib.loads(text.lstrip("\ufeff")) if self._is_toml else jsonc.load(text)
+
+    def _at(self, text: str, keys: Sequence[str]) -> Any:
+        value = self._load(text)
+        for key in keys:
+            value = value.get(key) if value is not None else None
+        return value
+
+    def _find(self, text: str) -> tuple[int, Any]:
+        """How many of the tables that lead to the entry exist, and the entry."""
+        value = self._load(text)
+        for depth, key in enumerate(self.keys):
+            if not isinstance(value, dict):
+                raise ValueError(f"{'.'.join(self.keys[:depth]) or 'the file'} is not a table")
+            if key not in value:
+                return depth, None
+            value = value[key]
+        return len(self.keys) - 1, {} if value is None else value
+
+    def _without(self, text: str, keys: Sequence[str]) -> str:
+        return _toml_with(text, keys, None) if self._is_toml else jsonc.remove(text, keys)
+
+    def _verified(self, text: str, entry: object) -> str:
+        """This is someone's configuration: prove that the edit changed our entry and nothing else."""
+        try:
+            before, after = (_others(self._load(each), self.keys) for each in (self.text or "", text))
+            if before == after and self._find(text)[1] == entry:
+                return text
+        except ValueError:
+            pass
+        raise self._unusable("its layout could not be edited safely")
+
+    def _unusable(self, cause: str) -> BeaconError:
+        return BeaconError(f"{self._spec.path} was left untouched ({cause}); correct it, or add the server by hand")
+
+
+def _others(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    inner = _others(table.get(keys[0], {}), keys[1:]) if keys[1:] else {}
+    return {key: value for key, value in table.items() if key != keys[0]} | ({keys[0]: inner} if inner else {})
+
+
+def _toml_with(text: str, keys: Sequence[str], entry: dict[str, Any] | None) -> str:
+    import tomlkit
+    from tomlkit.items import InlineTable
+
+    mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
+    document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+    table: Any = document
+    for key in keys[:-1]:
+        table = table.setdefault(key, tomlkit.table(is_super_table=True))
+    tail = ""
+    if entry is None:
+        # tomlkit counts the comments before the next table as part of this one.
+        lines = table[keys[-1]].as_string().split("\n") if hasattr(table[keys[-1]], "as_string") else []
+        tail = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
+        del table[keys[-1]]
+    elif isinstance(table, InlineTable):
+        table[keys[-1]] = tomlkit.inline_table()
+        table[keys[-1]].update(entry)
+    else:
+        table[keys[-1]] = entry
+    text = tomlkit.dumps(document)
+    if entry is None:
+        text = (text.rstrip("\n") + "\n" if text.strip() else "") + tail
+    return mark + (text.replace("\n", "\r\n") if crlf else text)
