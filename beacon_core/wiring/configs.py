@@ -94,26 +94,31 @@ def _others(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _toml_with(text: str, keys: Sequence[str], entry: dict[str, Any] | None) -> str:
+    import tomllib
+
     import tomlkit
-    from tomlkit.items import InlineTable
 
     mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
-    document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+    text = text.removeprefix(mark).replace("\r\n", "\n")
+    document = tomlkit.parse(text)
     table: Any = document
     for key in keys[:-1]:
-        table = table.setdefault(key, tomlkit.table(is_super_table=True))
-    tail = ""
-    if entry is None:
-        # tomlkit counts the comments before the next table as part of this one.
-        lines = table[keys[-1]].as_string().split("\n") if hasattr(table[keys[-1]], "as_string") else []
-        tail = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
-        del table[keys[-1]]
-    elif isinstance(table, InlineTable):
-        table[keys[-1]] = tomlkit.inline_table()
-        table[keys[-1]].update(entry)
+        table = table.get(key, {})
+    nested: Any = entry or table[keys[-1]].unwrap()
+    for key in reversed(keys):
+        nested = {key: nested}
+    # At the end of the file, because tomlkit would put it between the next table and that table's comment.
+    block = "\n" + tomlkit.dumps(nested)
+    if entry:
+        try:
+            tomllib.loads(edited := text + block)
+        except ValueError:  # The parent is an inline table, which cannot be extended.
+            table[keys[-1]] = tomlkit.inline_table()
+            table[keys[-1]].update(entry)
+            edited = tomlkit.dumps(document)
+    elif block in text:
+        edited = text.replace(block, "", 1)
     else:
-        table[keys[-1]] = entry
-    text = tomlkit.dumps(document)
-    if entry is None:
-        text = (text.rstrip("\n") + "\n" if text.strip() else "") + tail
-    return mark + (text.replace("\n", "\r\n") if crlf else text)
+        del table[keys[-1]]
+        edited = tomlkit.dumps(document)
+    return mark + (edited.replace("\n", "\r\n") if crlf else edited)

@@ -1,0 +1,100 @@
+import json
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ask, run
+
+from beacon_core.wiring import jsonc
+
+CONFIGS = {
+    ".claude.json": '{\n  "projects": {"/a": {"mcpServers": {}}},\n  "mcpServers": {}\n}',
+    ".codex/config.toml": '# mine\nmodel = "x"  # why\n\n[mcp_servers.notes]\n'
+    'command = "notes"\n\n# about tui\n[tui]\na = 1\n',
+    ".gemini/settings.json": '\ufeff{\r\n\t// mine\r\n\t"mcpServers": {\r\n'
+    '\t\t"notes": {"url": "http://x"}, // too\r\n\t},\r\n}\r\n',
+    ".config/opencode/opencode.jsonc": '/* mine */\n{\n    "theme": "x" // last\n}\n',
+}
+
+
+@pytest.fixture
+def configured(home):
+    for name, text in CONFIGS.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(text.encode())
+    for name in (".pi/agent", ".copilot", ".cursor"):
+        (home / name).mkdir(parents=True)
+
+
+def files(home):
+    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and ".beacon" not in path.parts}
+
+
+def test_setup_wires_every_harness_once_and_undo_restores_every_byte(configured, home):
+    before = files(home)
+    run("setup", "--dry-run")
+    assert "register the MCP server" in run("setup", code=2).stderr
+    assert files(home) == before
+    run("setup", "--yes")
+    after = files(home)
+    for name in CONFIGS:
+        assert (b"mine" in after[home / name]) == ("mine" in CONFIGS[name])
+    assert set(tomllib.loads(after[home / ".codex/config.toml"].decode())["mcp_servers"]) == {"notes", "beacon"}
+    wiring = ask("doctor")["wiring"]
+    assert [(each["connected"], len(each["skills"])) for each in wiring.values()] == [(True, 3)] * 7
+    assert "Nothing to change" in run("setup").stdout
+    assert files(home) == after
+    run("setup", "--undo", "--yes")
+    assert files(home) == before
+
+
+@pytest.mark.parametrize("text", ['{"mcpServers": ', '{"mcpServers": []}', "[]", "\udcff"])
+def test_a_config_that_cannot_be_parsed_is_untouched_and_the_rest_go_on(configured, home, text):
+    (home / ".claude.json").write_bytes(data := text.encode(errors="surrogateescape"))
+    assert ".claude.json was left untouched" in run("setup", "--yes", code=1).stderr
+    assert (home / ".claude.json").read_bytes() == data
+    assert "beacon" in (home / ".codex/config.toml").read_text()
+
+
+def test_what_the_user_put_there_is_kept_and_doctor_really_starts_it(home):
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"beacon": {"command": "false"}}}))
+    (mine := home / ".claude/skills/beacon-memory-recall/SKILL.md").parent.mkdir(parents=True)
+    mine.write_text("mine")
+    before = files(home)
+    run("setup", "--yes")
+    assert "`false` did not answer" in ask("doctor", code=1)["problems"][0]
+    run("setup", "--undo", "--yes")
+    assert files(home) == before
+
+
+def test_a_linked_config_stays_a_link_with_its_mode(home):
+    (real := home / "dotfiles.json").write_text("{}")
+    real.chmod(0o640)
+    (home / ".claude.json").symlink_to(real)
+    run("setup", "--yes")
+    assert ("beacon" in real.read_text(), real.stat().st_mode & 0o777) == (True, 0o640)
+
+
+def test_skills_install_updates_and_uninstalls(home):
+    (home / ".claude").mkdir()
+    run("skills", "install")
+    installed = files(home)
+    assert {path.parts[len(home.parts)] for path in installed} == {".agents", ".claude"}
+    (home / ".agents/skills/beacon-memory-recall/SKILL.md").write_text("older")
+    run("skills", "install")
+    assert files(home) == installed
+    run("skills", "uninstall")
+    assert files(home) == {}
+
+
+values = st.recursive(st.text('a/{"*,', max_size=4) | st.none(), lambda inner: st.lists(inner, max_size=2))
+
+
+@given(
+    st.dictionaries(st.sampled_from("abc"), st.dictionaries(st.sampled_from("xy"), values)), st.sampled_from([None, 2])
+)
+def test_inserting_then_removing_a_member_keeps_any_json(document, indent):
+    text = jsonc.insert(json.dumps(document, indent=indent), ("a", "beacon"), {"k": [1]})
+    assert json.loads(text) == document | {"a": document.get("a", {}) | {"beacon": {"k": [1]}}}
+    assert json.loads(jsonc.remove(text, ("a", "beacon"))) == {"a": {}} | document
