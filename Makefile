@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 install: $(VENV)/.installed
 
 demo: install
-	$(BIN)/beacon demo
+	home=$$(mktemp -d) && env -i HOME="$$home" PATH="$$PATH" $(BIN)/beacon demo && rmdir "$$home"
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto

@@ -4,13 +4,14 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Command, Evaluator, McpConfig, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
+from beacon_core.keywords import keyword_matches
 from beacon_core.learning.episodes import find_episodes
 from beacon_core.learning.runs import is_check, true_status
 from beacon_core.learning.shell import only_looks
 from beacon_core.model.episode import Episode
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
-from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory
+from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
@@ -60,6 +61,7 @@ __all__ = [
     "ReadTool",
     "Record",
     "Redactor",
+    "Reference",
     "Request",
     "Result",
     "Setting",
@@ -84,6 +86,7 @@ __all__ = [
     "hookimpl",
     "is_check",
     "json_text",
+    "keyword_matches",
     "only_looks",
     "open_database",
     "open_source",

@@ -1,7 +1,9 @@
 """One person's Beacon: its plugins and its two databases, as the CLI, MCP and the dashboard use them."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from beacon_core import catalogue
@@ -46,7 +48,7 @@ class Beacon:
     def reviewer(self) -> Iterator[Reviewer]:
         redact = self.registry.redaction()
         with self.store(write=True) as store:
-            yield Reviewer(store, redact, self.environment.home)
+            yield Reviewer(store, redact, self.environment.home, partial(self.tree_of, store=store))
 
     def normalizers(self) -> dict[str, Normalizer]:
         return self.registry.all(Normalizer)
@@ -125,22 +127,31 @@ class Beacon:
         known = [*store.projects(), *(index.projects() if index else ())]
         return projects.scope_of(project, known, self.environment.home)
 
-    def working_tree(self, project: Project, store: Store, chosen: Path | None) -> Path:
-        """Where files of `project` go: in `chosen`, else the tree that the person is in, else where it was."""
-        if chosen:
-            if not chosen.is_dir():
-                raise BeaconError(f"{chosen} is not a folder; give --project an existing one")
-            checkout = find_checkout(chosen)
-            return checkout.tree if checkout and checkout.tree != self.environment.home else chosen.resolve()
+    def scopes(self, store: Store, index: Index) -> dict[str, Scope]:
+        """Every project, under each of its ids."""
+        known = [*store.projects(), *index.projects()]
+        found: dict[str, Scope] = {}
+        for project in sorted(known, key=lambda each: not each.checkout):
+            if project.id and project.id not in found:
+                scope = projects.scope_of(project, known, self.environment.home)
+                found |= dict.fromkeys((project.id, *scope.ids), scope)
+        return found
+
+    def tree_at(self, folder: Path | None) -> Path | None:
+        """The working tree that holds `folder`, or the working directory; a named folder need not be in git."""
+        place = (folder or Path.cwd()).resolve()
+        if not os.path.isdir(place):  # noqa: PTH112 (Path.is_dir raises when access is denied)
+            return None
+        checkout = find_checkout(place)
+        return checkout.tree if checkout and checkout.tree != self.environment.home.resolve() else folder and place
+
+    def tree_of(self, project: Project, store: Store) -> Path | None:
+        """Where the files of `project` are: the tree that the person is in, else where it was last seen."""
         ids = self.scope(project, store).ids
-        places = [
-            Path.cwd(),
-            *(Path(each.path) for each in (project, *store.projects()) if each.path and each.id in ids),
-        ]
-        for place in places:
-            if place.is_absolute() and place.is_dir():
+        earlier = (Path(each.path) for each in (project, *store.projects()) if each.id in ids)
+        for place in (Path.cwd(), *earlier):
+            if place.is_absolute() and self.tree_at(place):
                 found = self.scope(self.project_at(place), store)
                 if found.ids & ids:
-                    checkout = find_checkout(place)
-                    return checkout.tree if checkout else Path(found.project.path)
-        raise BeaconError(f"the lesson's repository is no longer at {project.path}; name it with --project PATH")
+                    return self.tree_at(place if find_checkout(place) else Path(found.project.path))
+        return None

@@ -1,49 +1,175 @@
-"""Ranking memories by the words that they share with a query: BM25 over weighted fields."""
+"""Ranking memories with no model: BM25 over weighted fields, and error signatures."""
 
 import math
+import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
 
+from attrs import frozen
+
+from beacon_core.learning import symptoms
 from beacon_core.model.memory import Match, Memory
-from beacon_core.terms import terms
+from beacon_core.terms import is_unspaced, terms
 
-_K1, _B = 1.2, 0.6
+_K1, _B = 1.2, 0.5
 # In a store of three, a word found in two would otherwise count for nothing.
 _LEAST_STORE = 100
+_SURE = 1000.0
+"""Added to the score of a memory that is about the very error in the query."""
+# Words of any request or error. A small store cannot learn that they are common.
+_ROUTINE = frozenset(
+    terms(
+        """add change check code could create error exception exit fail failure file find fix get go help issue keep
+        last let line look make need new old one problem put recent run see set show start still take tell thing
+        time traceback try two update use want way work write"""
+    )
+)
+_FRAME = re.compile(r'^\s*(?:at \S.*[:(].*|File ".*", line \d+.*|\S+\.go:\d+ \+0x\w+|#\d+ .*)$', re.MULTILINE)
+_NOISE = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]?[\d:.,]*Z?|\b0x[0-9a-f]+|\b(?=[a-f-]{0,8}\d)[0-9a-f-]{8,}\b|\b\d+(?:\.\d+)?m?s\b"
+    r"|/(?:home|Users|tmp|var/folders)/[^/\s]+|(?<=[a-z]):\d+:\d+"
+)
+
+
+@frozen
+class _Document:
+    weights: dict[str, float]
+    pairs: frozenset[tuple[str, str]]
+    signatures: frozenset[str]
+
+
+class _Corpus:
+    def __init__(self, documents: Sequence[_Document]) -> None:
+        self.documents = documents
+        lengths = [sum(each.weights.values()) for each in documents]
+        mean = sum(lengths) / len(lengths) or 1
+        self.damping = [_K1 * (1 - _B + _B * length / mean) for length in lengths]
+        self.holders: dict[str, list[int]] = defaultdict(list)
+        for number, document in enumerate(documents):
+            for term in document.weights:
+                self.holders[term].append(number)
+        self._sorted = sorted(self.holders)
+        self._size = max(len(documents), _LEAST_STORE)
+
+    def rarity(self, term: str) -> float:
+        """IDF, as a share of a unique word's, so that thresholds hold for a store of any size."""
+        holders = max(len(self.holders.get(term, ())), 1)
+        plain = math.log(1 + (self._size - holders + 0.5) / (holders + 0.5)) / math.log(1 + (self._size - 0.5) / 1.5)
+        return plain * (0.3 if term in _ROUTINE or len(term) == 1 or (term.isdigit() and len(term) < 3) else 1)
+
+    def forms(self, term: str) -> Iterator[tuple[str, float]]:
+        """The term and, at a discount, its synonyms and the terms that it starts or that start it."""
+        if term in self.holders:
+            yield term, 1.0
+        # If the lessons use the word itself, its synonyms more likely mean something else here.
+        discount = 0.25 if term in self.holders else 0.5
+        yield from ((each, discount) for each in _synonyms().get(term, ()) if each in self.holders)
+        if (len(term) >= 4 and term.isalpha() and term not in _ROUTINE) or is_unspaced(term):
+            start = bisect_left(self._sorted, term)
+            longer = [each for each in self._sorted[start : start + 8] if each.startswith(term) and each != term]
+            shorter = [term[:end] for end in range(max(4, len(term) // 2), len(term)) if term[:end] in self.holders]
+            yield from ((each, 0.4) for each in (*longer, *shorter) if each not in _ROUTINE)
+
+
+_corpora: dict[tuple[int, ...], tuple[Sequence[Memory], _Corpus]] = {}
 
 
 def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
-    wanted = set(terms(query))
-    documents = [_weighted_terms(memory) for memory in memories]
-    size = max(len(memories), _LEAST_STORE)
-    mean_length = sum(sum(each.values()) for each in documents) / len(documents) or 1
-    holders = {term: sum(term in each for each in documents) for term in wanted}
-    matches = []
-    for memory, document in zip(memories, documents, strict=True):
-        damping = _K1 * (1 - _B + _B * sum(document.values()) / mean_length)
-        shared = sorted(wanted & document.keys())
-        score = sum(
-            math.log(1 + (size - holders[term] + 0.5) / (holders[term] + 0.5))
-            * document[term] * (_K1 + 1) / (document[term] + damping)
-            for term in shared
-        )  # fmt: skip
-        if shared:
-            strong = len(shared) * 2 >= len(wanted)
-            matches.append(
-                Match(memory_id=memory.id, score=score, strong=strong, why=f"shares {', '.join(shared[:6])}")
-            )
-    return matches
+    """The related memories, best first. A score of 1 is about that of one rare word found once."""
+    if not memories:
+        return []
+    corpus = _corpus(memories)
+    words = terms(_NOISE.sub(" ", _FRAME.sub("", query))) or terms(query)
+    wanted = dict.fromkeys(words)
+    gains: dict[int, dict[str, float]] = defaultdict(dict)
+    for term in wanted:
+        for form, discount in corpus.forms(term):
+            rarity = min(corpus.rarity(form), corpus.rarity(term)) * discount
+            for number in corpus.holders[form]:
+                weight, gained = corpus.documents[number].weights[form], gains[number]
+                gained[term] = max(gained.get(term, 0), rarity * weight * (_K1 + 1) / (weight + corpus.damping[number]))
+    errors = symptoms.signature_keys(query)
+    sure = {number for number, document in enumerate(corpus.documents) if not errors.isdisjoint(document.signatures)}
+    pairs = {pair: min(map(corpus.rarity, pair)) for pair in pairwise(words)}
+    scores = {
+        number: sum(gained.values())
+        + (0.3 * sum(map(pairs.__getitem__, corpus.documents[number].pairs & pairs.keys())) if len(gained) > 1 else 0)
+        for number, gained in gains.items()
+    }
+    best = max(scores.values(), default=0)
+    asked = sum(map(corpus.rarity, wanted)) or 1
+    matches = [
+        Match(memory_id=memories[n].id, score=_SURE + scores.get(n, 0), strong=True, why="it is about this same error")
+        for n in sorted(sure)
+    ]
+    for number, score in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):
+        if score < 0.3 * best or len(matches) >= 50:
+            break
+        shared = sorted(gains[number], key=lambda term: -gains[number][term])
+        covered = sum(min(corpus.rarity(term), 1.5 * gains[number][term]) for term in shared) / asked
+        telling = [term for term in shared if term not in _ROUTINE]
+        if number in sure or not (covered >= 0.99 or (telling and (score >= 0.7 or covered >= 0.3))):
+            continue
+        strong = score >= 0.7 * best and (covered >= 0.6 or (len(telling) >= 2 and score * (covered + 0.3) >= 1.7))
+        why = "shares " + ", ".join(
+            dict.fromkeys(_spellings(query).get(term, term) for term in (telling or shared)[:5])
+        )
+        matches.append(Match(memory_id=memories[number].id, score=score, strong=strong and bool(telling), why=why))
+    return sorted(matches, key=lambda match: -match.score)
 
 
-def _weighted_terms(memory: Memory) -> dict[str, float]:
+@lru_cache(1)
+def _synonyms() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        group = {whole for word in line.split() for whole in terms(word)[-1:]} - _ROUTINE
+        for term in group:
+            found[term] |= group - {term}
+    return dict(found)
+
+
+@lru_cache(1)
+def _spellings(query: str) -> dict[str, str]:
+    """For each term, a word of the query that gives it."""
+    words = sorted(set(re.findall(r"\w+(?:[-.]\w+)*", query)), key=lambda word: (-len(word), word))
+    return {term: word[:30] for word in words if not is_unspaced(word) for term in terms(word)}
+
+
+def _corpus(memories: Sequence[Memory]) -> _Corpus:
+    """A server is handed the same records on each call, so their index is kept."""
+    key = tuple(map(id, memories))
+    if key not in _corpora:
+        if len(_corpora) >= 8:
+            del _corpora[next(iter(_corpora))]
+        # Holding the records keeps their ids from being reused.
+        _corpora[key] = tuple(memories), _Corpus([_document(memory) for memory in memories])
+    return _corpora[key][1]
+
+
+def _document(memory: Memory) -> _Document:
     lesson = memory.lesson
-    weights: dict[str, float] = defaultdict(float)
-    for text, weight in (
+    tasks = " ".join(dict.fromkeys(each.summary for each in memory.evidence))
+    # The default tags say nothing about the lesson.
+    tags = lesson.tags[3:] if lesson.tags[:2] == ("beacon", lesson.kind) else lesson.tags
+    signature = "" if memory.signature.startswith(("sha256:", symptoms.SAID)) else memory.signature
+    fields = (
         (lesson.title, 2),
         (lesson.applicability, 2),
-        (" ".join(lesson.tags), 2),
+        (" ".join(tags), 2),
         (lesson.body, 1),
-    ):
-        for term in terms(text):
-            weights[term] += weight
-    return dict(weights)
+        (tasks, 0.7),
+        (signature, 0.7),
+    )
+    weights: dict[str, float] = {}
+    pairs: set[tuple[str, str]] = set()
+    for text, weight in fields:
+        words = terms(text)
+        pairs.update(pairwise(words))
+        for term in words:
+            weights[term] = weights.get(term, 0) + weight
+    known = (memory.signature, *memory.other_signatures)
+    return _Document(weights, frozenset(pairs), frozenset(map(symptoms.key, filter(None, known))))

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError
 from beacon_core.interfaces import Ranker
-from beacon_core.memory import lessons, recall, review, views
+from beacon_core.memory import lessons, recall, references, review, views
 from beacon_core.memory.store import Store
+from beacon_core.model.codec import present
 from beacon_core.model.memory import KINDS
 from beacon_core.model.project import Project
 from beacon_core.traces.projects import Scope
@@ -39,7 +40,8 @@ def search(beacon: Beacon, query: Query) -> Json:
 def whole(beacon: Beacon, memory_id: str) -> Json:
     with beacon.store() as store:
         memory = review.live_memory(store, memory_id)
-    return views.memory_json(lessons.redacted_memory(memory, beacon.registry.redaction()))
+        stale = references.stale_reason(memory.references, beacon.tree_of(memory.project, store))
+    return views.memory_json(lessons.redacted_memory(memory, beacon.registry.redaction())) | present(stale=stale)
 
 
 def _recall(beacon: Beacon, query: Query, key: str, cap: int) -> Json:
@@ -49,8 +51,11 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int) -> Json:
     with beacon.store() as store:
         scope = _scope(beacon, store, query)
         memories = lessons.containing(store.live_memories(scope.ids), "", query.kind)
+        # The caller's own tree, since another worktree may be on another branch.
+        root = (query.project and beacon.tree_at(query.project)) or beacon.tree_of(scope.project, store)
     rankers = beacon.registry.all(Ranker).values()
     hits = recall.recall(query.text, memories, rankers, limit, beacon.warn)
+    hits = [evolve(hit, stale=references.stale_reason(hit.memory.references, root)) for hit in hits]
     return views.recall_json(key, hits, limit, beacon.registry.redaction())
 
 

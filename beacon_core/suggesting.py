@@ -6,14 +6,14 @@ from attrs import frozen
 
 from beacon_core import database
 from beacon_core.app import Beacon
-from beacon_core.learning import findings, suggestions
+from beacon_core.learning import findings, suggestions, symptoms
 from beacon_core.memory import drafts, lessons
 from beacon_core.memory.store import Store
 from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.project import Project
-from beacon_core.traces import projects
 from beacon_core.traces.index import Index, Selection
+from beacon_core.traces.projects import Scope
 
 
 @frozen(kw_only=True)
@@ -30,15 +30,9 @@ def survey(beacon: Beacon, index: Index, store: Store, project_ids: Collection[s
     for name, each in found.items():
         if each.error:
             beacon.warn(f"{name} could not be searched for lessons ({each.error}); please report this as a bug")
-    known = [*store.projects(), *index.projects()]
-    scopes: dict[str, projects.Scope] = {}
-    sessions = []
-    for trace in index.traces([name for name, each in found.items() if each.episodes]):
-        if trace.project.id not in scopes:
-            scope = projects.scope_of(trace.project, known, beacon.environment.home) if trace.project.id else None
-            scope = scope or projects.Scope(Project(), frozenset([""]))
-            scopes |= dict.fromkeys((*scope.ids, trace.project.id), scope)
-        sessions.append((trace, scopes[trace.project.id].project, found[trace.id]))
+    scopes = beacon.scopes(store, index) | {"": Scope(Project(), frozenset([""]))}
+    traces = index.traces([name for name, each in found.items() if each.episodes])
+    sessions = [(trace, scopes.get(trace.project.id, scopes[""]).project, found[trace.id]) for trace in traces]
     result = Survey(open=[], handled=[], sessions=len(found), harnesses=sorted({name.split(":")[1] for name in found}))
     records: list[Candidate | Memory] = [*store.all(Candidate), *store.all(Memory)]
     forgotten = store.forgotten()
@@ -60,7 +54,10 @@ def find(beacon: Beacon, index: Index, store: Store, wanted: str) -> Suggestion:
 
 
 def _covers(record: Candidate | Memory, suggestion: Suggestion) -> bool:
-    if record.signature == suggestion.signature or record.lesson.title == suggestion.draft.title:
+    if (
+        symptoms.key(record.signature) == symptoms.key(suggestion.signature)
+        or record.lesson.title == suggestion.draft.title
+    ):
         return True
     if not suggestion.is_fix and suggestions.same_words(record.signature, suggestion.signature):
         return True

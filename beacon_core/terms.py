@@ -8,6 +8,7 @@ from functools import lru_cache
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\u0e00-\u0e7f"
 """Scripts that are written without spaces between words."""
 _TOKEN = re.compile(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
+_UNSPACED = re.compile(f"[{CJK}]")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W_A-Z\d]+\d*|[A-Z]\d*|\d+")
 # English function words.
 _STOP_WORDS = frozenset(
@@ -40,3 +41,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     parts = [part.casefold() for part in _PART.findall(word)]
     whole = ["".join(parts)] if len(parts) > 1 else []
     return tuple(_local.stemmer.stemWords([part for part in parts if part not in _STOP_WORDS] + whole))
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_UNSPACED.search(word))

@@ -91,7 +91,8 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     (home / "guard/sitecustomize.py").write_text(GUARD)
     monkeypatch.setenv("PYTHONPATH", str(home / "guard"))
     spawn(*RUN, "--evaluator", "local")
-    for name in leaves(tree.root):
+    # The model download is the one other command that may connect, and does nothing else.
+    for name in (each for each in leaves(tree.root) if each != "memory semantic download"):
         needs_terminal = name == "memory review"
         spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL, code=int(needs_terminal))
     assert not (home / "sockets").exists()

@@ -63,3 +63,26 @@ def test_reads_work_and_writes_fail_clearly_when_home_is_read_only(session, home
     refused = spawn("memory", "edit", memory["id"], "--title", "New", prefix=without_root(), code=1)
     assert "cannot write" in refused.stderr
     assert "sandbox" in refused.stderr
+
+
+def test_a_lesson_is_found_by_its_evidence(shop):
+    session = Session(shop, "Reconcile the ledger").command("make", "Error: cannot lock /tmp/tmpa1b2c3/db after 3s", 2)
+    remember(session, "Stop the watcher first", "It holds the file.")
+    [entry] = ask("memory", "recall", "I see this: Error: cannot lock /var/tmp/tmpzz11yy/db after 90ms")["context"]
+    assert (entry["match"], entry["why"]) == ("strong", "it is about this same error")
+    assert recalled("ledger reconciliation") == ["Stop the watcher first"]
+
+
+def test_identifiers_and_word_forms_match_and_routine_words_do_not(session):
+    remember(session, "Set MAX_POOL_SIZE before migrating", "Otherwise getUserProfile fails with an error.")
+    for query in ("user profile", "maxPoolSize", "migrations"):
+        assert len(recalled(query)) == 1
+    assert recalled("Fix the error that the footer shows") == []
+
+
+def test_a_reply_stays_near_1500_tokens(session):
+    for number in range(5):
+        remember(session, f"Docker {number} " + "long " * 50, "数据 docker " * 900, "--applicability", "when " * 150)
+    printed = run("memory", "recall", "docker", "--json").stdout
+    assert json.loads(printed)["returned"] == 5
+    assert len(printed.encode()) < 5000

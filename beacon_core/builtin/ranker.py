@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from beacon_core import Match, Memory, Ranker, hookimpl
+from beacon_core import Match, Memory, Ranker, hookimpl, keyword_matches
 
 
 class KeywordRanker(Ranker):
     name = "keywords"
 
     def rank(self, query: str, memories: Sequence[Memory]) -> Iterable[Match]:
-        from beacon_core.keywords import keyword_matches
-
         return keyword_matches(query, memories)
 
 

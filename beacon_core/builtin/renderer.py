@@ -24,6 +24,9 @@ class MarkdownRenderer(SkillRenderer):
             "beacon_candidate_id": memory.candidate_id,
             "beacon_memory_kind": lesson.kind,
             "beacon_tags": ", ".join(lesson.tags),
+            # With these, `beacon memory check` can judge the skill from committed files alone.
+            "beacon_lesson_digest": lesson.digest,
+            "beacon_cites": ", ".join(map(str, memory.references)),
         }
         lines = [
             "---",

@@ -97,6 +97,8 @@ recall.context_settings["ignore_unknown_options"] = True
 def _entry_lines(entry: Json) -> Iterator[str]:
     yield row(entry["id"], entry["kind"], entry["title"])
     yield f"    {entry['match'].capitalize()} match: {entry['why']}"
+    if "stale" in entry:
+        yield f"    Stale: {entry['stale']}"
     if "applicability" in entry:
         yield f"    Applies {entry['applicability']}"
     yield from indented(entry["body"])

@@ -33,7 +33,9 @@ def install(run: Run, candidate_id: str, renderer: str, force: bool) -> None:
     """Write a lesson into its repository as .agents/skills/<slug>/SKILL.md."""
     memory, skill = _render(run, candidate_id, renderer)
     with run.beacon.store() as store:
-        root = run.beacon.working_tree(memory.project, store, run.project)
+        root = run.beacon.tree_at(run.project) if run.project else run.beacon.tree_of(memory.project, store)
+    if root is None:
+        raise BeaconError(f"there is no folder at {run.project or memory.project.path}; name one with --project PATH")
     path = skills.install(skill, root, force=force)
     links = skills.link(skill, root, run.beacon.wirings().values(), run.beacon.warn)
     data = {"path": str(path), "slug": skill.slug, "written": True, "links": [str(each) for each in links]}
@@ -46,4 +48,6 @@ def _render(run: Run, wanted: str, name: str) -> tuple[Memory, Skill]:
         raise BeaconError(f"no plugin provides the renderer {name}; see `beacon plugins`")
     with run.beacon.store() as store:
         memory = skills.promotable(store, wanted)
-    return memory, skills.render(memory, renderers[name], run.beacon.registry.redaction(outbound=True))
+    return memory, skills.render(
+        memory, renderers[name], run.beacon.registry.redaction(outbound=True), run.beacon.environment.home
+    )

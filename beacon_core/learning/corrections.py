@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from beacon_core.learning import drafting, runs
+from beacon_core.learning.symptoms import SAID
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
 from beacon_core.terms import terms
@@ -110,7 +111,7 @@ def _episode(earlier: Sequence[Event], said: Event, later: Sequence[Event]) -> E
         kind="correction",
         score=round(score, 3),
         events=(*filter(None, [wrong]), said, *shown),
-        signature=" ".join(sorted(words)),
+        signature=SAID + " ".join(sorted(words)),
         steps=min(len(acts), 3),
         draft=drafting.of_correction([_imperative(each) for each in rules], said, wrong, shown),
     )

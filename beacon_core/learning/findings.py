@@ -1,6 +1,7 @@
 """The episodes of each session, worked out once and kept in the index."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,6 +13,7 @@ from beacon_core.learning.episodes import find_episodes
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.episode import Citation, Episode, Finding, Findings
 from beacon_core.model.event import Event
+from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.trace import Trace
 from beacon_core.text import anonymous
 from beacon_core.traces import writing
@@ -22,6 +24,7 @@ VERSION = "1"
 # A long session is looked at in overlapping blocks, to bound memory.
 _BLOCK, _OVERLAP = 1500, 200
 _MOST = 500
+_RECALL = re.compile(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
 
 
 def of_trace(trace: Trace, events: Iterable[Event]) -> tuple[str, str]:
@@ -91,6 +94,7 @@ def _findings(stream: Iterable[tuple[str, Event]], cwd: str) -> Findings:
     stream = (pair for pair in stream if pair[1].type != "agent_reasoning")
     episodes: dict[Citation, Finding] = {}
     signatures: dict[str, None] = {}
+    recalled: dict[str, None] = {}
     block: list[tuple[str, Event]] = []
     while fresh := list(islice(stream, _BLOCK)):
         block = block[-_OVERLAP:] + fresh
@@ -98,11 +102,13 @@ def _findings(stream: Iterable[tuple[str, Event]], cwd: str) -> Findings:
         for _, event in fresh:
             if event.type == "command" and len(signatures) < _MOST and runs.true_status(event) == "failed":
                 signatures[symptoms.output_signature(event.output)] = None
+            if "memory_" in event.output and _RECALL.search(event.tool or event.command):
+                recalled.update(dict.fromkeys(MEMORY_ID.findall(event.output)))
         for episode in find_episodes([event for _, event in block]):
             finding = _finding(episode, [owners[id(event)] for event in episode.events], cwd)
             episodes.setdefault(finding.citations[0], finding)
     best = sorted(episodes.values(), key=lambda each: -each.score)[:_MOST]
-    return Findings(episodes=tuple(best), signatures=tuple(filter(None, signatures)))
+    return Findings(episodes=tuple(best), signatures=tuple(filter(None, signatures)), recalled=tuple(recalled))
 
 
 def _finding(episode: Episode, owners: Sequence[str], cwd: str) -> Finding:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from beacon_core.learning.symptoms import SAID
 from beacon_core.model.episode import Finding, Findings, Suggestion
 from beacon_core.model.memory import record_id
 from beacon_core.model.project import Project
@@ -38,7 +39,7 @@ def suggest(sessions: Iterable[tuple[Trace, Project, Findings]]) -> list[Suggest
 
 def same_words(one: str, other: str) -> bool:
     """Whether two corrections' signatures, which are sets of terms, are close enough to be one."""
-    left, right = set(one.split()), set(other.split())
+    left, right = (set(each.split()[1:]) if each.startswith(SAID) else set() for each in (one, other))
     return 2 * len(left & right) >= 0.6 * (len(left) + len(right)) > 0
 
 

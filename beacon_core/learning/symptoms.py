@@ -2,10 +2,13 @@
 
 import re
 from functools import cache, lru_cache
+from hashlib import sha256
 from typing import Literal
 
 from attrs import frozen
 
+SAID = "said: "
+"""Starts the signature of a correction, which is its terms and not an error."""
 Cause = Literal["tool", "environment", "routine", "code", "usage", "path", "other"]
 
 # In order of precedence, over lower-cased output.
@@ -128,6 +131,26 @@ def output_signature(output: str) -> str:
     """Empty when the output says too little to tell one problem from another."""
     found = signature(symptom(output).line)
     return found if len(re.findall(r"[^\W\d]{2,}", found)) >= 3 else ""
+
+
+def key(signature: str) -> str:
+    """What signatures are compared by. A shared file holds only this."""
+    return signature if signature.startswith("sha256:") else f"sha256:{sha256(signature.encode()).hexdigest()[:16]}"
+
+
+def signature_keys(text: str) -> set[str]:
+    """Of the errors that may be in pasted text, even with words before or after them on their line."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    found = set()
+    for line in lines[:20] + lines[20:][-40:]:
+        words = signature(line).split()
+        found.add(" ".join(words))
+        if len(lines) <= 3:
+            found.update(" ".join(words[start:]) for start in range(len(words) - 2))
+            found.update(" ".join(words[:end]) for end in range(3, len(words)))
+    if len(lines) > 60:
+        found.add(output_signature(text))
+    return {key(each) for each in found if each}
 
 
 def _file_name(found: re.Match[str]) -> str:

@@ -23,6 +23,7 @@ def create_tables(db: Database) -> None:
     reviews.create_index(["candidate_id"])
     db.table("beacon_projects").create({"id": int, "record": str}, pk="id").create_index(["record"], unique=True)
     db.table("beacon_adopted").create({"id": str, "seen": str}, pk="id")
+    db.table("beacon_shared").create({"id": str, "digest": str}, pk="id")
     db.table("beacon_forgotten").create({"id": str, "at": str}, pk="id")
 
 

@@ -22,6 +22,7 @@ _QUERY_BYTES = 16_000
 class Hit:
     memory: Memory
     match: Match
+    stale: str = ""
 
 
 def recall(

@@ -6,8 +6,8 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
-from beacon_core.learning.evidence import sole_signature
-from beacon_core.memory import lessons
+from beacon_core.learning.evidence import signatures, sole_signature
+from beacon_core.memory import lessons, references
 from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.store import Store
@@ -50,6 +50,8 @@ class Reviewer:
     store: Store
     redact: Callable[[str], str]
     home: Path
+    tree_of: Callable[[Project], Path | None]
+    """Where a project's files are, if they are on this machine."""
 
     def create(
         self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], suggestion: Suggestion | None = None
@@ -89,20 +91,14 @@ class Reviewer:
                     f"{candidate.id} has scores but no lesson; read the trace, then give one with --title and --body"
                 )
             others = self.store.live_memories(self.project_ids(candidate.project))
-            at = now()
-            memory = Memory(
-                id=record_id("memory", candidate.project.id, candidate.id, lesson.kind, lesson.title),
-                candidate_id=candidate.id,
-                lesson=lesson,
-                project=candidate.project,
-                evidence=candidate.evidence,
-                signature=candidate.signature or sole_signature(candidate.evidence),
-                created_at=at,
-                updated_at=at,
-            )
+            memory = self._memory(candidate, lesson)
+            at = memory.updated_at
             candidate = evolve(candidate, state="approved", memory_id=memory.id, approved_at=at)
             self.store.put(memory)
             candidate = self._record(candidate, Review(action="approved", at=at, reason=reason, lesson=lesson))
+            for shared_id in candidate.retires:
+                self.retire(shared_id, memory)
+        others = [each for each in others if each.id not in (memory.id, *candidate.retires)]
         return Approval(candidate, memory, lessons.similar(lesson, others))
 
     def reject(self, wanted: str, reason: str = "") -> Candidate:
@@ -143,11 +139,47 @@ class Reviewer:
             memory = live_memory(self.store, wanted)
             lesson = lessons.checked(wording.over(memory.lesson), self.redact)
             if lesson != memory.lesson:
-                memory = evolve(memory, lesson=lesson, updated_at=now())
+                cites = references.cited(lesson, self.tree_of(memory.project), memory.references)
+                memory = evolve(memory, lesson=lesson, references=cites, updated_at=now())
                 self.store.put(memory)
                 review = Review(action="edited", at=memory.updated_at, reason=reason, lesson=lesson)
                 self.store.log(memory.candidate_id, review)
         return memory
+
+    def retire(self, shared_id: str, replacement: Memory) -> None:
+        """Supersede whatever this store has of a lesson that the team has replaced."""
+        ids = self.project_ids(replacement.project)
+        for candidate in self.store.candidates_for(shared_id):
+            if candidate.state in ("candidate", "approved") and candidate.project.id in ids:
+                self.supersede(candidate.id, replacement.id, "superseded in its shared file")
+
+    def _memory(self, candidate: Candidate, lesson: Lesson) -> Memory:
+        at = now()
+        memory = Memory(
+            id=candidate.shared_id
+            or record_id("memory", candidate.project.id, candidate.id, lesson.kind, lesson.title),
+            candidate_id=candidate.id,
+            lesson=lesson,
+            project=candidate.project,
+            evidence=candidate.evidence,
+            signature=candidate.signature,
+            other_signatures=tuple(sorted(signatures(candidate.evidence) - {candidate.signature})),
+            references=references.cited(lesson, self.tree_of(candidate.project), candidate.references),
+            created_at=at,
+            updated_at=at,
+        )
+        if not candidate.shared_id:
+            return evolve(memory, signature=memory.signature or sole_signature(memory.evidence))
+        self.store.note_shared(memory.id, candidate.lesson.digest)
+        if not (earlier := self.store.get(Memory, memory.id)):
+            return memory
+        # A teammate's new wording: the memory keeps its id, its evidence and its history.
+        if earlier.superseded_by:
+            raise BeaconError(f"{memory.id} has since been superseded by {earlier.superseded_by}; reject this version")
+        replaced = self.store.find(Candidate, earlier.candidate_id)
+        self.store.put(evolve(replaced, state="superseded", superseded_at=at, superseded_by=memory.id, updated_at=at))
+        self.store.move_history(replaced.id, candidate.id)
+        return evolve(earlier, candidate_id=candidate.id, lesson=lesson, references=memory.references, updated_at=at)
 
     def settled(self, project: Project) -> Project:
         """The project under the id that its earlier records have."""

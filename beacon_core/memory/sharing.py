@@ -1,6 +1,7 @@
 """Preparing a memory for a file that may be committed."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from attrs import evolve
 
@@ -10,15 +11,16 @@ from beacon_core.model.project import Project
 from beacon_core.text import anonymous
 
 
-def shareable(memory: Memory, redact: Callable[[str], str]) -> Memory:
+def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = None) -> Memory:
     """Without excerpts, account names or the checkout's path. `redact` should be the outbound one."""
 
     def scrub(text: str) -> str:
-        return anonymous(redact(text), memory.project.path)
+        return anonymous(redact(text), memory.project.path, str(home or ""))
 
     return evolve(
         memory,
         lesson=lessons.redacted(memory.lesson, scrub),
+        references=tuple(each for each in memory.references if scrub(str(each)) == str(each)),
         project=Project(id=memory.project.id),
         evidence=tuple(Evidence(trace_id=each.trace_id, summary=scrub(each.summary)) for each in memory.evidence),
     )

@@ -39,14 +39,15 @@ def promotable(store: Store, wanted: str) -> Memory:
 def slug_of(title: str, memory_id: str) -> str:
     """Skill names are ASCII. A title that loses letters to that gets part of the id, to stay distinct."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", title).casefold() if not unicodedata.combining(c))
+    # Cut where the original Beacon does, so that a lesson keeps its skill's folder.
     slug = re.sub("[^a-z0-9]+", "-", letters).strip("-")[:_SLUG_LENGTH].strip("-") or "memory"
     if any(c.isalnum() and not c.isascii() for c in letters):
         slug += "-" + re.sub("[^a-z0-9]", "", memory_id.lower())[-8:]
     return slug if slug.startswith("beacon-") else f"beacon-{slug}"
 
 
-def render(memory: Memory, renderer: SkillRenderer, redact: Callable[[str], str]) -> Skill:
-    memory = shareable(memory, redact)
+def render(memory: Memory, renderer: SkillRenderer, redact: Callable[[str], str], home: Path | None = None) -> Skill:
+    memory = shareable(memory, redact, home)
     slug = slug_of(memory.lesson.title, memory.id)
     try:
         files = dict(renderer.render(memory, slug))

@@ -125,12 +125,39 @@ class Store:
     def note_project(self, project: Project) -> None:
         self.query("INSERT OR IGNORE INTO beacon_projects (record) VALUES (?)", encode(evolve(project, branch="")))
 
+    def candidates_for(self, memory_id: str) -> list[Candidate]:
+        """Those that made this memory, and imported versions of it."""
+        rows = self.query(
+            """SELECT record FROM beacon_candidates
+            WHERE ?1 IN (json_extract(record, '$.memory_id'), json_extract(record, '$.shared_id'))""",
+            memory_id,
+        )
+        return [self._decode(row[0], Candidate) for row in rows]
+
+    def move_history(self, old_candidate_id: str, new_candidate_id: str) -> None:
+        self.query(
+            "UPDATE beacon_reviews SET candidate_id = ? WHERE candidate_id = ?", new_candidate_id, old_candidate_id
+        )
+
+    def shared_digest(self, memory_id: str) -> str:
+        """Of the lesson in its shared file, when that was last written or accepted."""
+        return "".join(row[0] for row in self.query("SELECT digest FROM beacon_shared WHERE id = ?", memory_id))
+
+    def note_shared(self, memory_id: str, digest: str) -> None:
+        if self.shared_digest(memory_id) != digest:
+            self.query("INSERT OR REPLACE INTO beacon_shared VALUES (?, ?)", memory_id, digest)
+
     def delete(self, candidate: Candidate) -> None:
-        """Remove a candidate, its memory and their history, keeping only the ids."""
-        self.query("DELETE FROM beacon_candidates WHERE id = ?", candidate.id)
-        self.query("DELETE FROM beacon_memories WHERE id = ?", candidate.memory_id)
-        self.query("DELETE FROM beacon_reviews WHERE candidate_id = ?", candidate.id)
-        for record_id in filter(None, (candidate.id, candidate.memory_id)):
+        """Remove a candidate, its memory, every version of that and their history, keeping only the ids."""
+        versions = self.candidates_for(candidate.memory_id) if candidate.memory_id else [candidate]
+        for record_id in filter(None, (candidate.memory_id, *(each.id for each in versions))):
+            for table, column in (
+                ("candidates", "id"),
+                ("memories", "id"),
+                ("shared", "id"),
+                ("reviews", "candidate_id"),
+            ):
+                self.query(f"DELETE FROM beacon_{table} WHERE {column} = ?", record_id)
             self.query("INSERT OR REPLACE INTO beacon_forgotten VALUES (?, ?)", record_id, now())
 
     def forgotten(self) -> set[str]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+import orjson
 from attrs import asdict
 
 from beacon_core.learning import rubric
+from beacon_core.learning.symptoms import SAID
 from beacon_core.memory import lessons
-from beacon_core.memory.recall import Hit
+from beacon_core.memory.impact import Impact
+from beacon_core.memory.recall import CONTEXT_LIMIT, Hit
 from beacon_core.model.codec import present
 from beacon_core.model.episode import Suggestion
 from beacon_core.model.evaluation import Evaluation
@@ -17,6 +20,8 @@ from beacon_core.traces.views import Json, project_json
 
 SCHEMA_VERSION = "beacon.learning.v1"
 BRIEF_BODY = 1200
+REPLY_BYTES = 4800
+"""For five lessons: about 1,500 tokens, in English or in CJK."""
 
 
 def lesson_json(lesson: Lesson) -> Json:
@@ -103,13 +108,39 @@ def suggestion_json(suggestion: Suggestion) -> Json:
     }
 
 
+def impact_json(impact: Impact) -> Json:
+    return {
+        "memory_id": impact.memory.id,
+        "title": impact.memory.lesson.title,
+        "approved_at": impact.memory.created_at,
+        **present(before=impact.before and asdict(impact.before), after=impact.after and asdict(impact.after)),
+        "recalled": impact.recalled,
+        "recurs": impact.recurs,
+        "enough_data": impact.enough_data,
+    }
+
+
 def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:
-    briefs = []
-    for hit in hits:
-        lesson = lessons.redacted(hit.memory.lesson, redact)
-        brief = {"id": hit.memory.id} | lesson_json(lesson) | {"body": cut(lesson.body, BRIEF_BODY)}
-        briefs.append(brief | {"match": "strong" if hit.match.strong else "weak", "why": redact(hit.match.why)})
-    return {key: briefs, "returned": len(briefs), "limit": limit}
+    """Text is cut, the least relevant lesson's most, until the reply fits; `get_memory` has it whole."""
+    whole = [lessons.redacted(hit.memory.lesson, redact) for hit in hits]
+    reasons = [cut(redact(hit.match.why), 120) for hit in hits]
+    budget, room = REPLY_BYTES * max(len(hits) / CONTEXT_LIMIT, 1), float(4 * BRIEF_BODY)
+    while True:
+        briefs = []
+        for rank, (hit, lesson, why) in enumerate(zip(hits, whole, reasons, strict=True)):
+            size = int(min(room / min(rank + 2, 4) * 2, BRIEF_BODY))
+            short = Lesson(
+                kind=lesson.kind,
+                title=cut(lesson.title, max(size, 160)),
+                body=cut(lesson.body, max(size, 40)),
+                applicability=cut(lesson.applicability, max(size // 2, 100)),
+                tags=tuple(cut(tag, 30) for tag in lesson.tags[: max(size // 100, 3)]),
+            )
+            match = {"match": "strong" if hit.match.strong else "weak", "why": why}
+            briefs.append({"id": hit.memory.id} | lesson_json(short) | match | present(stale=cut(hit.stale, 160)))
+        if room < 40 or len(orjson.dumps(briefs)) <= budget:
+            return {key: briefs, "returned": len(briefs), "limit": limit}
+        room *= 0.8
 
 
 def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:
@@ -126,4 +157,9 @@ def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:
         "evidence": [evidence_json(each) for each in record.evidence],
         "created_at": record.created_at,
         "updated_at": record.updated_at,
-    } | present(signature=record.signature, superseded_by=record.superseded_by, history=reviews)
+    } | present(
+        cites=list(map(str, record.references)),
+        signature=not record.signature.startswith(SAID) and record.signature,
+        superseded_by=record.superseded_by,
+        history=reviews,
+    )

@@ -48,6 +48,8 @@ class Findings:
     episodes: tuple[Finding, ...] = ()
     signatures: tuple[str, ...] = ()
     """Of every error that it met, fixed or not."""
+    recalled: tuple[str, ...] = ()
+    """The ids of the memories that Beacon handed to it."""
     error: str = ""
     """Why the session could not be analysed."""
 

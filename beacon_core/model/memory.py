@@ -1,6 +1,7 @@
 """A lesson under review (a candidate) and an approved one (a memory)."""
 
 import hashlib
+import re
 from typing import Literal, get_args
 
 from attrs import frozen
@@ -9,6 +10,7 @@ from beacon_core.model.project import Project
 
 Kind = Literal["workflow", "correction", "debugging_pattern", "gotcha", "convention"]
 State = Literal["candidate", "approved", "rejected", "superseded"]
+MEMORY_ID = re.compile(r"memory_[0-9a-f]{32}")
 KINDS: tuple[str, ...] = get_args(Kind)
 STATES: tuple[str, ...] = get_args(State)
 
@@ -22,6 +24,26 @@ class Lesson:
     body: str
     applicability: str = ""
     tags: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Changes with the wording, but not with white space or the order of tags."""
+        parts = (self.kind, self.title, self.applicability, self.body, *sorted(self.tags))
+        return record_id("lesson", *(" ".join(part.split()) for part in parts))[-16:]
+
+
+@frozen(kw_only=True)
+class Reference:
+    """A `path`, `make` target or package `script` that a lesson cites, and that existed when it was approved."""
+
+    kind: str
+    name: str
+    folder: str = ""
+    """Of the Makefile or package.json, from the repository's root."""
+
+    def __str__(self) -> str:
+        """As shared files hold it, such as `path scripts/seed.sh` or `script lint web`."""
+        return f"{self.kind} {self.name} {self.folder}".strip()
 
 
 @frozen(kw_only=True)
@@ -54,6 +76,7 @@ class Candidate:
     evidence: tuple[Evidence, ...] = ()
     signature: str = ""
     """Of the error or correction that it is about, when that is known."""
+    references: tuple[Reference, ...] = ()
     created_at: str
     updated_at: str
     memory_id: str = ""
@@ -63,6 +86,10 @@ class Candidate:
     superseded_at: str = ""
     superseded_by: str = ""
     review_reason: str = ""
+    shared_id: str = ""
+    """For an imported file: the id that its memory has throughout the team."""
+    retires: tuple[str, ...] = ()
+    """The shared ids of the lessons that it supersedes once it is approved."""
 
 
 @frozen(kw_only=True)
@@ -74,9 +101,12 @@ class Memory:
     evidence: tuple[Evidence, ...] = ()
     signature: str = ""
     """Of the error or correction that it is about, when that is known."""
+    references: tuple[Reference, ...] = ()
     created_at: str
     updated_at: str
     superseded_by: str = ""
+    other_signatures: tuple[str, ...] = ()
+    """Of the other errors in its evidence."""
 
 
 @frozen(kw_only=True)

@@ -10,6 +10,7 @@ from attrs import asdict, evolve, frozen
 
 from beacon_core.errors import describe
 from beacon_core.model.event import Event, Result
+from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
 from beacon_core.redaction import MARKER, Redaction, RedactionError
@@ -245,8 +246,11 @@ class _Builder:
             else:
                 row[name] = value
         failed = outcome.status == "failed"
+        # Kept nearly whole, so that `impact` can see which lessons an agent was given.
+        if not failed and "memory" in (row.get("tool") or row.get("command", "")) and MEMORY_ID.search(outcome.output):
+            row["output"] = self._keep(outcome.output, REPLY)
         # What a successful read, search or edit printed is the repository's content, not the session's.
-        if outcome.output and (failed or outcome.status == "denied" or row["type"] in ("command", "mcp")):
+        elif outcome.output and (failed or outcome.status == "denied" or row["type"] in ("command", "mcp")):
             limit = FAILED_OUTPUT if failed and row["type"] == "command" else OTHER_OUTPUT
             row["output"] = self._keep(outcome.output, limit)
 

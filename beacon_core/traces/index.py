@@ -127,6 +127,11 @@ class Index:
         )
         return [evolve(decode(record, Trace), project=decode(project, Project)) for record, project in rows]
 
+    def start_times(self, ids: Sequence[str]) -> dict[str, str]:
+        return dict(
+            self.query("SELECT traces.id, started_at FROM json_each(?) JOIN traces ON traces.id = value", _json(ids))
+        )
+
     def children(self, trace_id: str) -> list[str]:
         return [row[0] for row in self.query("SELECT id FROM traces WHERE parent = ? ORDER BY started_at", trace_id)]
 
@@ -163,6 +168,9 @@ class Index:
     def trace_counts(self) -> dict[str, int]:
         """By the normalizer that read them."""
         return dict(self.query("SELECT normalizer, count(*) FROM traces GROUP BY normalizer"))
+
+    def harness_counts(self) -> dict[str, int]:
+        return dict(self.query("SELECT harness, count(*) FROM traces GROUP BY harness"))
 
     def kept(self) -> list[tuple[str, str]]:
         """The id and end time of each trace whose source has gone, oldest first."""

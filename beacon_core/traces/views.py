@@ -129,7 +129,7 @@ def status_json(index: Index) -> Json:
         "index_rows": index.query("SELECT count(*) FROM chunks")[0][0],
         "size_bytes": index.path.stat().st_size if index.path.exists() else 0,
         "kept_traces": len(index.kept()),
-        "harnesses": dict(index.query("SELECT harness, count(*) FROM traces GROUP BY harness")),
+        "harnesses": index.harness_counts(),
     } | present(indexed_at=index.fact("indexed_at"), oldest_event_at=oldest, newest_event_at=newest)
 
 

@@ -28,7 +28,8 @@ class GeminiNormalizer(Normalizer):
         return Wiring(
             present=any(folder.is_dir() for folder in folders),
             user_skills=folders[0] / "skills" if environment.path("GEMINI_CLI_HOME") else None,
-            mcp=McpConfig(path=folders[0] / "settings.json"),
+            # `gemini mcp list` in 0.72.0 waits only 5 s, which a busy machine can take to import the SDK.
+            mcp=McpConfig(path=folders[0] / "settings.json", extra={"timeout": 60_000}),
         )
 
 

@@ -1,0 +1,1 @@
+"""A read-only dashboard for Beacon's memory and its evidence."""

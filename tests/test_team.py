@@ -1,0 +1,186 @@
+import shutil
+
+import pytest
+from support import Session, ask, git, remember, repository, run
+
+from beacon_core import Environment, lookup
+from beacon_core.app import Beacon
+
+ERROR = "sqlite3.OperationalError: no such table: orders"
+
+
+class Person:
+    """A clone and a HOME of their own."""
+
+    def __init__(self, folder, origin, monkeypatch):
+        self.home, self.clone, self._monkeypatch = folder, folder / "shop", monkeypatch
+        folder.mkdir()
+        git(folder, "clone", origin, "shop")
+
+    def __call__(self, *arguments, **options):
+        self.sits_down()
+        return ask("memory", *arguments, **options)
+
+    def sits_down(self):
+        self._monkeypatch.setenv("HOME", str(self.home))
+        self._monkeypatch.chdir(self.clone)
+
+    def learns(self, *lesson):
+        self.sits_down()
+        return remember(Session(self.clone), *lesson)
+
+    def sends(self, other):
+        self("export")
+        git(self.clone, "add", "-A")
+        git(self.clone, "commit", "-m", "Share")
+        git(other.clone, "pull", self.clone, "main")
+
+    @property
+    def files(self):
+        return sorted((self.clone / ".agents/memory").iterdir())
+
+
+@pytest.fixture
+def team(home, monkeypatch):
+    origin = repository("origin")
+    (origin / "scripts").mkdir()
+    (origin / "scripts/seed.sh").write_text("")
+    git(origin, "add", "-A")
+    git(origin, "commit", "-m", "Seed")
+    return [Person(home / name, origin, monkeypatch) for name in ("ana", "ben", "ci")]
+
+
+def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_stale(team):
+    ana, ben, ci = team
+    ana.sits_down()
+    Session(ana.clone, "Private task").command("pytest", ERROR, 1).command("scripts/seed.sh").command("pytest")
+    candidate = ana("candidates", "create", "--suggestion", ana("suggest")["suggestions"][0]["id"])
+    memory = ana("candidates", "approve", candidate["id"], "--body", f"Run {ana.clone}/scripts/seed.sh first.")[
+        "memory"
+    ]
+    ana.sends(ben)
+    text = ben.files[0].read_text()
+    assert "Private task" not in text and str(ana.home) not in text
+
+    def context():
+        beacon = Beacon(Environment.current(), print)
+        return lookup.context(beacon, lookup.Query(text=f"E   {ERROR}", project=ben.clone))["context"]
+
+    [pending] = ben("import")["candidates"]
+    assert context() == []
+    ben("candidates", "approve", pending["id"])
+    [entry] = context()
+    assert (entry["id"], entry["match"], entry["why"]) == (memory["id"], "strong", "it is about this same error")
+    assert "stale" not in entry
+    assert ben("check")["problems"] == ben("export")["written"] == ben("import")["candidates"] == []
+    (ben.clone / "scripts/seed.sh").unlink()
+    assert context()[0]["stale"] == "scripts/seed.sh no longer exists"
+    assert ci("check", "--project", ben.clone, code=1)["problems"][0]["memory_id"] == memory["id"]
+    assert not (ci.home / ".beacon").exists()
+
+
+def test_edits_travel_both_ways_and_are_never_overwritten(team):
+    ana, ben, _ = team
+    memory = ana.learns()
+    ana.sends(ben)
+    ben("import", "--approve")
+    for title in ("Second wording", memory["title"], "Second wording"):
+        ben("edit", memory["id"], "--title", title)
+        assert ben("import")["candidates"] == []
+        ben.sends(ana)
+        assert "import" in ana("export", code=1)["problems"][0]["problem"]
+        assert len(ana("import", "--approve")["candidates"]) == 1
+        [mine] = ana("list")
+        assert (mine["id"], mine["title"], mine["evidence"]) == (memory["id"], title, memory["evidence"])
+    assert len(ana.files) == 1
+    ana("forget", memory["id"], "--yes")
+    assert ana("candidates", "list") == ana("import")["candidates"] == []
+    assert len(ana("export")["removed"]) == 1
+
+
+def test_supersession_is_carried_once_the_replacement_is_approved(team):
+    ana, ben, newcomer = team
+    old = ana.learns("Old", "way")
+    ana.sends(ben)
+    ben("import", "--approve")
+    new = ana.learns("New", "method")
+    ana("candidates", "supersede", old["id"], "--replacement", new["id"])
+    ana.sends(ben)
+    [pending] = ben("import")["candidates"]
+    assert [each["title"] for each in ben("list")] == ["Old"]
+    ben("candidates", "approve", pending["id"])
+    assert [each["title"] for each in ben("list")] == ["New"]
+    assert [each["title"] for each in newcomer("import", "--project", ben.clone)["candidates"]] == ["New"]
+
+
+def test_files_edited_by_hand_import_the_same_and_broken_ones_are_named(team):
+    ana, ben, _ = team
+    memory = ana.learns("Mind: `this`", "One.\n<<<<<<< is a conflict marker", "--tag", "a,b")
+    ana.sends(ben)
+    [path] = ben.files
+    text = path.read_text().replace("title:", "Title:").replace("tags:\n- a\n- b", "TAGS: a, b")
+    path.write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
+    (path.parent / "by-hand.md").write_text("---\nkind: Debugging pattern\n---\n# Mine\n\nText\n")
+    (path.parent / "conflict.md").write_text("---\n<<<<<<< HEAD\ntitle: a\n=======\ntitle: b\n>>>>>>> x\n---\nText")
+    (path.parent / "broken.md").write_text("---\ntitle: a: b\n---\nText")
+    result = ben("import", "--approve", code=1)
+    assert [each["path"].rpartition("/")[2] for each in result["problems"]] == ["broken.md", "conflict.md"]
+    assert ben("show", memory["id"])["tags"] == ["a", "b"]
+    assert {each["title"] for each in ben("list")} == {memory["title"], "Mine"}
+    assert ben("export", code=1)["written"] == []
+
+
+@pytest.mark.parametrize("change", ["edited", "superseded", "forgotten"])
+def test_check_names_a_skill_whose_memory_changed(team, change):
+    ana, _, ci = team
+    memory, other = ana.learns(), ana.learns("Other", "one")
+    ana("skills", "install", memory["id"])
+    ana("export")
+    assert ana("check") == ci("check", "--project", ana.clone) == {"problems": []}
+    commands = {
+        "edited": ("edit", memory["id"], "--body", "New"),
+        "superseded": ("candidates", "supersede", memory["id"], "--replacement", other["id"]),
+        "forgotten": ("forget", memory["id"], "--yes"),
+    }
+    ana(*commands[change])
+    [problem] = ana("check", code=1)["problems"]
+    assert change in problem["problem"] and problem["path"].endswith("SKILL.md")
+    ana("export")
+    if change != "forgotten":
+        assert ci("check", "--project", ana.clone, code=1)["problems"] == [problem]
+
+
+def test_only_what_existed_and_is_not_ignored_can_go_stale(session, shop):
+    (shop / "web").mkdir()
+    (shop / "web/package.json").write_text('{"scripts": {"gen:types": "x"}}')
+    (shop / "Makefile").write_text("A := 1\nseed other: deps\n")
+    (shop / ".gitignore").write_text(".env\n")
+    (shop / ".env").write_text("")
+    body = "Make sure of .env and nowhere/x.py. Run `make seed`, then `cd web && pnpm run gen:types`."
+    memory = remember(session, "Prepare", body)
+    assert memory["cites"] == ["make seed", "script gen:types web"]
+    (shop / ".env").unlink()
+    run("memory", "check")
+    shutil.rmtree(shop / "web")
+    (shop / "Makefile").write_text("other:\n")
+    assert (
+        "the make target seed, the package script gen:types in web no longer exist"
+        in run("memory", "recall", "prepare").stdout
+    )
+    run("memory", "edit", memory["id"], "--body", "Run `make other`.")
+    run("memory", "check")
+
+
+def test_impact_counts_sessions_before_and_after_and_recalls(shop):
+    first = Session(shop).command("pytest", ERROR, 1)
+    Session(shop).command("pytest")
+    memory, plain = remember(first), remember(Session(shop), "No error", "here")
+    assert "too little data" in run("memory", "impact").stdout
+    reply = "x" * 2500 + memory["id"] + "x" * 2500
+    Session(shop, day="2999-01-01").tool("mcp__beacon__get_memory_context", {}, reply)
+    Session(shop, day="2999-01-02").command("pytest | tail", f"{ERROR}\n1 failed").command("beacon memory list", reply)
+    Session(repository("blog"), day="2999-01-03").command("pytest", ERROR, 1)
+    recurring, other = ask("memory", "impact")["lessons"]
+    assert (recurring["before"], recurring["after"]) == ({"hit": 1, "sessions": 3}, {"hit": 1, "sessions": 2})
+    assert (recurring["recalled"], recurring["recurs"]) == (1, True)
+    assert (other["memory_id"], "before" in other) == (plain["id"], False)
