@@ -65,9 +65,7 @@ class _Corpus:
         """The term and, at a discount, its synonyms and the terms that it starts or that start it."""
         if term in self.holders:
             yield term, 1.0
-        # If the lessons use the word itself, its synonyms more likely mean something else here.
-        discount = 0.25 if term in self.holders else 0.5
-        yield from ((each, discount) for each in _synonyms().get(term, ()) if each in self.holders)
+        yield from ((each, 0.5) for each in _synonyms().get(term, ()) if each in self.holders)
         if (len(term) >= 4 and term.isalpha() and term not in _ROUTINE) or is_unspaced(term):
             start = bisect_left(self._sorted, term)
             longer = [each for each in self._sorted[start : start + 8] if each.startswith(term) and each != term]
