@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PLUGINS := $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: install demo test lint e2e
+.PHONY: install demo test lint e2e bench
 
 install: $(VENV)/.installed
 
@@ -30,10 +30,18 @@ $(VENV)/.dev: $(VENV)/.installed requirements-dev.txt
 	$(PIP) -r requirements-dev.txt
 	@touch $@
 
-# Real harness CLIs against a scripted model, in a network namespace that has only loopback. Linux only.
+# These two run other people's programs, so they get a network namespace that has only loopback. Linux only.
+OFFLINE = unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && exec "$$@"' sh
+
 e2e: $(VENV)/.dev .e2e/.installed
-	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.e2e/node_modules/.bin:$$PATH" unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
-	  sh -c 'ip link set lo up && exec pytest -q e2e --basetemp=/var/tmp/beacon-e2e-$$$$'
+	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.e2e/node_modules/.bin:$$PATH" $(OFFLINE) pytest -q e2e --basetemp=/var/tmp/beacon-e2e
+
+bench: install .bench/peer/.installed
+	$(OFFLINE) $(BIN)/python benchmarks/speed.py .bench .bench/peer/bin/agentsview $(PARTS)
+
+.bench/peer/.installed:
+	$(PYTHON) -m venv .bench/peer && .bench/peer/bin/python -m pip install --quiet agentsview==0.46.1
+	@touch $@
 
 .e2e/.installed: e2e/package.json
 	mkdir -p .e2e && cp e2e/package.json .e2e/

@@ -7,7 +7,6 @@ from beacon_core.interfaces import Command, Evaluator, McpConfig, Normalizer, Ra
 from beacon_core.keywords import keyword_matches
 from beacon_core.learning.episodes import find_episodes
 from beacon_core.learning.runs import is_check, true_status
-from beacon_core.learning.shell import only_looks
 from beacon_core.model.episode import Episode
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
@@ -15,6 +14,7 @@ from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, R
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
+from beacon_core.shell import only_looks
 from beacon_core.traces.edits import patch_events, replacement_diff
 from beacon_core.traces.files import find_sources, open_source
 from beacon_core.traces.jsonl import (

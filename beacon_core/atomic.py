@@ -3,7 +3,9 @@
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from beacon_core.errors import BeaconError
@@ -21,7 +23,7 @@ def inside(root: Path, relative: str | Path) -> Path:
 
 def write_file(path: Path, text: str, mode: int = 0o644) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(TEMPORARY + secrets.token_hex(6))
+    temporary = _temporary(path.parent)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(text.encode())
@@ -36,7 +38,7 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
     """Create `folder` whole. False if it exists with something in it."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     # One level up, so that an agent listing the folders here never sees a half-made one.
-    staging = folder.parent.parent / (TEMPORARY + secrets.token_hex(6))
+    staging = _temporary(folder.parent.parent)
     try:
         for name, text in files.items():
             write_file(staging / name, text)
@@ -51,3 +53,21 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
         return True
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _temporary(folder: Path) -> Path:
+    """A new name in `folder`, after clearing away what killed writers left there."""
+    for leftover in folder.glob(f"{TEMPORARY}*"):
+        with suppress(OSError, ValueError):
+            if _abandoned(leftover):
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    return folder / f"{TEMPORARY}{os.getpid()}-{secrets.token_hex(4)}"
+
+
+def _abandoned(path: Path) -> bool:
+    if os.name == "posix":  # On Windows, signal 0 is not a probe.
+        try:
+            os.kill(int(path.name.removeprefix(TEMPORARY).partition("-")[0]), 0)
+        except ProcessLookupError:
+            return True
+    return time.time() - path.lstat().st_mtime > 3600

@@ -9,7 +9,7 @@ _ESCAPES = re.compile(
 )
 # Control characters other than tab and newline, and the overrides that reorder text on screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
+_SURROGATES = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _HOME = re.compile(
     r"(?:\b[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+[Uu]sers[\\/]+(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
@@ -23,11 +23,15 @@ ELLIPSIS = "...[truncated]"
 
 def plain(text: str) -> str:
     """Remove terminal escapes and control characters, and replace lone surrogates."""
-    if text.isascii():
-        if len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+    try:
+        # Most text is clean, and this test is several times quicker than a regular expression.
+        data = text.encode()
+        odd = not text.isascii() and (b"\xc2" in data or b"\xe2\x80" in data or b"\xe2\x81" in data)
+        if not odd and len(data.translate(None, _ASCII_CONTROLS)) == len(data):
             return text
-    else:
-        text = _SURROGATES.sub("\ufffd", text)
+    except UnicodeEncodeError:
+        # Outside a UTF-8 locale, arguments arrive with their bytes escaped as surrogates.
+        text = _SURROGATES.sub("\ufffd", text).encode(errors="surrogateescape").decode(errors="replace")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROLS.sub("", _ESCAPES.sub("", text))

@@ -1,5 +1,6 @@
 """The command tree. A command's module is imported only when the command is wanted."""
 
+import errno
 from functools import cache, partial
 from importlib import import_module
 
@@ -85,7 +86,7 @@ class Group(click.Group):
         except BrokenPipeError:
             raise
         except (BeaconError, OSError) as error:
-            fail(describe(error) if isinstance(error, BeaconError) else f"{describe(error)}; check that path")
+            fail(describe(error) if isinstance(error, BeaconError) else f"{describe(error)}; {_advice(error)}")
 
 
 class _Deferred(click.Command):
@@ -94,6 +95,14 @@ class _Deferred(click.Command):
     def __init__(self, command: Command) -> None:
         super().__init__(command.name.rpartition(" ")[2], help=command.help)
         self.load = partial(_load, command)
+
+
+def _advice(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "free some disk space and try again"
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return "check its permissions, or run the command outside the sandbox"
+    return "check that path"
 
 
 def _load(command: Command) -> click.Command:

@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 
 from attrs import evolve, frozen
 
-from beacon_core.learning.shell import Step, steps
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
+from beacon_core.shell import Step, steps
 
 _RUNNER = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|conda|go|cargo) run|(?:mise|bundle|pnpm|npm|yarn|asdf|nvm|direnv"

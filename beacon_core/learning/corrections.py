@@ -47,7 +47,7 @@ _PREFERS = re.compile(
 )
 _ORDERS = re.compile(rf"(?:{_VERBS}|always|never|don'?t|do not|only|prefer|stop|pull|do)\b", re.I)
 _RULE = re.compile(
-    r"^(?:\W*\w+){0,4}\W*\b(?:we (?:only |always |never |don'?t |do not )?use|(?:is|are) (?:auto-?)?generated)\b"
+    r"^\W*(?:\w+\W+){0,4}(?:we (?:only |always |never |don'?t |do not )?use|(?:is|are) (?:auto-?)?generated)\b"
     r"|\b(?:should|must) (?:always|never|ask)\b|[,;:-] *(?:always|never|don'?t|do not|use) ",
     re.I,
 )

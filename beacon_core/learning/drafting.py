@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from beacon_core.learning.changes import Change, bare, core_words, head
-from beacon_core.learning.shell import Step, steps
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
+from beacon_core.shell import Step, steps
 from beacon_core.text import one_line
 
 _TITLE = 80

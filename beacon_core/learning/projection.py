@@ -8,11 +8,11 @@ from typing import Any
 import orjson
 from attrs import evolve
 
-from beacon_core.learning.shell import only_looks
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Projection
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Trace
+from beacon_core.shell import only_looks
 from beacon_core.text import cut, cut_middle, one_line
 
 MAX_ENTRIES = 80

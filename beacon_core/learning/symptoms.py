@@ -91,7 +91,7 @@ def _pattern(source: str) -> "re.Pattern[bytes]":
 
 @lru_cache(256)
 def symptom(output: str) -> Symptom:
-    data = output.encode()
+    data = output.encode(errors="replace")
     lowered = data.lower()
     fallback = ""
     for cause, source in _CAUSES.items():
@@ -113,7 +113,7 @@ def symptom(output: str) -> Symptom:
 
 
 def shows_error(output: str) -> bool:
-    return bool(output and _pattern(_SURE).search(output.encode().lower()))
+    return bool(output and _pattern(_SURE).search(output.encode(errors="replace").lower()))
 
 
 def signature(line: str) -> str:
@@ -135,7 +135,11 @@ def output_signature(output: str) -> str:
 
 def key(signature: str) -> str:
     """What signatures are compared by. A shared file holds only this."""
-    return signature if signature.startswith("sha256:") else f"sha256:{sha256(signature.encode()).hexdigest()[:16]}"
+    return (
+        signature
+        if signature.startswith("sha256:")
+        else f"sha256:{sha256(signature.encode(errors='replace')).hexdigest()[:16]}"
+    )
 
 
 def signature_keys(text: str) -> set[str]:

@@ -14,7 +14,8 @@ from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
 from beacon_core.redaction import MARKER, Redaction, RedactionError
-from beacon_core.text import GAP, cut, cut_middle, one_line, plain
+from beacon_core.shell import only_looks
+from beacon_core.text import ELLIPSIS, GAP, cut, cut_middle, one_line, plain
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
 
@@ -63,6 +64,7 @@ def assemble(
     current = unnamed = _Builder(redact, harness, copies)
     skipped: list[Skipped] = []
     unlisted = 0
+    last: list[Skipped] = []
     complete = True
     try:
         for item in read():
@@ -82,7 +84,7 @@ def assemble(
                 elif len(skipped) < MAX_SKIPPED:
                     skipped.append(item)
                 else:
-                    unlisted += 1
+                    unlisted, last = unlisted + 1, [item]
             except RedactionError as error:
                 complete = False
                 if (withheld := Skipped(reason=str(error))) not in skipped:
@@ -90,8 +92,9 @@ def assemble(
     except Exception as error:
         complete = False
         skipped.append(Skipped(reason=f"reading stopped: {describe(error)}"))
-    if unlisted:
-        skipped.append(Skipped(reason=f"{unlisted} more lines or records were skipped"))
+    if unlisted > 1:
+        skipped.append(Skipped(reason=f"{unlisted - 1} more lines or records were skipped"))
+    skipped += last  # It may say why reading ended.
     return Reading(
         traces=[builder.build() for builder in builders.values() if builder.count and builder.info],
         skipped=[evolve(each, reason=_safe_reason(each.reason, redact)) for each in skipped],
@@ -249,6 +252,8 @@ class _Builder:
         # Kept nearly whole, so that `impact` can see which lessons an agent was given.
         if not failed and "memory" in (row.get("tool") or row.get("command", "")) and MEMORY_ID.search(outcome.output):
             row["output"] = self._keep(outcome.output, REPLY)
+        elif outcome.status == "ok" and len(outcome.output) > OTHER_OUTPUT and _is_read(row):
+            row["output"], self._truncated = ELLIPSIS, True
         # What a successful read, search or edit printed is the repository's content, not the session's.
         elif outcome.output and (failed or outcome.status == "denied" or row["type"] in ("command", "mcp")):
             limit = FAILED_OUTPUT if failed and row["type"] == "command" else OTHER_OUTPUT
@@ -259,6 +264,11 @@ class _Builder:
         self._redacted = self._redacted or MARKER in text
         self._truncated = self._truncated or GAP in text
         return text
+
+
+def _is_read(row: Row) -> bool:
+    """A `cat` or a `grep` is a read too. They are most of a history, and what is not kept need not be scanned."""
+    return row["type"] == "command" and only_looks(row.get("command", ""))
 
 
 def _absolute(path: str, base: str) -> str:

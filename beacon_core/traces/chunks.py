@@ -16,7 +16,7 @@ SIZE = 256
 def pack(rows: list[Row]) -> bytes:
     import zstandard
 
-    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(orjson.dumps(rows))
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(orjson.dumps(rows))
 
 
 def unpack(blob: bytes) -> list[Row]:

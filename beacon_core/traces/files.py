@@ -14,6 +14,8 @@ from beacon_core.model.trace import Skipped, Source
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _BUFFER = 1 << 18
+# What a compressed file may unpack to. Transcripts compress about tenfold.
+ALWAYS_UNPACKED, MAX_RATIO, MAX_UNPACKED = 256 << 20, 500, 16 << 30
 
 
 def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
@@ -57,12 +59,10 @@ def open_source(path: Path) -> Iterator[BinaryIO]:
         stream = stack.enter_context(path.open("rb", _BUFFER))
         magic = stream.read(4)
         stream.seek(0)
-        if magic.startswith(_GZIP):
-            import gzip
-
-            stream = cast(BinaryIO, stack.enter_context(gzip.open(stream)))
-        elif magic == _ZSTD:
-            stream = io.BufferedReader(_Pieces(_unzstd(stream)), _BUFFER)
+        if magic.startswith(_GZIP) or magic == _ZSTD:
+            pieces = _unzstd(stream) if magic == _ZSTD else _ungzip(stream)
+            limit = min(max(path.stat().st_size * MAX_RATIO, ALWAYS_UNPACKED), MAX_UNPACKED)
+            stream = io.BufferedReader(_Pieces(_at_most(pieces, limit)), _BUFFER)
         start = cast(io.BufferedReader, stream).peek(3)[:3]
         if start == b"\xef\xbb\xbf":
             stream.read(3)
@@ -71,6 +71,27 @@ def open_source(path: Path) -> Iterator[BinaryIO]:
             pieces = (piece.encode() for piece in iter(lambda: text.read(_BUFFER), ""))
             stream = io.BufferedReader(_Pieces(pieces), _BUFFER)
         yield stream
+
+
+def _at_most(pieces: Iterator[bytes], limit: int) -> Iterator[bytes]:
+    size = 0
+    for piece in pieces:
+        if (size := size + len(piece)) > limit:
+            raise EOFError(
+                f"it unpacks to more than its limit of {limit >> 20:,} MB; if it is genuine, unpack it first"
+            )
+        yield piece
+
+
+def _ungzip(stream: BinaryIO) -> Iterator[bytes]:
+    import gzip
+    import zlib
+
+    with gzip.open(stream) as unpacked:
+        try:
+            yield from iter(lambda: unpacked.read1(_BUFFER), b"")
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise EOFError("the gzip data is damaged or cut off; restore the file") from error
 
 
 def _unzstd(stream: BinaryIO) -> Iterator[bytes]:
@@ -85,10 +106,10 @@ def _unzstd(stream: BinaryIO) -> Iterator[bytes]:
             try:
                 yield frame.decompress(data)
             except zstandard.ZstdError as error:
-                raise EOFError("damaged zstd data") from error
+                raise EOFError("the zstd data is damaged; restore the file") from error
             frame, data = (None, frame.unused_data) if frame.eof else (frame, b"")
     if frame is not None:
-        raise EOFError("the zstd data is cut off")
+        raise EOFError("the zstd data is cut off; restore the file")
 
 
 class _Pieces(io.RawIOBase):

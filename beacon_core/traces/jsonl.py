@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -15,6 +14,7 @@ from beacon_core.traces.files import open_source
 
 Record: TypeAlias = dict[str, Any]
 MAX_LINE = 32 << 20
+MAX_BAD_LINES = 100_000
 _LENIENT = json.JSONDecoder(strict=False)
 _PADDING = re.compile("[\\s\ufeff\0]*")
 # What code written for one shape of record raises on another.
@@ -27,7 +27,7 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
     A line that cannot be parsed, or on which `convert` raises, becomes a `Skipped` and the rest go on,
     so `convert` may index into a record without checking its shape.
     """
-    number = 0
+    number = last_good = 0
     try:
         with open_source(path) as stream:
             while line := stream.readline(MAX_LINE + 1):
@@ -38,17 +38,23 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
                     continue
                 try:
                     values: Iterable[Any] = (orjson.loads(line),)
+                    last_good = number
                 except orjson.JSONDecodeError:
+                    if number - last_good > MAX_BAD_LINES:
+                        raise EOFError(f"{MAX_BAD_LINES:,} lines in a row are not JSON; check the file") from None
                     values = _salvage(line, number)
                 for value in values:
                     if isinstance(value, dict):
-                        yield from guarded(convert, value, line=number)
+                        try:
+                            yield from convert(value)
+                        except _WRONG_SHAPE as error:
+                            yield _misshapen("record", error, number)
                     elif isinstance(value, Skipped):
                         yield value
                     else:
                         yield Skipped(line=number, reason="not a JSON object")
-    except (EOFError, zlib.error) as error:
-        yield Skipped(line=number + 1, reason=f"unreadable from here on ({error}); restore the file")
+    except EOFError as error:
+        yield Skipped(line=number + 1, reason=f"unreadable from here on: {error}")
 
 
 def guarded(
@@ -58,7 +64,11 @@ def guarded(
     try:
         yield from convert(record)
     except _WRONG_SHAPE as error:
-        yield Skipped(line=line, reason=f"{what} has an unexpected shape ({type(error).__name__})")
+        yield _misshapen(what, error, line)
+
+
+def _misshapen(what: str, error: Exception, line: int | None) -> Skipped:
+    return Skipped(line=line, reason=f"{what} has an unexpected shape ({type(error).__name__})")
 
 
 def parse_json(data: str | bytes) -> Any:
@@ -80,7 +90,9 @@ def read_json(path: Path) -> Any:
         with open_source(path) as stream:
             data = b"".join(_blocks(stream, limit))
         return parse_json(data)
-    except (ValueError, EOFError, zlib.error) as error:
+    except EOFError as error:
+        raise BeaconError(str(error)) from None
+    except ValueError as error:
         raise BeaconError(f"not valid JSON ({error}); it is read again when it changes") from None
 
 

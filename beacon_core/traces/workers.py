@@ -1,5 +1,6 @@
 """Reading many sources, in several processes when there is enough to repay starting them."""
 
+import gc
 import os
 import sys
 from collections import deque
@@ -21,7 +22,7 @@ from beacon_core.traces.assemble import Reading, assemble
 Job: TypeAlias = tuple[str, Source]
 """A normalizer's name and one of its sources."""
 _WORTH_PROCESSES = 24 << 20
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 12 << 20
 _BATCH_JOBS = 64
 _MAX_PROCESSES = 8
 Analyse: TypeAlias = Callable[[Trace, Iterable[Event]], tuple[str, str]]
@@ -82,7 +83,7 @@ def _in_processes(
     try:
         while batches:
             try:
-                while len(running) < min(len(batches), 3 * processes):
+                while len(running) < min(len(batches), 2 * processes + 1):
                     running.append(pool.submit(_read_batch, batches[len(running)]))
                 readings = running.popleft().result()
             except (BrokenExecutor, OSError):
@@ -97,6 +98,8 @@ def _start(environment: Environment, analyse: Analyse) -> None:
     import threading
 
     global _worker
+    # Parsing makes millions of short-lived objects and no cycles.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The parent has already reported any broken plugin.

@@ -1,0 +1,183 @@
+"""Beacon beside agentsview and the floor (read plus orjson parse), in one run. Use `make bench`.
+
+usage: speed.py WORK_FOLDER AGENTSVIEW [history] [mcp] [scale]
+"""
+
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from measure import Timed, mcp, median, timed
+from stage import BEACON
+
+from beacon_core import Environment, Lesson
+from beacon_core.app import Beacon
+from beacon_core.memory.lessons import Wording
+
+HERE = Path(__file__).parent
+FLOOR = (
+    "import orjson, pathlib; [all(map(orjson.loads, p.open('rb', 1 << 20))) for p in pathlib.Path().rglob('*.jsonl')]"
+)
+SYNC = (*BEACON, "endpoint", "sync")
+
+
+def row(work: str, ours: float, peer: str, theirs: float, target: str, met: bool, unit: str = "s") -> None:
+    figures = [f"{each:,.{2 if unit == 's' else 0 if each > 20 else 1}f} {unit}" for each in (ours, theirs)]
+    cells = (work, figures[0], f"{peer}: {figures[1]}", f"{ours / theirs:.2f}", target, "yes" if met else "**no**")
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def floor(home: Path, runs: int = 3) -> Timed:
+    return median(runs, lambda: timed(home, sys.executable, "-c", FLOOR))
+
+
+def cold(home: Path) -> Timed:
+    shutil.rmtree(home / ".beacon", ignore_errors=True)
+    return timed(home, *SYNC)
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def add_memories(home: Path, number: int = 1000) -> list[dict]:
+    """The recall benchmark's lessons, varied. Returns queries for them."""
+    data = json.loads((HERE / "recall.json").read_text(encoding="utf-8"))
+    (project := home / "shop").joinpath(".git").mkdir(parents=True, exist_ok=True)
+    beacon = Beacon(Environment(home=home), print)
+    beacon.store_path.unlink(missing_ok=True)
+    with beacon.reviewer() as reviewer, reviewer.store.transaction():
+        for index in range(number):
+            each = data["lessons"][index % len(data["lessons"])]
+            text = {"title": f"{each['title']} in service{index}", "body": each["body"], "kind": each["kind"]}
+            lesson = Lesson(**text, applicability=each["applicability"], tags=tuple(each["tags"]))
+            reviewer.approve(reviewer.create(lesson, beacon.project_at(project), []).id, Wording())
+    return [{"task": each["text"], "project": str(project)} for each in data["queries"]]
+
+
+def history(home: Path, summary: dict, agentsview: str) -> None:
+    base, ours = floor(home), median(3, lambda: cold(home))
+    shutil.rmtree(home / ".agentsview", ignore_errors=True)
+    theirs = timed(home, agentsview, "sync", AGENTSVIEW_NO_DAEMON="1")
+    size, whole = megabytes(home / ".beacon"), summary["bytes"] / 1e6
+    row("Cold index", ours.seconds, "floor", base.seconds, "5 × floor", ours.seconds <= 5 * base.seconds)
+    row("Cold index", ours.seconds, "agentsview", theirs.seconds, "faster", ours.seconds < theirs.seconds)
+    row("Largest process", ours.megabytes, "agentsview", theirs.megabytes, "150 MB", ours.megabytes <= 150, "MB")
+    row(
+        "Index size",
+        size,
+        "agentsview",
+        megabytes(home / ".agentsview"),
+        f"{whole / 10:.0f} MB",
+        size < whole / 10,
+        "MB",
+    )
+
+    idle = median(3, lambda: timed(home, agentsview, "sync", AGENTSVIEW_NO_DAEMON="1")).seconds
+    planted = next(each for each in summary["planted"] if each["harness"] == "claude")
+
+    def after_append() -> Timed:
+        with (home / planted["file"]).open("a") as stream:
+            print(
+                json.dumps({"type": "user", "sessionId": planted["session"], "message": {"content": "more"}}),
+                file=stream,
+            )
+        return timed(home, *SYNC)
+
+    for work, measure in (("Sync, no change", lambda: timed(home, *SYNC)), ("Sync, one append", after_append)):
+        seconds = median(5, measure).seconds
+        row(work, seconds, "agentsview, no change", idle, "no slower", seconds <= idle)
+
+    timed(home, agentsview, "daemon", "start")
+    try:
+        everything = ("--json", "--include-one-shot", "--include-automated")
+        search = median(5, lambda: timed(home, agentsview, "session", "search", planted["term"], *everything)).seconds
+    finally:
+        timed(home, agentsview, "daemon", "stop")
+    queries = add_memories(home)
+    commands = {
+        "`traces search`": ("endpoint", "traces", "search", planted["term"]),
+        "`memory recall`, 1,000 memories": ("memory", "recall", queries[0]["task"], "--project", home / "shop"),
+    }
+    for work, arguments in commands.items():
+        seconds = median(5, lambda arguments=arguments: timed(home, *BEACON, *arguments)).seconds
+        row(work, seconds, "agentsview search", search, "no slower", seconds <= search)
+    found = sum(
+        each["session"] in timed(home, *BEACON, "endpoint", "traces", "search", each["term"]).output
+        for each in summary["planted"]
+    )
+    row("Planted terms found", found, "planted", len(summary["planted"]), "all", found == len(summary["planted"]), "")
+    seconds = median(5, lambda: timed(home, *BEACON, "memory", "suggest", "--all-projects")).seconds
+    row("`memory suggest`", seconds, "floor", base.seconds, "1 × floor", seconds <= base.seconds)
+
+
+def serving(home: Path) -> None:
+    home.mkdir(exist_ok=True)
+    calls = add_memories(home)
+    script = "from mcp.server import MCPServer; import os; os._exit(0)"
+    sdk = median(5, lambda: timed(home, sys.executable, "-c", script)).seconds
+    first, call, ping = sorted(mcp(home, [*BEACON, "mcp", "serve"], calls) for _ in range(5))[2]
+    row("MCP, first answer, 1,000 memories", first, "SDK import", sdk, "0.4 s more", first <= sdk + 0.4)
+    row("MCP, each later call", call * 1000, "ping", ping * 1000, "15 ms", call <= 0.015, "ms")
+
+
+def renumbered(data: bytes, copy: int) -> bytes:
+    """The same session under other ids, so that it is not taken for a fork."""
+    return re.sub(rb"-[0-9a-f]{2}(?=[0-9a-f]{10}\")", b"-%02x" % copy, data)
+
+
+def scale(home: Path, work: Path) -> None:
+    small = cold(home).seconds / floor(home).seconds
+    files = sorted(home.rglob("*.jsonl"))
+    for name in ("10,000 sessions", "One 1 GB session"):
+        shutil.rmtree(large := work / "large", ignore_errors=True)
+        if name.startswith("10"):
+            for path, copy in ((path, copy) for path in files for copy in range(10)):
+                target = large / path.relative_to(home).with_stem(f"{path.stem[:-12]}{copy:02x}{path.stem[-10:]}")
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(renumbered(path.read_bytes(), copy))
+        else:
+            (target := large / ".codex/sessions/rollout-long.jsonl").parent.mkdir(parents=True)
+            rollouts = [path for path in files if ".codex" in path.parts]
+            with target.open("wb") as stream:
+                while stream.tell() < 1e9:
+                    data = renumbered(rollouts[stream.tell() % len(rollouts)].read_bytes(), stream.tell() % 256)
+                    stream.write(data.partition(b"\n")[2] if stream.tell() else data)
+        base, ours = floor(large, 1), cold(large)
+        # One file cannot be split between processes, so it is allowed twice the ratio.
+        allowed = small * (1.2 if name.startswith("10") else 2.4)
+        row(
+            name,
+            ours.seconds,
+            "floor",
+            base.seconds,
+            f"linear: {allowed:.1f} × floor",
+            ours.seconds / base.seconds <= allowed,
+        )
+        row(f"{name}, memory", ours.megabytes, "floor", base.megabytes, "300 MB", ours.megabytes < 300, "MB")
+    shutil.rmtree(work / "large")
+
+
+def main() -> None:
+    work, agentsview = Path(sys.argv[1]).absolute(), str(Path(sys.argv[2]).absolute())
+    parts = sys.argv[3:] or ["history", "mcp", "scale"]
+    home, record = work / "home", work / "summary.json"
+    if not record.exists():
+        shutil.rmtree(home, ignore_errors=True)
+        work.mkdir(parents=True, exist_ok=True)
+        record.write_text(
+            timed(work, sys.executable, HERE / "make_corpus.py", home, "--sessions", 1000, "--seed", 1).output
+        )
+    print("| Work | Beacon | Beside | Ratio | Target | Met |\n|---|--:|---|--:|---|---|")
+    if "history" in parts:
+        history(home, json.loads(record.read_text()), agentsview)
+    if "mcp" in parts:
+        serving(work / "mcp")
+    if "scale" in parts:
+        scale(home, work)
+
+
+if __name__ == "__main__":
+    main()
