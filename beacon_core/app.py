@@ -1,8 +1,9 @@
 """One person's Beacon: its plugins and its two databases, as the CLI, MCP and the dashboard use them."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -46,7 +47,7 @@ class Beacon:
 
     @contextmanager
     def reviewer(self) -> Iterator[Reviewer]:
-        redact = self.registry.redaction()
+        redact = self.registry.redaction(lasting=True)
         with self.store(write=True) as store:
             yield Reviewer(store, redact, self.environment.home, partial(self.tree_of, store=store))
 
@@ -79,7 +80,7 @@ class Beacon:
                 raise BeaconError(f"no plugin reads the harness {name}; {catalogue.harness_hint(name)}")
         if not names:
             self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
-        with self.index(write=True) as index:
+        with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
             sync = Sync(index, self.environment, self.registry, findings.of_trace)
             reports = sync.run([normalizers[name] for name in names], paths, progress)
             findings.refresh(index)
@@ -152,6 +153,13 @@ class Beacon:
         for place in (Path.cwd(), *earlier):
             if place.is_absolute() and self.tree_at(place):
                 found = self.scope(self.project_at(place), store)
-                if found.ids & ids:
-                    return self.tree_at(place if find_checkout(place) else Path(found.project.path))
+                root = self.tree_at(place if find_checkout(place) else Path(found.project.path))
+                # Files in a home folder would apply to every project, and a bare repository has no files.
+                if (
+                    root
+                    and found.ids & ids
+                    and root != self.environment.home.resolve()
+                    and not (root / "HEAD").exists()
+                ):
+                    return root
         return None

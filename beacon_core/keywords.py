@@ -23,7 +23,8 @@ _SURE = 1000.0
 # Words of any request or error. A small store cannot learn that they are common.
 _ROUTINE = frozenset(
     terms(
-        """add change check code could create error exception exit fail failure file find fix get go help issue keep
+        """add bug change check code confirm could create error exception exit fail failure file find first fix get go
+        help issue keep print
         last let line look make need new old one problem put recent run see set show start still take tell thing
         time traceback try two update use want way work write"""
     )
@@ -112,12 +113,19 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
         telling = [term for term in shared if term not in _ROUTINE]
         if number in sure or not (covered >= 0.99 or (telling and (score >= 0.7 or covered >= 0.3))):
             continue
-        strong = score >= 0.7 * best and (covered >= 0.6 or (len(telling) >= 2 and score * (covered + 0.3) >= 1.7))
+        everywhere = len(telling) == 1 and len(corpus.holders.get(telling[0], ())) >= max(len(memories) / 4, 3)
+        strong = score >= 0.7 * best and (
+            (covered >= 0.6 and not everywhere) or (len(telling) >= 2 and score * (covered + 0.3) >= 1.7)
+        )
         why = "shares " + ", ".join(
             dict.fromkeys(_spellings(query).get(term, term) for term in (telling or shared)[:5])
         )
         matches.append(Match(memory_id=memories[number].id, score=score, strong=strong and bool(telling), why=why))
     return sorted(matches, key=lambda match: -match.score)
+
+
+def telling_terms(text: str) -> set[str]:
+    return set(terms(text)) - _ROUTINE
 
 
 @lru_cache(1)

@@ -1,5 +1,7 @@
 """What an agent asks of memory, over MCP or the CLI. Nothing here writes."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -54,9 +56,14 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int) -> Json:
         # The caller's own tree, since another worktree may be on another branch.
         root = (query.project and beacon.tree_at(query.project)) or beacon.tree_of(scope.project, store)
     rankers = beacon.registry.all(Ranker).values()
-    hits = recall.recall(query.text, memories, rankers, limit, beacon.warn)
+    with redirect_stdout(sys.stderr):  # A plugin may print.
+        hits = recall.recall(query.text, memories, rankers, limit, beacon.warn)
     hits = [evolve(hit, stale=references.stale_reason(hit.memory.references, root)) for hit in hits]
-    return views.recall_json(key, hits, limit, beacon.registry.redaction())
+    # A folder that is gone is allowed, so a mistyped one would otherwise pass for a project with no lessons.
+    unknown = (
+        "" if memories or root else "no lesson is stored for that project, and it is not on disk; check its path or id"
+    )
+    return views.recall_json(key, hits, limit, beacon.registry.redaction()) | present(note=unknown)
 
 
 def _scope(beacon: Beacon, store: Store, query: Query) -> Scope:

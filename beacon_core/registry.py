@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pluggy
@@ -15,6 +17,7 @@ from beacon_core import __version__, hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.model.evaluation import Setting
 from beacon_core.redaction import Redaction
 
 GROUP = "beacon.plugins"
@@ -89,10 +92,12 @@ class Registry:
             self.all(kind)
         return self._plugins
 
-    def redaction(self, *, outbound: bool = False) -> Redaction:
+    def redaction(self, *, outbound: bool = False, lasting: bool = False) -> Redaction:
+        """The index is redacted again once a plugin is mended; what is `lasting` or `outbound` cannot be."""
         redactors = self.all(Redactor).values()
-        if self._redactor_fault:
-            raise BeaconError(f"nothing is stored or shared while a redactor is broken: {self._redactor_fault}")
+        unloaded = (each for each in self._plugins if (lasting or outbound) and each.errors and _may_redact(each))
+        if fault := self._redactor_fault or next((f"{each.name}: {each.errors[0]}" for each in unloaded), ""):
+            raise BeaconError(f"nothing is stored or shared while a redactor is broken: {fault}")
         if all(each.outbound_only for each in redactors):
             raise BeaconError(
                 "nothing is stored or shared without a redactor; take default_redactor out of "
@@ -139,6 +144,8 @@ class Registry:
                 for each in implementation.function(*arguments) or ():
                     if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
                         raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
+                    if isinstance(each, Evaluator) and not all(isinstance(s, Setting) for s in each.settings):
+                        raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
                     if each.name in found:
                         self._fault(plugin, f"another plugin already provides the {noun} {each.name}")
                     else:
@@ -162,6 +169,15 @@ class Registry:
         self._warn(
             f"plugin {plugin.name} failed: {message}; fix or uninstall it, or set BEACON_DISABLE_PLUGINS={plugin.name}"
         )
+
+
+def _may_redact(plugin: Plugin) -> bool:
+    """A module that cannot be imported can still be read."""
+    try:
+        spec = find_spec(plugin.entry_point.module)
+        return bool(spec and spec.origin and b"beacon_redactors" in Path(spec.origin).read_bytes())
+    except Exception:
+        return False
 
 
 def _canonical(name: str) -> str:

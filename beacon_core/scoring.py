@@ -1,10 +1,12 @@
 """Running an evaluator over traces: the only code through which anything leaves the machine."""
 
 import hashlib
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
 from functools import partial
 
 from attrs import Factory, define, evolve, frozen
@@ -24,7 +26,7 @@ from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace, event_id
 from beacon_core.redaction import MARKER
-from beacon_core.text import anonymous, one_line
+from beacon_core.text import anonymous, one_line, without_account
 from beacon_core.traces.index import Index
 
 DEFAULT_EVALUATOR = "jev"
@@ -81,6 +83,7 @@ class Scoring:
             given = (flags.get((name, setting.name)), *map(variables.get, variables_of(self.evaluator, setting)))
             self._settings[setting.name] = next((v.strip() for v in given if v and v.strip()), setting.default)
         self._secrets = {self._settings[each.name] for each in self.evaluator.settings if each.secret} - {""}
+        self._public = repr([self._settings[each.name] for each in self.evaluator.settings if not each.secret])
         self._redact = beacon.registry.redaction()
         self.destination = self.evaluator.destination(self._settings)
         self.label = self._safe(f"{name}:{self.destination}" if self.destination else name)
@@ -109,7 +112,7 @@ class Scoring:
         """Build every request. Nothing is sent or stored."""
         outcome = Outcome()
         redact = self._beacon.registry.redaction(outbound=self.evaluator.remote)
-        with self._beacon.store() as store:
+        with self._beacon.store() as store, redirect_stdout(sys.stderr):  # A plugin may print.
             known = {} if force else {(e.fingerprint, e.project.id): e for e in store.all(Evaluation)}
             for trace in traces:
                 try:
@@ -141,7 +144,7 @@ class Scoring:
                 progress(total - len(waiting), total)
             finished.release()
 
-        with self._beacon.reviewer() as reviewer:
+        with self._beacon.reviewer() as reviewer, redirect_stdout(sys.stderr):
             reviewer.store.prove_writable()
             progress(0, total)
             # Daemon threads, so that a server that never answers cannot hold up Ctrl-C.
@@ -167,7 +170,7 @@ class Scoring:
         home = str(self._beacon.environment.home)
 
         def scrub(text: str) -> str:
-            return anonymous(redact(text), home=home)
+            return without_account(anonymous(redact(text), home=home), trace.info.cwd or home)
 
         projected = projection.project(trace, partial(index.events, trace.id), scrub)
         request = Request(
@@ -178,8 +181,7 @@ class Scoring:
             settings=self._settings,
             timeout=self._timeout,
         )
-        public = sorted((each.name, self._settings[each.name]) for each in self.evaluator.settings if not each.secret)
-        asked = repr((self.label, self.evaluator.version, public, rubric.HASH, trace.id, encode(projected)))
+        asked = repr((self.label, self.evaluator.version, self._public, rubric.HASH, trace.id, encode(projected)))
         seen = {event.number for event in projected.events}
         return Job(
             trace=trace,
@@ -194,7 +196,7 @@ class Scoring:
     def _score(self, job: Job, reviewer: Reviewer, outcome: Outcome, lock: threading.Lock) -> None:
         try:
             verdict = self._checked(self.evaluator.evaluate(job.request))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # An unexpected exception's text may quote the request.
             known = isinstance(error, BeaconError)
             message = self._safe(str(error)) if known else f"the evaluator raised {type(error).__name__}; upgrade it"
@@ -205,7 +207,9 @@ class Scoring:
             return
         with lock:
             try:
-                evaluation, candidate = scored.record(reviewer, self._evaluation(job, verdict), job.evidence)
+                evaluation, candidate = scored.record(
+                    reviewer, self._evaluation(job, verdict), job.evidence, self._public
+                )
             except Exception as error:
                 outcome.stopped = outcome.failures[job.trace.id] = describe(error)
                 return

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from beacon_core import database
 from beacon_core.app import Beacon
+from beacon_core.keywords import telling_terms
 from beacon_core.learning import findings, suggestions, symptoms
 from beacon_core.memory import drafts, lessons
 from beacon_core.memory.store import Store
@@ -35,10 +36,10 @@ def survey(beacon: Beacon, index: Index, store: Store, project_ids: Collection[s
     sessions = [(trace, scopes.get(trace.project.id, scopes[""]).project, found[trace.id]) for trace in traces]
     result = Survey(open=[], handled=[], sessions=len(found), harnesses=sorted({name.split(":")[1] for name in found}))
     records: list[Candidate | Memory] = [*store.all(Candidate), *store.all(Memory)]
-    forgotten = store.forgotten()
+    taken = store.forgotten() | {record.id for record in records}
     for suggestion in suggestions.suggest(sessions):
         ids = scopes[suggestion.project.id].ids
-        handled = any(drafts.suggested_id(each, suggestion) in forgotten for each in ids) or any(
+        handled = any(drafts.suggested_id(each, suggestion) in taken for each in ids) or any(
             _covers(record, suggestion) for record in records if record.project.id in ids
         )
         (result.handled if handled else result.open).append(suggestion)
@@ -54,11 +55,12 @@ def find(beacon: Beacon, index: Index, store: Store, wanted: str) -> Suggestion:
 
 
 def _covers(record: Candidate | Memory, suggestion: Suggestion) -> bool:
-    if (
-        symptoms.key(record.signature) == symptoms.key(suggestion.signature)
-        or record.lesson.title == suggestion.draft.title
-    ):
+    lesson, draft = record.lesson, suggestion.draft
+    if (lesson.title, lesson.body) == (draft.title, draft.body):
         return True
+    if symptoms.key(record.signature) == symptoms.key(suggestion.signature):
+        # A lesson that cites a whole session has that session's error, whatever the lesson is about.
+        return bool(telling_terms(f"{lesson.title} {lesson.body}") & telling_terms(f"{draft.title} {draft.body}"))
     if not suggestion.is_fix and suggestions.same_words(record.signature, suggestion.signature):
         return True
     # Drafts share their connecting words, so only a lesson in a person's own words is compared.

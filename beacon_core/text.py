@@ -73,3 +73,11 @@ def anonymous(text: str, root: str = "", home: str = "") -> str:
 
 def _relative(found: re.Match[str]) -> str:
     return "" if found[1] is None else "."
+
+
+def without_account(text: str, folder: str) -> str:
+    """Hide the account that owns `folder` where it stands in a path that `anonymous` does not know."""
+    home = _HOME.search(folder)
+    if not home or (account := re.split(r"[/\\]", home[0])[-1]) not in text:
+        return text
+    return re.sub(rf"((?:home|Users)(?:[/\\]+|%2[Ff]|%5[Cc])|-of-|~){re.escape(account)}(?![\w.])", r"\1user", text)

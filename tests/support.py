@@ -87,11 +87,11 @@ def lay_recordings(*harnesses):
 
 
 def stored_bytes():
-    """Everything under ~/.beacon, with the index's compressed events unpacked too."""
+    """Both databases, with the index's compressed events unpacked too."""
     from beacon_core.traces import chunks
     from beacon_core.traces.index import Index
 
-    data = b"".join(path.read_bytes() for path in (Path.home() / ".beacon").rglob("*") if path.is_file())
+    data = b"".join(path.read_bytes() for path in (Path.home() / ".beacon/endpoint").rglob("*") if path.is_file())
     index = Index.open(Path.home() / ".beacon/endpoint/trace-index.db")
     data += repr([chunks.unpack(blob) for (blob,) in index.query("SELECT data FROM chunks")]).encode()
     index.close()

@@ -144,3 +144,11 @@ def test_ctrl_c_loses_no_result(evaluator, shop):
     release.set()
     assert len(ask("memory", "evaluations", "list")) == 2
     assert ask(*RUN)["estimated_calls"] == 2
+
+
+def test_a_pending_candidate_shows_a_later_failing_score(evaluator, session):
+    Session(None)
+    assert "left out 1 trace" in run(*RUN).stderr
+    evaluator.reply = lambda _: answers(0.1, 0.1, 0.1)
+    assert "now task_success 0.10" in ask(*RUN, "--jev-model", "other")["candidates"][0]["body"]
+    assert ask(*RUN)["estimated_calls"] == 0

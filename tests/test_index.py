@@ -3,6 +3,7 @@ import os
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -34,7 +35,9 @@ def test_only_changed_sources_are_read_again(shop):
     assert found("quokka") == [first.id]
 
 
-@pytest.mark.parametrize("word", ["aardvark", "badger", "cheetah", "src/dingo.py", "emu_error", "数据", "aardv"])
+@pytest.mark.parametrize(
+    "word", ["aardvark", "badger", "cheetah", "src/dingo.py", "emu_error", "数据", "aardv", "rdvar"]
+)
 def test_search_covers_prompts_replies_commands_edited_paths_and_errors(shop, word):
     Session(shop, "something else")
     session = Session(shop, "first").prompt("aardvark 迁移数据库之前").reply("badger").command("make cheetah")
@@ -105,6 +108,7 @@ def test_a_forgotten_trace_is_erased_and_stays_out(shop):
     run(*TRACES, "forget", session.name[:8], "--yes")
     session.prompt("more wombats")
     run(*TRACES, "reset", "--yes")
+    (Path.home() / ".beacon/endpoint/trace-index.db").unlink()
     assert [each["id"] for each in ask(*TRACES, "list")["traces"]] == [other.id]
     assert b"wombat" not in stored_bytes()
     run(*TRACES, "forget", "--undo", session.id)
@@ -203,3 +207,19 @@ def test_the_index_is_private_and_a_newer_one_is_refused(session, home):
 def test_log_path_moves_both_databases(session, home):
     assert ask(*TRACES, "status", "--log-path", home / "x/logs/runtime.jsonl")["path"] == f"{home}/x/trace-index.db"
     assert not (home / ".beacon").exists()
+
+
+def test_a_fork_takes_over_from_a_lost_parent_but_not_from_a_forgotten_one(home):
+    lay_recordings("claude")
+    run("endpoint", "sync")
+    parent = next(home.rglob("7336504b*.jsonl"))
+    content = parent.read_bytes()
+    parent.unlink()
+    run(*TRACES, "reset", "--yes")
+    assert ask(*TRACES, "show", "4c7f2fe2")["trace"]["title"] == "Run the tax tests please"
+    parent.write_bytes(content)
+    run(*TRACES, "reset", "--yes")
+    run(*TRACES, "forget", "7336504b", "--yes")
+    parent.unlink()
+    run(*TRACES, "reset", "--yes")
+    assert ask(*TRACES, "show", "4c7f2fe2")["trace"]["title"] == "Now show me the git status"

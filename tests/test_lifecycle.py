@@ -37,6 +37,9 @@ class Lifecycle(RuleBasedStateMachine):
     def is_in(self, name, *states):
         return self.model.get(name, {}).get("state") in states
 
+    def is_stranded(self, name):
+        return self.is_in(name, "superseded") and self.model[name]["by"] not in map(self.memory_id, self.model)
+
     def memory_id(self, name):
         return self.model.get(name, {}).get("memory", "memory_none")
 
@@ -61,11 +64,13 @@ class Lifecycle(RuleBasedStateMachine):
     @rule(name=candidates, other=candidates)
     def supersede(self, name, other):
         allowed = (
-            name != other and self.is_in(other, "approved") and self.is_in(name, "candidate", "approved", "rejected")
+            name != other
+            and self.is_in(other, "approved")
+            and (self.is_in(name, "candidate", "approved", "rejected") or self.is_stranded(name))
         )
         allowed = allowed and self.model[name]["project"] == self.model[other]["project"]
         if self.attempt(allowed, lambda: self.reviewer.supersede(name, self.memory_id(other))):
-            self.step(name, state="superseded")
+            self.step(name, state="superseded", by=self.memory_id(other))
 
     @rule(name=candidates, title=st.sampled_from("xyz"))
     def edit(self, name, title):

@@ -6,7 +6,7 @@ import subprocess
 import httpx
 import pytest
 from mcp import Client, StdioServerParameters
-from support import BEACON, ask, install_plugin, remember, run
+from support import BEACON, ask, install_plugin, remember, run, spawn
 
 from beacon_core import Environment
 from beacon_core.app import Beacon
@@ -109,3 +109,13 @@ def test_doctor_really_starts_the_server():
 def test_the_demo_ends_with_a_lesson_recalled_and_leaves_home_alone(home):
     assert "PYTHONPATH" in ask("demo")["context"][0]["title"]
     assert list(home.iterdir()) == []
+
+
+def test_piped_requests_with_nulls_and_half_a_surrogate_pair_are_answered(session):
+    remember(session)
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    search = {"name": "search_memory", "arguments": {"q": "pytest \udcb2 😀", "kind": None, "limit": None}}
+    requests = enumerate([("initialize", hello), ("tools/call", search)])
+    text = "".join(json.dumps({"jsonrpc": "2.0", "id": n, "method": m, "params": p}) + "\n" for n, (m, p) in requests)
+    reply = json.loads(spawn("mcp", "serve", input=text).stdout.splitlines()[1])
+    assert reply["result"]["structuredContent"]["returned"] == 1

@@ -103,3 +103,19 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     # The guard does notice the one command that connects.
     spawn(*RUN, "--force", "--trace", session.id, "--jev-endpoint", evaluator.url, code=1)
     assert "socket." in (home / "sockets").read_text()
+
+
+def test_nothing_lasting_is_written_while_a_redactor_cannot_be_imported(monkeypatch, session):
+    memory = remember(session)
+    install_plugin(monkeypatch, "company", "import missing_dependency\ndef beacon_redactors(): ...")
+    for arguments in (("skills", "install", memory["id"]), ("edit", memory["id"], "--body", "New")):
+        assert "redactor is broken" in spawn("memory", *arguments, code=1).stderr
+    assert memory["id"] in spawn("memory", "recall", "pytest").stdout
+
+
+def test_half_an_address_and_an_account_in_an_odd_path_stay_home(evaluator):
+    prompt = "The nightly invoice export job keeps failing, please mail jane.doe@customerbank.example.com about it"
+    session = Session("/home/alice/shop", prompt).command("make", "/nfs/home/alice ~alice/x /tmp/pytest-of-alice/1", 1)
+    assert "jane" not in run("memory", "skills", "preview", remember(session)["id"]).stdout
+    run(*RUN)
+    assert b"alice" not in evaluator.requests[0].body

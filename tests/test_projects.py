@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import Session, ask, git, remember, repository, run
+from support import Session, ask, git, remember, repository, run, stored_bytes
 
 from beacon_core.traces.projects import remote_key
 
@@ -93,7 +93,7 @@ def test_memory_follows_a_move_and_a_new_remote(home, remote):
     assert memories(folder) == [memory["id"]]
     git(folder, "remote", "set-url" if remote else "add", "origin", "https://git.example.com/newco/store")
     assert memories(folder) == [memory["id"]]
-    assert remember(Session(folder), "Another", "Lesson")["project"]["id"] == memory["project"]["id"]
+    assert [remember(Session(folder), "Another", "Lesson")["id"], memory["id"]] == memories(folder)
 
 
 def test_project_may_name_a_folder_that_is_gone_but_another_repository_there_is_not_it():
@@ -104,6 +104,36 @@ def test_project_may_name_a_folder_that_is_gone_but_another_repository_there_is_
     assert memories(repository("work", "git@git.example.com:acme/blog.git")) == []
 
 
-def test_a_home_kept_in_git_does_not_own_deleted_repositories(home):
+def test_a_home_kept_in_git_does_not_own_the_folders_below_it(home):
+    (home / "notes").mkdir()
     git(home, "init")
     assert project_of(Session(home / "deleted"))["path"] == str(home / "deleted")
+    assert project_of(Session(home / "notes"))["path"] == str(home / "notes")
+
+
+def test_a_pattern_that_hides_folder_names_neither_merges_nor_loses_projects(home):
+    (home / ".beacon").mkdir()
+    (home / ".beacon/config.toml").write_text('[redaction]\npatterns = ["acme|globex"]')
+    acme, globex = repository("clients/acme", "git@git.example.com:acme/x"), repository("clients/globex")
+    ours, theirs = remember(Session(acme)), remember(Session(globex))
+    assert (memories(acme), memories(globex)) == ([ours["id"]], [theirs["id"]])
+    assert b"acme" not in stored_bytes()
+
+
+def test_a_new_repository_in_a_reused_folder_starts_empty(home):
+    folder = repository("app", "git@git.example.com:acme/old")
+    remember(Session(folder))
+    folder.rename(home / "old")
+    assert memories(repository("app")) == []
+
+
+def test_clones_of_a_template_part_ways():
+    one, other = (repository(name, "git@git.example.com:acme/starter") for name in "ab")
+    for folder in (one, other):
+        remember(Session(folder))
+        git(folder, "remote", "set-url", "origin", f"git@git.example.com:me/{folder.name}")
+    assert remember(Session(one), "Only ours", "Text")["id"] not in memories(other)
+
+
+def test_a_session_in_the_home_folder_gets_no_skill_there(home):
+    assert "--project" in run("memory", "skills", "install", remember(Session(home))["id"], code=1).stderr

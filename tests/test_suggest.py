@@ -69,6 +69,8 @@ def test_what_was_decided_does_not_come_back(shop, decision):
 
 
 def test_a_lesson_written_by_hand_for_the_same_error_covers_it(shop):
+    remember(stumble(shop), "Write commit subjects in the imperative", "It reads better.")
+    assert len(suggestions()) == 1
     remember(stumble(shop), "Mind the import path", "It lives in src.")
     assert suggestions() == []
 

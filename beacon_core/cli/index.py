@@ -88,6 +88,8 @@ def forget(run: Run, trace_id: str, undo: bool, yes: bool) -> None:
         ids = upkeep.forget(index, trace.id)
     run.emit({"forgotten": ids}, (f"Forgot {each}" for each in ids))
     note("The harness's own file is untouched.")
+    for aside in index.path.parent.glob(f"{index.path.name}.damaged-*"):
+        note(f"{aside} may still hold it; delete that file too.")
     with run.beacon.store() as store:
         for candidate in store.all(Candidate):
             if any(each.trace_id in ids for each in candidate.evidence):

@@ -21,14 +21,14 @@ _transport = options(
 def serve(run: Run, transport: str, addr: str) -> None:
     """Serve approved lessons over MCP, read-only."""
     listener = loopback.listen(addr) if transport == "http" else None
-    from beacon_core.mcp.server import build_server, serve_http
+    from beacon_core.mcp.server import build_server, serve_http, serve_stdio
 
     server = build_server(run.beacon)
     if listener:
         note(f"Serving MCP at http://{loopback.authority(listener)}/mcp")
         serve_http(server, listener)
     else:
-        server.run()
+        serve_stdio(server)
 
 
 @command("doctor")

@@ -88,7 +88,7 @@ def recall(run: Run, words: tuple[str, ...], limit: int, kind: str | None) -> No
         raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
     run.emit(data, (line for entry in data["context"] for line in _entry_lines(entry)))
     if not data["context"] and not run.as_json:
-        note("No approved lesson bears on that.")
+        note(data.get("note", "no approved lesson bears on that").capitalize() + ".")
 
 
 recall.context_settings["ignore_unknown_options"] = True

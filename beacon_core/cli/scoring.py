@@ -106,6 +106,12 @@ def run_evaluations(
             matched = search.ranked(index, query, selection)
             ids = [each for each in index.ids(selection) if each in matched]
             traces = index.traces(page_of(ids, page_size(limit, unlimited=500, cap=2000), page))
+            if not chosen and (unplaced := [trace for trace in traces if not trace.project.id]):
+                traces = [trace for trace in traces if trace.project.id]
+                output.warn(
+                    f"left out {count(len(unplaced), 'trace')} of no known repository, such as {unplaced[0].id}; "
+                    "score those with --trace ID --project PATH"
+                )
             if own and (foreign := sum(trace.project.id not in own for trace in traces)):
                 output.warn(
                     f"--project takes in {count(foreign, 'trace')} from elsewhere; --this-project leaves them out"
@@ -128,9 +134,7 @@ def run_evaluations(
         **({"previews": [_preview_json(job, show_payload) for job in outcome.jobs]} if dry_run else {}),
         "evaluations": [evaluation_json(each) for each in outcome.evaluations],
         "candidates": [candidate_json(each) for each in outcome.candidates],
-        "unchanged": [
-            {"trace_id": job.trace.id, "evaluation_id": job.earlier.id} for job in outcome.jobs if job.earlier
-        ],
+        "unchanged": [evaluation_json(job.earlier) for job in outcome.jobs if job.earlier],
         "failures": [{"trace_id": trace, "error": error} for trace, error in outcome.failures.items()],
     } | present(stopped=outcome.stopped)
     run.emit(data, _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome))
@@ -175,7 +179,7 @@ def _result_lines(data: Json, outcome: Outcome) -> Iterator[str]:
     yield f"Scored {count(len(outcome.evaluations), 'trace')}; stored in {data['store_path']}"
     for each in outcome.evaluations:
         yield row(each.id, each.trace_id, f"{rubric.score(each.verdict.answers):.2f}", each.status)
-    for each in outcome.evaluations:
+    for each in (*outcome.evaluations, *(job.earlier for job in outcome.jobs if job.earlier)):
         if reason := rubric.shortfall(each.verdict.answers):
             yield f"Not promoted: {each.id} ({reason})"
     yield from (row(each.id, each.state, each.lesson.kind) for each in outcome.candidates)

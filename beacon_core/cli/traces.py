@@ -76,7 +76,7 @@ def list_traces(run: Run, limit: int, page: int, query: str, harness: str, state
     } | present(filters=present(q=query, harness=selection.harness, state=state, visibility=visibility))
     run.emit(data, (row(trace.id, trace.harness, trace.ended_at, trace.title) for trace in traces))
     if not ids and not run.as_json:
-        note("No traces. `beacon doctor` shows where Beacon looked.")
+        note("No trace matches." if "filters" in data else "No traces. `beacon doctor` shows where Beacon looked.")
 
 
 @command("search", project=True, traces=True)

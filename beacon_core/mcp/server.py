@@ -9,11 +9,12 @@ from typing import Annotated
 import orjson
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from beacon_core import __version__, lookup
 from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError, describe
+from beacon_core.mcp import stdin
 from beacon_core.traces.views import Json
 
 _INSTRUCTIONS = (
@@ -24,21 +25,24 @@ _INSTRUCTIONS = (
 # Codex refuses tools without the read-only hint when it may not ask for approval.
 _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 
-Words = Annotated[str, Field(description="Keywords or a pasted error.")]
-Task = Annotated[str, Field(description="The whole task, in plain words. Used when `q` is empty.")]
-Kind = Annotated[str, Field(description="Only workflow, correction, debugging_pattern, gotcha or convention.")]
-Folder = Annotated[str, Field(description="Absolute path of the repository that you are working in. Always pass it.")]
-ProjectId = Annotated[str, Field(description="A project id from an earlier result, instead of `project`.")]
+# Models often send null for an argument that they mean to leave out.
+_Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Limit = Annotated[int, BeforeValidator(lambda value: 0 if value is None else value)]
+Words = Annotated[_Text, Field(description="Keywords or a pasted error.")]
+Task = Annotated[_Text, Field(description="The whole task, in plain words. Used when `q` is empty.")]
+Kind = Annotated[_Text, Field(description="Only workflow, correction, debugging_pattern, gotcha or convention.")]
+Folder = Annotated[_Text, Field(description="Absolute path of the repository that you are working in. Always pass it.")]
+ProjectId = Annotated[_Text, Field(description="The project id of a memory, instead of `project`.")]
+# Tools run on worker threads, and plugins are not asked to be thread-safe.
+_lock = Lock()
 
 
 def build_server(beacon: Beacon) -> MCPServer:
     server = MCPServer("beacon", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
-    # Tools run on worker threads, and plugins are not asked to be thread-safe.
-    lock = Lock()
 
     def answer(produce: Callable[[], Json]) -> CallToolResult:
         try:
-            with lock:
+            with _lock:
                 data = produce()
         except lookup.NoProjectError as error:
             return _failure(f"{error}; call again with `project` set to the absolute path of your repository")
@@ -54,7 +58,7 @@ def build_server(beacon: Beacon) -> MCPServer:
             kind: Kind = "",
             project: Folder = "",
             project_id: ProjectId = "",
-            limit: int = 5,
+            limit: Limit = 5,
         ) -> CallToolResult:
             text = q.strip() or task
             return answer(
@@ -74,12 +78,17 @@ def build_server(beacon: Beacon) -> MCPServer:
 
     @server.tool(annotations=_READ_ONLY)
     def get_memory(
-        id: Annotated[str, Field(description="A memory id, or a unique prefix of one.")],
+        id: Annotated[_Text, Field(description="A memory id, or a unique prefix of one.")],
     ) -> CallToolResult:
         """Get one approved lesson whole, with its evidence."""
         return answer(lambda: lookup.whole(beacon, id))
 
     return server
+
+
+def serve_stdio(server: MCPServer) -> None:
+    stdin.relay(_lock.locked)
+    server.run()
 
 
 def serve_http(server: MCPServer, listener: socket.socket) -> None:

@@ -8,6 +8,7 @@ from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Ranker
 from beacon_core.memory import lessons
 from beacon_core.model.memory import Match, Memory
+from beacon_core.terms import terms
 from beacon_core.text import cut_middle, plain
 
 CONTEXT_LIMIT = 5
@@ -36,7 +37,7 @@ def recall(
         return [Hit(each, Match(memory_id=each.id, score=0, why="most recent")) for each in memories[:limit]]
     hits = _ranked(query, memories, rankers, warn) if memories else []
     # Callers of the original Beacon search by id, kind or part of a word.
-    if not hits and len(words := query.split()) <= 4 and min(map(len, words)) >= 3:
+    if not hits and len(words := query.split()) <= 4 and min(map(len, words)) >= 3 and terms(query):
         why = "contains the query's text"
         hits = [Hit(each, Match(memory_id=each.id, score=0, why=why)) for each in lessons.containing(memories, query)]
     return hits[:limit]

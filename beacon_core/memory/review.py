@@ -28,7 +28,9 @@ class Approval:
 def live_memory(store: Store, wanted: str) -> Memory:
     memory = store.find(Memory, wanted)
     if memory.superseded_by:
-        raise NotFoundError(f"memory not found: {wanted}; it was superseded, so see {memory.superseded_by}")
+        raise NotFoundError(
+            f"memory not found: {wanted}; it was superseded by {memory.superseded_by}, so see `beacon memory list`"
+        )
     return memory
 
 
@@ -118,7 +120,7 @@ class Reviewer:
                 raise BeaconError(
                     f"{replacement.id} was itself superseded by {replacement.superseded_by}; name a live memory"
                 )
-            if candidate.state == "superseded":
+            if candidate.state == "superseded" and self.store.get(Memory, candidate.superseded_by):
                 raise BeaconError(
                     f"{candidate.id} is already superseded by {candidate.superseded_by}; supersede that one instead"
                 )

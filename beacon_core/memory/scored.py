@@ -17,20 +17,24 @@ _KIND_WORDS = {
 }
 
 
-def record(reviewer: Reviewer, evaluation: Evaluation, evidence: Evidence) -> tuple[Evaluation, Candidate | None]:
+def record(
+    reviewer: Reviewer, evaluation: Evaluation, evidence: Evidence, settings: str
+) -> tuple[Evaluation, Candidate | None]:
     """A trace has at most one scored candidate, and scoring again leaves a reviewed one as it is."""
     store = reviewer.store
     with store.transaction():
         project = reviewer.settled(evaluation.project)
-        name = record_id("eval", project.id, evaluation.trace_id, evaluation.rubric_hash, evaluation.evaluator)
+        name = record_id(
+            "eval", project.id, evaluation.trace_id, evaluation.rubric_hash, evaluation.evaluator, settings
+        )
         earlier = store.get(Evaluation, name) or evaluation
         evaluation = evolve(evaluation, id=name, project=project, created_at=earlier.created_at)
         store.put(evaluation)
         ids = reviewer.project_ids(project)
         names = {record_id("candidate", each, "scored", evaluation.trace_id) for each in ids}
-        if rubric.shortfall(evaluation.verdict.answers) or names & store.forgotten():
-            return evaluation, None
         existing = store.scored_candidate(ids, evaluation.trace_id)
+        if not existing and (rubric.shortfall(evaluation.verdict.answers) or names & store.forgotten()):
+            return evaluation, None
         if existing and existing.state != "candidate":
             return evaluation, existing
         candidate = Candidate(
@@ -52,8 +56,10 @@ def _placeholder(evaluation: Evaluation) -> Lesson:
     title = evaluation.trace_title
     kind = next((kind for kind, words in _KIND_WORDS.items() if any(w in title.lower() for w in words)), "correction")
     scores = (f"- {a.id}: {a.probability:.2f}" + (a.reason and f" ({a.reason})") for a in evaluation.verdict.answers)
+    shortfall = rubric.shortfall(evaluation.verdict.answers)
+    standing = f"once scored well, though now {shortfall}" if shortfall else "scored well"
     body = [
-        f"This trace scored well, but {PLACEHOLDER}. Read it, and approve with --title and --body.",
+        f"This trace {standing}, but {PLACEHOLDER}. Read it, and approve with --title and --body.",
         "",
         f"Trace: {evaluation.trace_id}",
         f"Harness: {evaluation.harness}",

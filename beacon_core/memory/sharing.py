@@ -22,5 +22,12 @@ def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = 
         lesson=lessons.redacted(memory.lesson, scrub),
         references=tuple(each for each in memory.references if scrub(str(each)) == str(each)),
         project=Project(id=memory.project.id),
-        evidence=tuple(Evidence(trace_id=each.trace_id, summary=scrub(each.summary)) for each in memory.evidence),
+        evidence=tuple(
+            Evidence(trace_id=each.trace_id, summary=scrub(_whole_words(each.summary))) for each in memory.evidence
+        ),
     )
+
+
+def _whole_words(title: str) -> str:
+    """A title was cut before outbound redaction, which would not recognise half an address."""
+    return title.rpartition(" ")[0] + "…" if title.endswith("…") else title

@@ -5,6 +5,7 @@ import ntpath
 import posixpath
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
+from typing import Any
 
 from attrs import asdict, evolve, frozen
 
@@ -33,6 +34,7 @@ DETAIL = 1 << 10
 MAX_SKIPPED = 200
 _TEXT_LIMITS = {"user_message": PROMPT, "task": PROMPT, "agent_message": REPLY}
 _CALLS = frozenset(("command", "file", "tool_call", "mcp"))
+_PLACE = frozenset(("cwd", "root", "remote_url", "branch"))
 _MESSAGES = frozenset(("user_message", "agent_message"))
 
 
@@ -42,6 +44,8 @@ class Assembled:
     blobs: list[bytes]
     keys: list[int]
     """Hashes of the events' keys, by which copies in other traces are recognised."""
+    place: TraceInfo
+    """Its folder, remote and branch unredacted, to find its project by. Never stored."""
     findings: tuple[str, str] | None = None
     """A stamp and a record from the layer above, stored with the trace."""
 
@@ -89,7 +93,7 @@ def assemble(
                 complete = False
                 if (withheld := Skipped(reason=str(error))) not in skipped:
                     skipped.append(withheld)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         complete = False
         skipped.append(Skipped(reason=f"reading stopped: {describe(error)}"))
     if unlisted > 1:
@@ -133,6 +137,7 @@ class _Builder:
         self._rows: list[Row] = []
         self._calls: dict[str, tuple[int, ...]] = {}
         self._keys: list[int] = []
+        self._place: dict[str, Any] = {}
         self._openings: dict[str, Row] = {}
         self._first = self._last = ""
         self._messages = 0
@@ -144,6 +149,7 @@ class _Builder:
         )
         self.info = known
         facts = {name: value for name, value in asdict(info).items() if value and not getattr(known, name)}
+        self._place |= {name: value for name, value in facts.items() if name in _PLACE}
         for name, value in facts.items():
             if isinstance(value, str):
                 # Ids link traces, so they are left as they are even if they look like tokens.
@@ -205,7 +211,8 @@ class _Builder:
             truncated=self._truncated,
             digest=chunks.digest(self._blobs),
         )
-        return Assembled(trace=trace, blobs=self._blobs, keys=self._keys)
+        place: dict[str, Any] = {name: plain(value)[:4096] for name, value in self._place.items()}
+        return Assembled(trace=trace, blobs=self._blobs, keys=self._keys, place=evolve(self.info, **place))
 
     def _pack(self) -> None:
         self._blobs.append(chunks.pack(self._rows[: chunks.SIZE]))

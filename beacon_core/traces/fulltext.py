@@ -19,6 +19,10 @@ _WORD = re.compile(r"[^\W_]")
 
 def columns(trace: Trace, position: int, rows: list[Row]) -> tuple[str, ...]:
     summary = [] if position else [trace.id, trace.title, trace.info.title, trace.info.cwd, trace.info.branch]
+    return tuple(map(_spaced, ("\n".join(summary), *texts(rows))))
+
+
+def texts(rows: list[Row]) -> tuple[str, ...]:
     prompts, actions, replies = [], [], []
     for row in rows:
         if (kind := row["type"]) in ("user_message", "task"):
@@ -31,7 +35,7 @@ def columns(trace: Trace, position: int, rows: list[Row]) -> tuple[str, ...]:
             actions.append(row.get("command", ""))
             if row.get("status") == "failed":
                 actions.append(row.get("output", ""))
-    return tuple(_spaced("\n".join(texts)) for texts in (summary, prompts, actions, replies))
+    return tuple("\n".join(each) for each in (prompts, actions, replies))
 
 
 def phrases(query: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import orjson
 from attrs import evolve, frozen
 
-from beacon_core import database
+from beacon_core import atomic, database
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import decode
 from beacon_core.model.event import Event
@@ -69,6 +69,7 @@ class Index:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self.connection = connection
         self.path = path
+        self._forgotten_path = path.with_name("forgotten-traces.txt")
 
     @classmethod
     def open(cls, path: Path, *, write: bool = False) -> Self:
@@ -137,11 +138,14 @@ class Index:
 
     def events(self, trace_id: str, start: int = 1) -> Iterator[Event]:
         """Stream a trace's events from number `start`."""
-        position = max(start - 1, 0) // chunks.SIZE
-        while rows := self.query("SELECT data FROM chunks WHERE trace = ? AND position = ?", trace_id, position):
-            events = chunks.events(self.unpack(rows[0][0]), position)
-            yield from (event for event in events if event.number >= start)
-            if len(events) < chunks.SIZE:
+        first = max(start - 1, 0) // chunks.SIZE
+        for position, rows in enumerate(self.rows(trace_id, first), first):
+            yield from (event for event in chunks.events(rows, position) if event.number >= start)
+
+    def rows(self, trace_id: str, position: int = 0) -> Iterator[list[chunks.Row]]:
+        while found := self.query("SELECT data FROM chunks WHERE trace = ? AND position = ?", trace_id, position):
+            yield (rows := self.unpack(found[0][0]))
+            if len(rows) < chunks.SIZE:
                 return
             position += 1
 
@@ -182,6 +186,12 @@ class Index:
     def fact(self, name: str) -> str:
         return "".join(row[0] for row in self.query("SELECT value FROM facts WHERE name = ?", name))
 
+    def save_forgotten(self) -> None:
+        """Also outside the index, so that a rebuilt one does not take them in again."""
+        atomic.write_file(
+            self._forgotten_path, "".join(f"{row[0]}\n" for row in self.query("SELECT id FROM forgotten")), 0o600
+        )
+
     def _format(self) -> int:
         found: int = self.query("PRAGMA user_version")[0][0]
         if found > FORMAT:
@@ -193,6 +203,9 @@ class Index:
             if self._format() == 0:
                 for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
                     self.connection.execute(statement)
+                if self._forgotten_path.exists():
+                    for trace_id in self._forgotten_path.read_text("utf-8", "replace").splitlines():
+                        self.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace_id)
 
 
 def _json(values: Collection[str]) -> str:

@@ -70,8 +70,10 @@ def project_of(info: TraceInfo, home: Path, started_at: str = "") -> Project:
     pattern = None if exists else _WORKTREE_FOLDER.match(folder)
     guess = pattern[1] if pattern and not _is_home(pattern[1], home) else ""
     for checkout in _checkouts(info, folder, guess, exists):
-        # A home folder kept in git does not own the deleted repositories below it.
-        if (exists or checkout.main != home.resolve()) and not _replaced(checkout, info, started_at):
+        # A home folder kept in git does not own the projects below it.
+        if (checkout.main != home.resolve() or Path(folder) == checkout.main) and not _replaced(
+            checkout, info, started_at
+        ):
             project = named(str(checkout.main), checkout.remote_url, info.branch or checkout.branch)
             return evolve(project, checkout=checkout.fingerprint)
     if info.root or info.remote_url or not (info.worktree or pattern):
@@ -108,7 +110,7 @@ def settle(sightings: Iterable[Project], home: Path) -> dict[Project, Project]:
 
 
 def scope_of(project: Project, known: Iterable[Project], home: Path) -> Scope:
-    """Link `project` to earlier sightings. It takes the first linked id, so its id outlives a move."""
+    """Link `project` to earlier sightings. It takes the first id that its remote had, so the id outlives a move."""
     others = list(dict.fromkeys(evolve(each, branch="") for each in known if each.id))
     if not project.checkout and not project.remote_url:
         by_path = {_path_key(each.path): each for each in reversed(others)}
@@ -116,12 +118,20 @@ def scope_of(project: Project, known: Iterable[Project], home: Path) -> Scope:
         key = next(above, "")
         if key and (key == _path_key(project.path) or not _is_home(key, home)):
             project = evolve(by_path[key], branch=project.branch)
-    linked = [project]
-    for member in linked:
+    # Clones of one template part ways once each has a remote of its own.
+    own = {remote_key(each.remote_url) for each in (project, *others) if each.checkout == project.checkout != ""} - {""}
+    if len(own) > 1:
+        others = [each for each in others if remote_key(each.remote_url) in ("", *own)]
+    linked = dict.fromkeys([project])
+    for member in (waiting := [project]):
         has_remote = any(each.remote_url for each in linked)
-        linked += [each for each in others if each not in linked and _same(member, each, has_remote)]
-    first = next((each for each in others if each in linked), project)
-    return Scope(evolve(project, id=first.id), frozenset(each.id for each in linked))
+        found = [each for each in others if each not in linked and _same(member, each, has_remote)]
+        linked |= dict.fromkeys(found)
+        waiting += found
+    alike = (
+        each for each in others if each in linked and remote_key(each.remote_url) == remote_key(project.remote_url)
+    )
+    return Scope(evolve(project, id=next(alike, project).id), frozenset(each.id for each in linked))
 
 
 def _same(one: Project, other: Project, has_remote: bool) -> bool:
@@ -136,8 +146,12 @@ def _same(one: Project, other: Project, has_remote: bool) -> bool:
     if one.checkout == other.checkout and one.checkout not in ("", "unknown"):
         # Copies share a fingerprint too, but after a move the old folder is gone.
         return same_path or not (_still_there(one) and _still_there(other))
-    # One folder may have held two unrelated repositories, which their remotes tell apart.
-    return same_path and not (has_remote and other.remote_url)
+    # One folder may have held two unrelated repositories, which their checkouts or remotes tell apart.
+    return (
+        same_path
+        and not (one.checkout and other.checkout and one.checkout != other.checkout)
+        and not (has_remote and other.remote_url)
+    )
 
 
 def _still_there(project: Project) -> bool:
@@ -188,5 +202,8 @@ def _is_home(path: str, home: Path) -> bool:
 
 
 def _path_key(path: str) -> str:
+    """Empty for a redacted path, which could stand for several."""
+    if MARKER in path:
+        return ""
     path = path.replace("\\", "/").rstrip("/")
     return path.lower() if path[1:2] == ":" else path

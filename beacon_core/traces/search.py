@@ -39,7 +39,19 @@ def ranked(index: Index, query: str, selection: Selection) -> dict[str, float]:
             best[trace] = max(best.get(trace, 0.0), -rank)
         if not (scores := {trace: score + best[trace] for trace, score in scores.items() if trace in best}):
             break
-    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1])) or dict.fromkeys(_holding(index, query, ids), 0.0)
+
+
+def _holding(index: Index, query: str, ids: list[str]) -> Iterator[str]:
+    """The slow way, for the middle of a word or for punctuation."""
+    words = plain(query).lower().split()[: fulltext.MAX_WORDS]
+    for trace_id in ids if words else ():
+        missing = words
+        for rows in index.rows(trace_id):
+            text = "\n".join(fulltext.texts(rows)).lower()
+            if not (missing := [word for word in missing if word not in text]):
+                yield trace_id
+                break
 
 
 def matching_events(index: Index, query: str, selection: Selection, types: Collection[str]) -> Iterator[EventHit]:

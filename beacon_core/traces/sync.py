@@ -143,7 +143,7 @@ class Sync:
             ):
                 continue
             each = self._with_earlier_events(each) if each.trace.info.partial else each
-            seen = projects.project_of(each.trace.info, self._environment.home, each.trace.started_at)
+            seen = projects.project_of(each.place, self._environment.home, each.trace.started_at)
             try:
                 seen = projects.redacted(seen, self._redact_name)
             except RedactionError as error:
@@ -170,7 +170,7 @@ class Sync:
                 earlier = takewhile(lambda event: event.timestamp < trace.started_at, self._index.events(trace.id))
                 items: Iterable[Item] = chain([old.info, trace.info], earlier, chunks.join(new.blobs))
                 joined = assemble.assemble(partial(iter, items), trace.harness, self._redact)
-                return joined.traces[0] if joined.complete else new
+                return evolve(joined.traces[0], place=new.place) if joined.complete else new
         return new
 
     def _outdated_redactors(self) -> list[str]:
@@ -207,7 +207,7 @@ def _list_sources(
     try:
         usual = paths or [*normalizer.locations(environment), *index.locations(normalizer.name)]
         report.locations = list(dict.fromkeys(usual))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         report.skipped.append(Skipped(path=normalizer.name, reason=f"its plugin failed: {describe(error)}"))
     for location in report.locations:
         try:
@@ -216,7 +216,7 @@ def _list_sources(
                     report.skipped.append(evolve(source, path=source.path or str(location)))
                 else:
                     found[writing.storable(source.path), source.part] = source
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             report.skipped.append(Skipped(path=str(location), reason=f"cannot list sessions: {describe(error)}"))
     report.sources = len(found)
     return found

@@ -153,6 +153,17 @@ def drop_traces(index: Index, ids: Sequence[str], *, for_good: bool) -> None:
             index.query("DELETE FROM traces WHERE id = ?", trace.id)
             if for_good:
                 index.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace.id)
+        if for_good:
+            index.save_forgotten()
+        else:
+            # A fork may still hold these events, and owns them from now on.
+            _drop_keys(index, "IN", ids)
+            mark_all_changed(index)
+
+
+def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
+    owners = orjson.dumps([key_hash(each) for each in ids]).decode()
+    index.query(f"DELETE FROM event_keys WHERE owner {test} (SELECT value FROM json_each(?))", owners)
 
 
 def allow_again(index: Index, wanted: str) -> str:
@@ -162,6 +173,7 @@ def allow_again(index: Index, wanted: str) -> str:
         matches = [each for each in ids if each.startswith(wanted) or each.split(":", 2)[2].startswith(wanted)]
         found = database.only_match("forgotten trace", wanted, matches, "give the id that `forget` printed")
         index.query("DELETE FROM forgotten WHERE id = ?", found)
+        index.save_forgotten()
         mark_all_changed(index)
     return found
 
@@ -174,8 +186,10 @@ def mark_all_changed(index: Index) -> None:
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "findings", "event_keys", "facts"):
+        for table in ("sources", "locations", "traces", "chunks", "findings", "facts"):
             index.query(f"DELETE FROM {table}")
+        # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
+        _drop_keys(index, "NOT IN", (row[0] for row in index.query("SELECT id FROM forgotten")))
         index.query("INSERT INTO search (search) VALUES ('delete-all')")
     index.query("VACUUM")
 
