@@ -4,6 +4,7 @@ Records come in the shapes that the CLI prints with `--json`. Unknown ids raise 
 """
 
 from collections.abc import Callable
+from pathlib import Path
 
 from beacon_core import suggesting
 from beacon_core.app import Beacon
@@ -16,13 +17,13 @@ from beacon_core.memory import impact, references, review, views
 from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
-from beacon_core.model.memory import Candidate, Memory
+from beacon_core.model.memory import KINDS, STATES, Candidate, Memory
 from beacon_core.model.trace import Trace
 from beacon_core.traces import search
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.views import Json, event_json, project_json, trace_json
 
-__all__ = ["Browser", "allowed_hosts", "authority", "listen"]
+__all__ = ["KINDS", "STATES", "Browser", "allowed_hosts", "authority", "listen"]
 
 
 class Browser:
@@ -50,6 +51,19 @@ class Browser:
             for scope in scopes.values()
         ]  # fmt: skip
         return sorted(found, key=lambda each: (each["name"].casefold(), each["id"]))
+
+    def find_project(self, wanted: str) -> str:
+        """The id that `projects` lists for any of a project's ids, a folder in it, or its name."""
+        with self._beacon.index() as index, self._beacon.store() as store:
+            scopes = self._beacon.scopes(store, index)
+            ids = [wanted]
+            if wanted not in scopes and "\0" not in wanted:
+                ids = [name for name, scope in scopes.items() if wanted in (scope.project.name, scope.project.path)]
+                if not ids and (wanted == "." or Path(wanted).name != wanted):
+                    ids = sorted(self._beacon.scope(self._beacon.project_at(Path(wanted)), store, index).ids)
+        if found := next((scopes[each].project.id for each in ids if each in scopes), ""):
+            return found
+        raise NotFoundError(f"project not found: {wanted}; choose one from the list")
 
     def overview(self, project_id: str = "") -> Json:
         """`memories` (live ones, each with any `stale`), `candidates`, `evaluations`, `suggestions`, `sessions`."""

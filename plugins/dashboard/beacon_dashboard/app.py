@@ -1,0 +1,73 @@
+"""The routes, and the page that each failure becomes."""
+
+from collections.abc import Callable, Collection, Sequence
+from importlib.resources import files
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from beacon_core import BeaconError, NotFoundError
+from beacon_core.browse import Browser
+from beacon_dashboard.guard import Guard
+from beacon_dashboard.lesson import lesson_page
+from beacon_dashboard.memory import memory_page
+from beacon_dashboard.query import Json, QueryError
+from beacon_dashboard.rendering import Renderer
+from beacon_dashboard.traces import trace_page, traces_page
+
+_ASSETS = {
+    "/static/style.css": "text/css",
+    "/static/script.js": "text/javascript",
+    "/static/icon.svg": "image/svg+xml",
+}
+
+
+def create_app(
+    browser: Browser,
+    *,
+    token: str,
+    port: int,
+    hosts: Collection[str],
+    flags: Sequence[str],
+    warn: Callable[[str], None],
+) -> ASGIApp:
+    """`flags` are added to each command shown, so that it acts on the store that the page shows."""
+    renderer = Renderer(flags)
+
+    def page(path: str, template: str, build: Callable[[Browser, Request], Json]) -> Route:
+        def answer(request: Request) -> Response:
+            try:
+                return renderer.page(template, build(browser, request))
+            except NotFoundError as error:
+                return renderer.error(404, str(error))
+            except QueryError as error:
+                return renderer.error(400, str(error))
+            except BeaconError as error:
+                return renderer.error(500, str(error))
+            except Exception as error:
+                warn(f"the page {path} failed ({type(error).__name__}: {error}); please report this as a bug")
+                return renderer.error(500, "The cause is in the terminal that runs the dashboard. Try `beacon doctor`.")
+
+        return Route(path, answer)
+
+    def missing(request: Request, error: Exception) -> Response:
+        return renderer.error(404, "There is no page at this address.")
+
+    routes = [
+        page("/", "memory.html", memory_page),
+        page("/memory.html", "memory.html", memory_page),
+        page("/memory/{id}", "lesson.html", lesson_page),
+        page("/traces", "traces.html", traces_page),
+        page("/traces/{id:path}", "trace.html", trace_page),
+        *(_asset(path, media_type) for path, media_type in _ASSETS.items()),
+    ]
+    app = Starlette(routes=routes, exception_handlers={404: missing})
+    return Guard(app, token=token, port=port, hosts=hosts, public=_ASSETS, refuse=renderer.error)
+
+
+def _asset(path: str, media_type: str) -> Route:
+    content = files("beacon_dashboard").joinpath(path.lstrip("/")).read_bytes()
+    return Route(path, lambda request: Response(content, media_type=media_type))
