@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from attrs import evolve, frozen
 
+from beacon_core.learning import toolchains
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
 from beacon_core.shell import Step, steps
@@ -25,19 +26,20 @@ _SET_UP = re.compile(
 _HOUSEKEEPING = re.compile(
     r"git (?:-C \S+ )?(?:add|commit|push|pull|fetch|stash|checkout|switch|restore|branch|merge|rebase|reset"
     r"|remote|worktree)\b"
-    r"|gh |mkdir |touch |mv |mktemp"
+    r"|gh |mkdir |touch |mv |mktemp|curl (?!.* -[a-zA-Z]*[oO])|ping |dig |nslookup |nc |ss |netstat |journalctl"
+    r"|(?:docker|podman|kubectl|systemctl)(?:[ -]compose)?(?: -\S+ \S+)* "
+    r"(?:logs|ps|images|inspect|get|describe|status)\b"
 )
 _NO_CURE = re.compile(r"^(?:rm|cp|sed|perl) |/tmp/| -[ce]? |test|lint|check|fmt|format|prettier|black|ruff|eslint")
 _BUILD_FILE = re.compile(
     r"(?:^|[/\\])(?:(?:GNU)?[Mm]akefile|[Jj]ustfile|Dockerfile[\w.-]*|Gemfile|CMakeLists\.txt|go\.(?:mod|work)|pom\.xml"
     r"|package\.json|setup\.py|conftest\.py|requirements[\w.-]*\.txt|[\w.-]*(?:config|settings)[\w.-]*\.(?:json|ya?ml)"
-    r"|[\w.-]+\.config\.[cm]?[jt]s|[\w.-]*compose[\w.-]*\.ya?ml|[\w.-]+\.(?:toml|ini|cfg|gradle|kts|mk|csproj)"
+    r"|[\w.-]+\.config\.[cm]?[jt]s|[\w.-]*compose[\w.-]*\.ya?ml|[\w.-]+\.(?:toml|ini|cfg|gradle|kts|mk|csproj|properties|tfvars)"
     r"|\.env[\w.]*|\.\w+rc(?:\.\w+)?|\.[\w-]+-versions?|\.[\w-]+\.ya?ml)$"
 )
-# Flags that change how much is printed or run, and so fix nothing.
-_IDLE_FLAG = re.compile(
-    r"-(?:v+|q+|x|s|k|run|count|-verbose|-quiet|-tb|-grep|-no-header|-color|-no-color|-short)(?:=.*)?$"
-)
+_UNREACHABLE = re.compile(r"refused|(?:to|not|n't) connect", re.I)
+_BUILT = re.compile(r"\b(?:dist|build|static|assets|manifest|target)\b")
+_ALIKE = ({"npm", "pnpm"}, {"gradle", "gradlew"}, {"mvn", "mvnw"})
 _DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc)$")
 
 
@@ -88,6 +90,10 @@ def head(step: Step) -> str:
     words = core_words(step)
     if words[0] == "git" and words[1:2] == ["-C"]:
         del words[1:3]
+    elif words[1:2] and words[1].startswith("+"):
+        del words[1]  # A toolchain, as in `cargo +nightly build`.
+    elif toolchains.starts_with_selector(words):
+        words[1:] = [word for word in words[3:] if not word.startswith("-")]
     names = words[:1]
     for word in words[1:3]:
         if not re.fullmatch(r"[a-z][a-z:_-]*", word):
@@ -119,6 +125,8 @@ def same_job(failed: Step, command: str, symptom: Symptom) -> Step | None:
     for step in steps(command):
         if not step.words or step.words[-1] in ("--help", "-h") or (step.looks and not failed.looks):
             continue
+        if toolchains.other_package(failed, step) or toolchains.bypasses(failed, step):
+            continue
         words = core_words(step)
         score = _overlap(wanted, words)
         if head(step) == head(failed):
@@ -129,6 +137,8 @@ def same_job(failed: Step, command: str, symptom: Symptom) -> Step | None:
             # Another subcommand, only if the error was about that.
             gone = [word for word in head(failed).split()[1:] if word not in words]
             enough = symptom.cause in ("usage", "tool") and any(word in symptom.line for word in gone) and score >= 0.3
+        elif toolchains.other_language(failed, step):
+            enough = False
         else:
             rest = _overlap(wanted[1:], words[1:])
             enough = (
@@ -137,6 +147,16 @@ def same_job(failed: Step, command: str, symptom: Symptom) -> Step | None:
         if enough and score + 0.01 > best_score:
             best, best_score = step, score + 0.01
     return best
+
+
+def elsewhere(failure: Event, before: Step, passed: Event, after: Step, symptom: Symptom) -> bool:
+    """Whether the pass is that of another package, as against the same job from the right folder."""
+    if symptom.cause in ("usage", "path"):
+        return False
+    old, new = _folder(failure, steps(failure.command), before), _folder(passed, steps(passed.command), after)
+    if new == failure.cwd or old.rstrip("/").rpartition("/")[2] == new.rstrip("/").rpartition("/")[2]:
+        return False
+    return symptom.cause in ("environment", "code") or (old != failure.cwd and new != passed.cwd)
 
 
 def compare(
@@ -155,16 +175,17 @@ def compare(
     launchers = [step.words[: len(step.words) - len(words) + 1] for step, words in ((before, old), (after, new))]
     folders = [_folder(failure, old_steps, before), _folder(passed, new_steps, after)]
     named = any(word in symptom.line for word in gone) or not symptom.line.strip() or "404" in symptom.line
+    asked = symptom.cause == "usage" and not gone and "specify" in symptom.line.lower()
     lost = [word for word in before.wrappers[:1] if word not in after.wrappers and word in symptom.line]
     gained = set(after.wrappers) - set(before.wrappers)
     change = Change(
         before=before,
         after=after,
-        variables=tuple(each for each in after.variables if each not in before.variables),
+        variables=tuple(v for v in after.variables if v not in before.variables and not toolchains.is_idle_variable(v)),
         runner=(launchers[0] != launchers[1] and not _is_typo(old[0], new[0])) or bool(lost) or "sudo" in gained,
         folder=folders[1] if folders[1] != folders[0] else "",
-        added=() if typo else tuple(word for word in fresh if _is_flag(word)),
-        removed=() if typo else tuple(word for word in gone if _is_flag(word)),
+        added=() if typo else tuple(word for word in fresh if _is_flag(word, new[0]) or asked),
+        removed=() if typo else tuple(word for word in gone if _is_flag(word, old[0])),
         quoted=tuple(bare(word) for word in after.words if word != bare(word) and bare(word) in before.words),
         reworded=bool(gone and fresh) and not typo and symptom.cause == "usage" and (named or "quot" in symptom.line),
         build_files=tuple(event for event in edits if is_build_file(event.path)),
@@ -185,7 +206,7 @@ def _set_up(candidates: list[Step], failed: Step, error: str, same_invocation: b
     texts = {
         text: step
         for step in candidates
-        if step.words and not step.looks and not step.piped and head(step) != head(failed)
+        if step.words and not step.looks and not step.piped and _could_cure(step, failed, error)
         if not _HOUSEKEEPING.match(text := " ".join(step.words))
     }
     advised = [step for step in texts.values() if " " in head(step) and head(step) in error]
@@ -195,6 +216,19 @@ def _set_up(candidates: list[Step], failed: Step, error: str, same_invocation: b
         return tuple((advised or [step for step in usual if {"install", "venv"} & set(step.words)])[-2:])
     only = [step for text, step in texts.items() if len(texts) == 1 and not _NO_CURE.search(text)]
     return tuple((advised or usual or only)[-2:])
+
+
+def _could_cure(step: Step, failed: Step, error: str) -> bool:
+    if head(step) == head(failed) and not toolchains.other_package(step, failed):
+        return False
+    if step.program == "export":
+        return not toolchains.bypasses(failed, step) and not all(map(toolchains.is_idle_variable, step.words[1:]))
+    if "build" in step.words[:4] and "up" not in step.words:
+        # A build starts no server, and helps another language only through the files that it writes.
+        return not _UNREACHABLE.search(error) and (
+            not toolchains.other_language(step, failed) or bool(_BUILT.search(error))
+        )
+    return True
 
 
 def _blamed(old: Sequence[str], new: Sequence[str], symptom: Symptom) -> bool:
@@ -207,12 +241,13 @@ def _folder(event: Event, parts: Sequence[Step], step: Step) -> str:
     return moves[-1] if moves else event.cwd
 
 
-def _is_flag(word: str) -> bool:
-    return word.startswith("-") and bool(word.strip("-")) and " " not in word and not _IDLE_FLAG.match(word)
+def _is_flag(word: str, program: str) -> bool:
+    dashed = word.startswith("-") and bool(word.strip("-")) and " " not in word
+    return toolchains.is_setting(word) or (dashed and not toolchains.is_idle_flag(word, program))
 
 
 def _is_typo(one: str, other: str) -> bool:
-    if one == other or min(len(one), len(other)) < 3 or {one, other} == {"npm", "pnpm"}:
+    if one == other or min(len(one), len(other)) < 3 or {one, other} in _ALIKE:
         return False
     matcher = SequenceMatcher(None, one[:200], other[:200])
     differing = max(len(one), len(other)) - sum(block.size for block in matcher.get_matching_blocks())

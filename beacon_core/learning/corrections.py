@@ -7,6 +7,7 @@ from beacon_core.learning import drafting, runs
 from beacon_core.learning.symptoms import SAID
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
+from beacon_core.shell import steps
 from beacon_core.terms import terms
 
 _LONGEST = 600
@@ -29,12 +30,18 @@ _VERBS = (
     r"use|run|edit|touch|modify|commit|push|install|mock|call|import|write|add|put|create|delete|remove|change|skip"
     r"|merge|rebase|amend|force|stash|hard-?code|regenerate|generate|format|fmt|lint|test|check|keep|ask|build|deploy"
 )
+_FACT = (
+    r"\bthis is an? [\w.+-]+(?: only)? (?:repo|repository|monorepo|project|workspace)\b"
+    r"|\b(?:ha(?:ve|s) to|must|needs? to) (?:be )?(?:run|built|installed) (?:in|inside|through|via|from|with|under)\b"
+)
+_HERE = re.compile(r"\b(?:use|run|install|(?:don'?t|do not) \w+)\b[^.?!]{0,40} here\b", re.I)
+_NEXT_TASK = re.compile(r"(?:add|write|create|put|delete|remove|change)\b", re.I)
 _LASTING = re.compile(
     rf"\b(?:always|never)(?: ever)? (?:{_VERBS})\b|\bfrom now on|\bin (?:the )?future|\bnext time"
     rf"|\bremember(?: to|[,:])"
     r"|\b(?:in|for) this (?:repo|project|codebase)|\bwe (?:only |don'?t |do not )?use\b|\b(?:use|follow|reuse) our\b"
     r"|\bour (?:convention|standard|style|policy|rule)|\bi (?:told|asked) you|\bshould (?:always|never|ask)\b"
-    rf"|\b(?:{_VERBS})\b[^.?!]{{0,40}} here\b|\b(?:is|are) (?:auto-?)?generated\b|\bby hand\b|\bevery time\b",
+    rf"|{_FACT}|\b(?:is|are) (?:auto-?)?generated\b|\bby hand\b|\bevery time\b",
     re.I,
 )
 _FORBIDS = re.compile(
@@ -48,7 +55,7 @@ _PREFERS = re.compile(
 _ORDERS = re.compile(rf"(?:{_VERBS}|always|never|don'?t|do not|only|prefer|stop|pull|do)\b", re.I)
 _RULE = re.compile(
     r"^\W*(?:\w+\W+){0,4}(?:we (?:only |always |never |don'?t |do not )?use|(?:is|are) (?:auto-?)?generated)\b"
-    r"|\b(?:should|must) (?:always|never|ask)\b|[,;:-] *(?:always|never|don'?t|do not|use) ",
+    rf"|\b(?:should|must) (?:always|never|ask)\b|[,;:-] *(?:always|never|don'?t|do not|use) |{_FACT}",
     re.I,
 )
 # How the work is done, as against what the product should do.
@@ -60,8 +67,13 @@ _PROCESS = re.compile(
     re.I,
 )
 _ONE_OFF = re.compile(
-    r"\b(?:for now|this time|yet|today|right now|just now|this (?:one|pr|branch)|you just|revert)\b", re.I
+    r"\b(?:for now|this time|yet|today|right now|just now|this (?:one|pr|branch)|you just|revert"
+    r"|(?:i(?: want| need|'d like) to|let me) (?:look|see|review|check|read|try|test))\b",
+    re.I,
 )
+_ALSO_ENGLISH = frozenset(["make", "go", "open", "just", "touch", "patch", "code", "source", "export", "kill", "watch"])
+_WORD = re.compile(r"\w[\w+-]*")
+_COMMANDED = re.compile(r"\b(always|never|don'?t|do not) (?=(?:\./)?(\w[\w+-]*))", re.I)
 
 
 def find_corrections(events: Sequence[Event]) -> Iterator[Episode]:
@@ -81,11 +93,13 @@ def _episode(earlier: Sequence[Event], said: Event, later: Sequence[Event]) -> E
     text = said.text.replace("’", "'")
     stopped = [e for e in earlier[-3:] if e.type == "interruption" or e.status in ("denied", "interrupted")]
     sentences = [each for each in _SENTENCE.split(text) if each.strip()]
-    rules = [each for each in sentences if _is_rule(each, bool(stopped or _OBJECTION.match(text)))]
+    programs = _programs([*earlier[-8:], *_until_next_prompt(later[:8])])
+    rules = _rules(sentences, programs, bool(stopped or _OBJECTION.match(text)))
     if not rules:
         return None
-    rule = " ".join(rules)
-    words = set(terms(rule))
+    words = set(terms(" ".join(rules)))
+    rule = _with_verb(" ".join(rules), programs)
+    process = bool(_PROCESS.search(rule) or programs.intersection(_WORD.findall(rule.lower())))
     if len(words) < 2:
         return None
     acts = [each for each in earlier if runs.acts(each)]
@@ -94,10 +108,10 @@ def _episode(earlier: Sequence[Event], said: Event, later: Sequence[Event]) -> E
     followed = [each for each in answer if _names(each, words)]
     score = (
         0.1
-        + 0.25 * bool(_LASTING.search(rule))
+        + 0.25 * bool(_LASTING.search(rule) or (process and _HERE.search(rule)))
         + 0.15 * bool(_FORBIDS.search(rule) or _PREFERS.search(rule))
         + 0.15 * bool(stopped or _OBJECTION.match(text))
-        + (0.15 if _PROCESS.search(rule) else -0.1)
+        + (0.15 if process else -0.1)
         + 0.05 * bool(followed)
         + 0.05 * bool(wrong and _names(wrong, words))
         - 0.2 * bool(_ONE_OFF.search(text))
@@ -117,15 +131,40 @@ def _episode(earlier: Sequence[Event], said: Event, later: Sequence[Event]) -> E
     )
 
 
+def _programs(events: Sequence[Event]) -> set[str]:
+    commands = (event.command for event in events if event.type == "command")
+    return {step.program.lower() for each in commands for step in steps(each) if not step.looks} - _ALSO_ENGLISH
+
+
+def _with_verb(text: str, programs: set[str]) -> str:
+    """A program's name may stand for running it, as in "never terraform apply"."""
+    return _COMMANDED.sub(lambda found: found[0] + "run " * (found[2].lower() in programs), text)
+
+
+def _rules(sentences: Sequence[str], programs: set[str], objecting: bool) -> list[str]:
+    rules = []
+    forbade = False
+    for sentence in sentences:
+        text = _with_verb(sentence, programs)
+        # "Don't use npm here" is half a lesson without the "Use pnpm" after it.
+        order = _imperative(sentence).lower()
+        alternative = forbade and len(order) <= 60 and not sentence.rstrip().endswith("?")
+        alternative = alternative and bool(re.match(r"(?:use|run) ", order) or programs & {*_WORD.findall(order)[:2]})
+        if kept := alternative or _is_rule(text, objecting):
+            rules.append(sentence)
+        forbade = kept and bool(_FORBIDS.search(text))
+    return rules
+
+
 def _is_rule(sentence: str, objecting: bool) -> bool:
     """An order or a stated rule, not a question, an observation or a paragraph of specification."""
     text = _imperative(sentence)
     order = bool(_ORDERS.match(text))
     if len(text) > 200 or not (order or _RULE.search(sentence)) or (sentence.rstrip().endswith("?") and not order):
         return False
-    if _LASTING.search(sentence) or _FORBIDS.search(sentence):
+    if _LASTING.search(sentence) or _FORBIDS.search(sentence) or _HERE.search(sentence):
         return True
-    return order and len(text) <= 120 and bool(objecting or _PREFERS.search(sentence))
+    return order and len(text) <= 120 and bool((objecting and not _NEXT_TASK.match(text)) or _PREFERS.search(sentence))
 
 
 def _imperative(sentence: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from beacon_core.learning.changes import Change, bare, core_words, head
 from beacon_core.learning.symptoms import Symptom
@@ -84,12 +85,13 @@ def _fix_title(change: Change, job: str, symptom: Symptom) -> str:
     if change.build_files and not change.invocation:
         name = change.build_files[-1].path.replace("\\", "/").rpartition("/")[2]
         return f"{_verb(change.build_files[-1])} {_code(name)} to make {_code(job)} work"
-    added, removed = " ".join(change.added), " ".join(word.partition("=")[0] for word in change.removed)
+    added, removed = _with_values(change), " ".join(word.partition("=")[0] for word in change.removed)
     if added and removed:
         return f"Pass {_code(added)}, not {_code(removed)}, to {_code(job)}"
     if removed and (kept := [w for w in change.after.words if w.startswith("--") and w[2:] in symptom.line]):
         return f"Do not combine {_code(removed)} with {_code(kept[0])} in {_code(job)}"
-    if added and change.after.words[-1] not in change.before.words and not change.after.words[-1].startswith("-"):
+    last = change.after.words[-1]
+    if added and last not in change.before.words and not last.startswith("-") and not added.endswith(last):
         return f"Use {_code(_line(change.after), 46)}, not {_code(_line(change.before), 24)}"
     if added or removed:
         return f"{'Pass' if added else 'Do not pass'} {_code(added or removed)} to {_code(job)}"
@@ -100,6 +102,17 @@ def _fix_title(change: Change, job: str, symptom: Symptom) -> str:
         for one, other in ((change.before, change.after), (change.after, change.before))
     )
     return _contrast(job, old[0], new[0])
+
+
+def _with_values(change: Change) -> str:
+    """The added flags, each with the new word after it unless that is long enough to be free text."""
+    following = dict(pairwise(change.after.words))
+    words = []
+    for flag in change.added:
+        value = following.get(flag, "") if flag.startswith("-") and "=" not in flag else ""
+        new = 0 < len(value) <= 30 and value[0] != "-" and value not in (*change.before.words, *change.added)
+        words.append(f"{flag} {value}" if new else flag)
+    return " ".join(words)
 
 
 def _contrast(job: str, old: str, new: str) -> str:
@@ -133,7 +146,13 @@ def _line(step: Step) -> str:
 
 def _brief(step: Step) -> str:
     text = re.sub(r"^git -C \S+", "git", step.text)
-    return text if len(text) <= 44 and "/tmp/" not in text else _job(step)
+    if "/tmp/" in text:
+        return _job(step)
+    if len(text) <= 44:
+        return text
+    # What is installed or set says more than the options do.
+    words = re.sub(r"^git -C \S+", "git", " ".join(step.words)).split()
+    return " ".join(word for word in words if word == "-m" or not word.startswith("-"))
 
 
 def _main_step(event: Event) -> Step:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from beacon_core.learning import changes, drafting, runs, symptoms
+from beacon_core.learning import changes, drafting, own_edits, runs, symptoms, toolchains
 from beacon_core.learning.changes import Change
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.episode import Episode
@@ -12,6 +12,9 @@ from beacon_core.shell import Step, steps
 
 _REACH = 20
 """Commands after a failure within which a pass still counts as its fix."""
+_RECENT = 12
+"""Events before a failure within which an edit may have caused it."""
+_REGENERATES = re.compile(r"\b(?:generate|gen|codegen|tidy|migrate|install|sync|submodule)\b")
 _SEARCHERS = frozenset(["grep", "egrep", "rg", "ag", "find", "ls", "cat", "diff", "which", "test", "[", "cd", "stat"])
 _WORTH = {"tool": 0.55, "environment": 0.6, "usage": 0.45, "other": 0.35, "path": 0.25, "code": 0.15}
 
@@ -34,7 +37,8 @@ def find_fixes(events: Sequence[Event]) -> Iterator[Episode]:
         if found := _pass_after(events, position, step, symptom, signature):
             end, after = found
             seen[signature] = end
-            if episode := _episode(events[position : end + 1], step, after, symptom, signature):
+            earlier = events[max(position - _RECENT, 0) : position]
+            if episode := _episode(earlier, events[position : end + 1], step, after, symptom, signature):
                 yield episode
 
 
@@ -58,12 +62,16 @@ def _pass_after(
         if (commands := commands + 1) > _REACH:
             break
         after = changes.same_job(step, event.command, symptom) if event.status == "ok" else None
-        if after and runs.proves(event) and symptoms.output_signature(event.output) != signature:
+        if not after or changes.elsewhere(events[position], step, event, after, symptom):
+            continue
+        if runs.proves(event) and symptoms.output_signature(event.output) != signature:
             return index, after
     return None
 
 
-def _episode(span: Sequence[Event], before: Step, after: Step, symptom: Symptom, signature: str) -> Episode | None:
+def _episode(
+    earlier: Sequence[Event], span: Sequence[Event], before: Step, after: Step, symptom: Symptom, signature: str
+) -> Episode | None:
     # Whatever was tried before the error's last appearance did not fix it.
     start = max(
         index
@@ -74,7 +82,7 @@ def _episode(span: Sequence[Event], before: Step, after: Step, symptom: Symptom,
     failure, between, passed = span[start], span[start + 1 : -1], span[-1]
     change = changes.compare(failure, before, passed, after, between, symptom)
     score = _score(change, symptom, sum(map(_failed, between)))
-    if score <= 0:
+    if score <= 0 or own_edits.explain(change, symptom, earlier, between):
         return None
     causes = [
         event
@@ -97,7 +105,8 @@ def _failed(event: Event) -> bool:
 
 def _score(change: Change, symptom: Symptom, other_failures: int) -> float:
     outside = symptom.cause in ("tool", "environment")
-    strong = bool(change.variables or change.runner or change.set_up)
+    setting = any(map(toolchains.is_setting, change.added))
+    strong = bool(change.variables or change.runner or change.set_up or setting)
     if change.source_edits and not (outside and strong):
         return 0  # Red, edit, green: the commit already holds that fix.
     if not (change.invocation or change.set_up or change.build_files):
@@ -108,11 +117,14 @@ def _score(change: Change, symptom: Symptom, other_failures: int) -> float:
         return 0
     score = _WORTH[symptom.cause]
     score += max(
-        0.3 if change.variables else 0,
+        0.3 if change.variables or setting else 0,
         0.25 if change.runner or change.set_up else 0,
         0.25 if change.build_files else 0,
         0.15 if change.invocation else 0,
     )
+    regenerated = any(_REGENERATES.search(step.text) for step in change.set_up)
+    if symptom.cause == "code" and (change.variables or setting or regenerated):
+        score += 0.1  # The same code passed, so the error only looked like the code's.
     made = " ".join((*change.variables, *change.removed, *change.quoted, *(step.text for step in change.set_up)))
     if set(re.findall(r"\w{4,}", made)) & set(re.findall(r"\w{4,}", symptom.line)):
         score += 0.05  # The error itself names what was changed.

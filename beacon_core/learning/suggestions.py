@@ -75,7 +75,10 @@ def _origin(trace: str, origins: Mapping[str, str]) -> str:
 
 def _distinct(suggestions: list[Suggestion]) -> list[Suggestion]:
     """Two errors with one cure are one lesson."""
-    first: dict[tuple[str, str], Suggestion] = {}
+    first: dict[tuple[str, str, str], Suggestion] = {}
     for each in suggestions:
-        first.setdefault((each.project.id, each.draft.title), each)
+        # A title that is cut short, or names only the file that was edited, does not say what the cure was.
+        partial = "…" in each.draft.title or each.draft.kind == "debugging_pattern"
+        fix = each.draft.body.partition("\nFix: ")[2].partition("\n")[0] if partial else ""
+        first.setdefault((each.project.id, each.draft.title, fix), each)
     return list(first.values())
