@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ask, run
 
-from beacon_core.wiring import jsonc
+from beacon_core.wiring import bundle, jsonc, steps
 
 CONFIGS = {
     ".claude.json": '{\n  "projects": {"/a": {"mcpServers": {}}},\n  "mcpServers": {}\n}',
@@ -81,11 +81,56 @@ def test_skills_install_updates_and_uninstalls(home):
     run("skills", "install")
     installed = files(home)
     assert {path.parts[len(home.parts)] for path in installed} == {".agents", ".claude"}
-    (home / ".agents/skills/beacon-memory-recall/SKILL.md").write_text("older")
+    bundle.install(home / ".agents/skills/beacon-memory-recall", bundle.marked({"SKILL.md": "older", "gone.md": ""}))
     run("skills", "install")
     assert files(home) == installed
     run("skills", "uninstall")
     assert files(home) == {}
+
+
+@pytest.mark.parametrize("name", ["SKILL.md", "notes.md"])
+def test_a_skill_that_the_user_changed_is_neither_updated_nor_removed(home, name):
+    run("setup", "--harness", "codex", "--yes")
+    (mine := home / ".agents/skills/beacon-memory-recall" / name).write_text("mine")
+    for command in (("setup", "--yes"), ("skills", "install"), ("setup", "--undo", "--yes"), ("skills", "uninstall")):
+        assert f"left alone, as you changed or added {name}" in run(*command).stdout
+        assert mine.read_text() == "mine"
+
+
+def test_a_server_whose_command_the_user_replaced_is_neither_updated_nor_removed(home):
+    run("setup", "--harness", "cursor", "--yes")
+    (config := home / ".cursor/mcp.json").write_text(mine := '{"mcpServers": {"beacon": {"command": "wrapper"}}}')
+    for flags in ((), ("--undo",)):
+        assert "you changed the command" in run("setup", "--yes", *flags).stdout
+        assert config.read_text() == mine
+
+
+def test_a_server_follows_beacon_when_it_moves_and_keeps_the_users_settings(home, monkeypatch):
+    run("setup", "--harness", "gemini", "--yes")
+    config = home / ".gemini/settings.json"
+    config.write_text(config.read_text().replace("60000", "5"))
+    monkeypatch.setattr(steps, "server_command", lambda: ["moved"])
+    run("setup", "--yes")
+    assert json.loads(config.read_text())["mcpServers"]["beacon"] == {"timeout": 5, "command": "moved", "args": []}
+
+
+def test_undo_finds_what_setup_wrote_after_the_harnesses_look_elsewhere(home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("CODEX_HOME", str(home / "codex"))
+        patch.setenv("CLAUDE_CONFIG_DIR", str(home / "claude"))
+        run("setup", "--yes", "--harness", "codex", "--harness", "claude", "--harness", "opencode")
+    (later := home / ".config/opencode/opencode.jsonc").write_text("{}")
+    run("setup", "--undo", "--yes")
+    assert list(files(home)) == [later]
+
+
+def test_undo_leaves_no_folder_that_would_make_a_harness_look_present(home):
+    run("setup", "--yes", "--harness", "codex", "--harness", "claude", "--harness", "cursor")
+    assert "Nothing to change" in run("setup").stdout
+    run("setup", "--undo", "--yes", "--harness", "cursor")
+    assert "Nothing to change" in run("setup").stdout
+    run("setup", "--undo", "--yes")
+    assert "no harness was found" in run("setup", "--yes", code=1).stderr
 
 
 values = st.recursive(st.text('a/{"*,', max_size=4) | st.none(), lambda inner: st.lists(inner, max_size=2))

@@ -7,7 +7,7 @@ from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import present
 from beacon_core.traces.views import Json
-from beacon_core.wiring import steps
+from beacon_core.wiring import bundle, steps
 from beacon_core.wiring.configs import Config
 
 
@@ -31,7 +31,7 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
             "config": str(wiring.mcp.path),
             "command": command,
             "connected": bool(command) and not error,
-            "skills": [name for name in steps.bundled_skills() if os.path.isdir(folder / name)],  # noqa: PTH112
+            "skills": [name for name in bundle.bundled_skills() if os.path.isdir(folder / name)],  # noqa: PTH112
         } | present(error=error)
     return found
 

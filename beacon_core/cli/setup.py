@@ -32,12 +32,10 @@ def setup(run: Run, harnesses: tuple[str, ...], dry_run: bool, undo: bool, yes: 
             raise BeaconError(f"no plugin can set up {name}; {catalogue.harness_hint(name)}")
     if not names and not undo:
         raise BeaconError("no harness was found; start yours once, name it with --harness, or see `beacon doctor`")
-    chosen = {name: known[name] for name in names}
-    folders = steps.skill_folders(chosen.values(), environment)
-    if undo and harnesses:
-        staying = steps.skill_folders((w for name, w in known.items() if w.present and name not in chosen), environment)
-        folders = [each for each in folders if each not in staying]
-    plan = [*steps.mcp_steps(chosen, environment, undo=undo), *steps.skill_steps(folders, undo=undo)]
+    if undo:
+        plan = list(steps.undo_steps(known, names if harnesses else (), environment))
+    else:
+        plan = list(steps.setup_steps({name: known[name] for name in names}, environment))
     if not (dry_run or yes) and (changes := sum(bool(step.apply) for step in plan)):
         for step in plan:
             note(_line(step))
@@ -61,7 +59,8 @@ def uninstall(run: Run) -> None:
 
 def _skill_steps(run: Run, *, undo: bool) -> Iterable[Step]:
     wirings = [Wiring(present=True), *(each for each in run.beacon.wirings().values() if each.present)]
-    return steps.skill_steps(steps.skill_folders(wirings, run.beacon.environment), undo=undo)
+    environment, plan = run.beacon.environment, steps.removal_steps if undo else steps.install_steps
+    return [step for folder in steps.skill_folders(wirings, environment) for step in plan(folder, environment)]
 
 
 def _carry_out(run: Run, plan: Iterable[Step], *, dry_run: bool = False) -> None:

@@ -1,21 +1,22 @@
 """Planning what `beacon setup` and `beacon skills` change, so that it can be shown before it is done."""
 
-import json
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from attrs import frozen
 
-from beacon_core import atomic, database
+from beacon_core import atomic
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
 from beacon_core.interfaces import McpConfig, Wiring
+from beacon_core.wiring import bundle, record
 from beacon_core.wiring.configs import Config
+from beacon_core.wiring.record import Registration
 
-MARKER = ".beacon-managed"
+_Plan = tuple[str, Callable[[], None] | None]
 
 
 @frozen(kw_only=True)
@@ -34,97 +35,142 @@ def server_command() -> list[str]:
     return [*([script] if script else [sys.executable, "-m", "beacon_core"]), "mcp", "serve"]
 
 
-def mcp_steps(wirings: Mapping[str, Wiring], environment: Environment, *, undo: bool) -> Iterator[Step]:
-    for harness, wiring in wirings.items():
+def setup_steps(chosen: Mapping[str, Wiring], environment: Environment) -> Iterator[Step]:
+    users: dict[Path, list[str]] = {}
+    for harness, wiring in chosen.items():
+        [folder] = skill_folders([wiring], environment)
+        users.setdefault(folder, []).append(harness)
         if spec := wiring.mcp:
-            try:
-                summary, apply = (_unregister if undo else _register)(spec, environment)
-                yield Step(path=spec.path, harness=harness, summary=summary, apply=apply)
-            except BeaconError as error:
-                yield Step(path=spec.path, harness=harness, summary=str(error), failed=True)
+            yield _mcp_step(harness, spec.path, partial(_register, harness, spec, environment))
+    for folder, harnesses in users.items():
+        yield from install_steps(folder, environment, harnesses)
+
+
+def undo_steps(known: Mapping[str, Wiring], only: Collection[str], environment: Environment) -> Iterator[Step]:
+    """For the harnesses in `only`, or for all if it is empty."""
+    done = record.read(environment)
+    for name, ours in done.servers.items():
+        if not only or ours.harness in only:
+            spec = McpConfig(path=Path(name), table=ours.table)
+            yield _mcp_step(ours.harness, spec.path, partial(_unregister, spec, ours, environment))
+    users = {Path(folder): set(harnesses) for folder, harnesses in done.skills.items()}
+    for harness, wiring in known.items():
+        if wiring.present or harness in only:
+            [folder] = skill_folders([wiring], environment)
+            users.setdefault(folder, set()).add(harness)
+    for folder, readers in users.items():
+        if not only or (readers and readers <= set(only)):
+            yield from removal_steps(folder, environment)
 
 
 def skill_folders(wirings: Iterable[Wiring], environment: Environment) -> list[Path]:
     return list(dict.fromkeys(each.user_skills or environment.home / ".agents" / "skills" for each in wirings))
 
 
-def skill_steps(folders: Iterable[Path], *, undo: bool) -> Iterator[Step]:
-    for folder in folders:
-        for name, files in bundled_skills().items():
-            path = folder / name
-            if (path.exists() or path.is_symlink()) and (path.is_symlink() or not (path / MARKER).is_file()):
-                yield Step(path=path, summary="left alone, as Beacon did not install it")
-            elif undo and path.exists():
-                yield Step(path=path, summary="remove the skill", apply=partial(shutil.rmtree, path))
-            elif not undo and path.exists() and _files(path) == files:
-                yield Step(path=path, summary="the skill is up to date")
-            elif not undo:
-                yield Step(path=path, summary="install the skill", apply=partial(_install, path, files))
+def install_steps(folder: Path, environment: Environment, harnesses: Collection[str] = ()) -> Iterator[Step]:
+    def apply(path: Path, files: Mapping[str, str]) -> None:
+        if harnesses:
+            with record.changing(environment) as done:
+                done.note_folders_for(path)
+                done.skills[str(folder)] = sorted({*done.skills.get(str(folder), ()), *harnesses})
+        bundle.install(path, files)
+
+    for name, files in bundle.bundled_skills().items():
+        path = folder / name
+        if reason := bundle.reason_to_keep(path, files):
+            yield Step(path=path, summary=f"{reason}; move it away to get Beacon's version")
+        elif bundle.files_in(path) == files:
+            yield Step(path=path, summary="the skill is up to date")
+        else:
+            yield Step(path=path, summary="install the skill", apply=partial(apply, path, files))
 
 
-def bundled_skills() -> dict[str, dict[str, str]]:
-    package = Path(__file__).parent.parent
-    # A wheel carries them; an editable install reads the repository's.
-    root = next(each for each in (package / "bundled_skills", package.parent / "agent-skills/skills") if each.is_dir())
-    marker = {MARKER: "Installed by Beacon, which may update or remove this folder.\n"}
-    return {each.name: _files(each) | marker for each in sorted(root.iterdir()) if each.is_dir()}
+def removal_steps(folder: Path, environment: Environment) -> Iterator[Step]:
+    def apply(path: Path, files: Mapping[str, str]) -> None:
+        bundle.remove(path, files)
+        with record.changing(environment) as done:
+            if not any(folder.glob(f"*/{bundle.MARKER}")):
+                done.skills.pop(str(folder), None)
+            done.remove_empty_folders()
+
+    for name, files in bundle.bundled_skills().items():
+        path = folder / name
+        if reason := bundle.reason_to_keep(path, files):
+            yield Step(path=path, summary=reason)
+        elif path.exists():
+            yield Step(path=path, summary="remove the skill", apply=partial(apply, path, files))
 
 
-def _files(folder: Path) -> dict[str, str]:
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_text("utf-8", "replace") for path in paths}
+def _mcp_step(harness: str, path: Path, plan: Callable[[], _Plan]) -> Step:
+    try:
+        summary, apply = plan()
+    except BeaconError as error:
+        return Step(path=path, harness=harness, summary=str(error), failed=True)
+    return Step(path=path, harness=harness, summary=summary, apply=apply)
 
 
-def _install(path: Path, files: Mapping[str, str]) -> None:
-    if not atomic.create_folder(path, files):
-        for name, text in files.items():
-            atomic.write_file(path / name, text)
-        for name in _files(path).keys() - files.keys():
-            (path / name).unlink()
+def _reason_to_keep(config: Config, ours: Registration | None) -> str:
+    if config.entry is None or (ours and config.command()[0] in ours.commands):
+        return ""
+    if ours:
+        return "left alone, as you changed the command of the `beacon` MCP server"
+    return "keeping the `beacon` MCP server that is already there"
 
 
-def _register(spec: McpConfig, environment: Environment) -> tuple[str, Callable[[], None] | None]:
-    config, ours = Config(spec), _registered(environment)
+def _read_again(spec: McpConfig, ours: Registration | None) -> Config:
+    """The harness may have written its file while the person was deciding."""
+    config = Config(spec)
+    if reason := _reason_to_keep(config, ours):
+        raise BeaconError(f"{spec.path}: {reason}")
+    return config
+
+
+def _register(harness: str, spec: McpConfig, environment: Environment) -> _Plan:
+    config, ours = Config(spec), record.read(environment).servers.get(str(spec.path))
     # Some harnesses strip the environment of a server.
     variables = {"BEACON_HOME": str(environment.beacon_home)} if environment.path("BEACON_HOME") else {}
     command = server_command() + (["--log-path", str(environment.log_path)] if environment.log_path else [])
-    if config.entry is not None:
-        if str(spec.path) not in ours:
-            return "keeping the `beacon` MCP server that is already there", None
-        if config.command()[0] == command and variables.items() <= config.command()[1].items():
-            return "the MCP server is registered", None
+    if reason := _reason_to_keep(config, ours):
+        return reason, None
+    if config.command()[0] == command and variables.items() <= config.command()[1].items():
+        return "the MCP server is registered", None
 
     def edit(current: Config) -> str:
         kept = current.entry if isinstance(current.entry, dict) else {}
-        return current.with_entry(kept | current.wanted_entry(command, current.command()[1] | variables))
+        tuned = {key: kept[key] for key in spec.extra if key in kept}
+        return current.with_entry(kept | current.wanted_entry(command, current.command()[1] | variables) | tuned)
 
     def apply() -> None:
-        # Read again: the harness may have written its file while the person was deciding.
-        current = Config(spec)
+        current = _read_again(spec, ours)
         text = edit(current)
-        _remember(
-            environment, {str(spec.path): -1 if current.text is None else current.depth} | _registered(environment)
-        )
+        with record.changing(environment) as done:
+            done.note_folders_for(spec.path)
+            new = Registration(harness=harness, table=spec.table, depth=-1 if current.text is None else current.depth)
+            if command not in (commands := done.servers.setdefault(str(spec.path), new).commands):
+                commands.append(command)
         _write(spec.path, text)
 
     edit(config)
     return f"register the MCP server ({' '.join(command)})", apply
 
 
-def _unregister(spec: McpConfig, environment: Environment) -> tuple[str, Callable[[], None] | None]:
-    depth = _registered(environment).get(str(spec.path))
-    if depth is None or Config(spec).entry is None:
-        return "setup registered nothing here", None
+def _unregister(spec: McpConfig, ours: Registration, environment: Environment) -> _Plan:
+    config = Config(spec)
+    if reason := _reason_to_keep(config, ours):
+        return reason, None
 
     def apply() -> None:
-        text = Config(spec).without_entry(max(depth, 0))
-        if depth < 0 and text.strip() in ("", "{}"):
-            spec.path.unlink()
-        else:
-            _write(spec.path, text)
-        _remember(environment, {path: n for path, n in _registered(environment).items() if path != str(spec.path)})
+        if (current := _read_again(spec, ours)).entry is not None:
+            text = current.without_entry(max(ours.depth, 0))
+            if ours.depth < 0 and text.strip() in ("", "{}"):
+                spec.path.unlink()
+            else:
+                _write(spec.path, text)
+        with record.changing(environment) as done:
+            done.servers.pop(str(spec.path), None)
+            done.remove_empty_folders()
 
-    return "remove the MCP server", apply
+    return "forget the MCP server, which is already gone" if config.entry is None else "remove the MCP server", apply
 
 
 def _write(path: Path, text: str) -> None:
@@ -133,17 +179,3 @@ def _write(path: Path, text: str) -> None:
     mode = path.stat().st_mode & 0o777 if path.exists() else 0o600
     atomic.write_file(path, text, mode)
     path.chmod(mode)
-
-
-def _registered(environment: Environment) -> dict[str, int]:
-    """For each file that setup changed, how many tables it already had; -1 if the file itself is ours."""
-    path = environment.beacon_home / "setup.json"
-    try:
-        return dict(json.loads(path.read_bytes())) if path.exists() else {}
-    except (ValueError, TypeError) as error:
-        raise BeaconError(f"{path} is not valid JSON; delete it and run `beacon setup` again") from error
-
-
-def _remember(environment: Environment, registered: Mapping[str, int]) -> None:
-    database.make_private_folder(environment.beacon_home)
-    atomic.write_file(environment.beacon_home / "setup.json", json.dumps(registered, indent=2), 0o600)
