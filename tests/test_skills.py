@@ -82,6 +82,28 @@ def test_it_goes_into_the_worktree_that_the_person_is_in(monkeypatch, session, s
     assert ask(*SKILLS, "install", remember(session)["id"])["path"].startswith(f"{home}/topic/.agents")
 
 
+def test_titles_that_start_alike_get_a_folder_each(session, shop):
+    first, second = (remember(session, f"{'Very long title ' * 4}{end}", end) for end in ("one", "two"))
+    taken = ask(*SKILLS, "install", first["id"])["slug"]
+    preview = ask(*SKILLS, "preview", second["id"])
+    assert ask(*SKILLS, "install", second["id"], "--force")["slug"] == preview["slug"] == f"{taken}-{second['id'][-8:]}"
+    assert first["id"] in (shop / ".agents/skills" / taken / "SKILL.md").read_text()
+    assert skills_ref.validate(shop / ".agents/skills" / preview["slug"]) == []
+
+
+def test_a_new_title_replaces_the_earlier_folder_and_link_and_keeps_added_files(session, shop):
+    memory = remember(session)
+    run(*SKILLS, "install", memory["id"])
+    (shop / ".agents/skills" / SLUG / "scripts").mkdir()
+    (shop / ".agents/skills" / SLUG / "scripts/mine.sh").write_text("mine")
+    run("memory", "edit", memory["id"], "--title", "Generate first")
+    assert "--force" in run(*SKILLS, "install", memory["id"], code=1).stderr
+    assert run(*SKILLS, "install", memory["id"], "--force").stdout.count("Removed") == 2
+    assert [each.name for each in shop.glob(".*/skills/*")] == ["beacon-generate-first"] * 2
+    assert (shop / ".agents/skills/beacon-generate-first/scripts/mine.sh").read_text() == "mine"
+    run("memory", "check")
+
+
 def test_only_an_approved_lesson_becomes_a_skill(session):
     assert "only an approved" in run(*SKILLS, "install", propose(session)["id"], code=1).stderr
 

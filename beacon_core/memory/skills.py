@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
@@ -18,6 +19,7 @@ from beacon_core.model.memory import Memory
 
 FOLDER = ".agents/skills"
 _SLUG_LENGTH = 48
+_OWNER = re.compile(rb"^\s*beacon_memory_id: *[\"']?(\w+)", re.MULTILINE)
 
 
 @frozen
@@ -42,13 +44,36 @@ def slug_of(title: str, memory_id: str) -> str:
     # Cut where the original Beacon does, so that a lesson keeps its skill's folder.
     slug = re.sub("[^a-z0-9]+", "-", letters).strip("-")[:_SLUG_LENGTH].strip("-") or "memory"
     if any(c.isalnum() and not c.isascii() for c in letters):
-        slug += "-" + re.sub("[^a-z0-9]", "", memory_id.lower())[-8:]
+        slug += _suffix(memory_id)
     return slug if slug.startswith("beacon-") else f"beacon-{slug}"
 
 
-def render(memory: Memory, renderer: SkillRenderer, redact: Callable[[str], str], home: Path | None = None) -> Skill:
+def _suffix(memory_id: str) -> str:
+    return "-" + re.sub("[^a-z0-9]", "", memory_id.lower())[-8:]
+
+
+def _owner(folder: Path) -> str:
+    """The memory that the skill in `folder` says it came from."""
+    try:
+        found = _OWNER.search((folder / "SKILL.md").read_bytes())
+    except OSError:
+        return ""
+    return found[1].decode() if found else ""
+
+
+def render(
+    memory: Memory,
+    renderer: SkillRenderer,
+    redact: Callable[[str], str],
+    home: Path | None = None,
+    root: Path | None = None,
+) -> Skill:
+    """With `root`, under a name that no other memory's skill has there."""
     memory = shareable(memory, redact, home)
     slug = slug_of(memory.lesson.title, memory.id)
+    distinct = slug.removesuffix(_suffix(memory.id)) + _suffix(memory.id)
+    if root and (_owner(root / FOLDER / slug) not in ("", memory.id) or _owner(root / FOLDER / distinct) == memory.id):
+        slug = distinct
     try:
         files = dict(renderer.render(memory, slug))
         check_files(files)
@@ -87,6 +112,35 @@ def install(skill: Skill, root: Path, *, force: bool) -> Path:
             "or make that folder writable and check that its disk has room"
         ) from error
     return paths["SKILL.md"]
+
+
+def earlier_folders(memory_id: str, skill: Skill, root: Path) -> list[Path]:
+    """Where this memory was installed under another title."""
+    folders = sorted(atomic.inside(root, FOLDER).glob("beacon-*"))
+    return [each for each in folders if each.name != skill.slug and not each.is_symlink() and _owner(each) == memory_id]
+
+
+def retire(folder: Path, skill: Skill, root: Path, wirings: Iterable[Wiring]) -> list[Path]:
+    """Remove an earlier folder of the installed `skill`, and its links. Files that people added move to the new one."""
+    removed = [folder]
+    try:
+        for place in sorted({wiring.project_skills for wiring in wirings}):
+            path = root / place / folder.name
+            if path.parent.resolve() == folder.parent.resolve() or not path.resolve().is_relative_to(root.resolve()):
+                continue
+            if path.is_symlink() and path.resolve() == folder.resolve():
+                path.unlink()
+                removed.append(path)
+            elif not path.is_symlink() and _owner(path) == _owner(folder):
+                shutil.rmtree(path)
+                removed.append(path)
+        for path in sorted(folder.rglob("*")):
+            if not os.path.lexists(new := root / FOLDER / skill.slug / path.relative_to(folder)):
+                path.rename(atomic.inside(root, new))
+        shutil.rmtree(folder)
+    except OSError as error:
+        raise BeaconError(f"the skill is installed, but {folder} remains ({error.strerror}); delete it") from error
+    return removed
 
 
 def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[str], None]) -> list[Path]:
