@@ -122,12 +122,12 @@ def test_files_edited_by_hand_import_the_same_and_broken_ones_are_named(team):
     path.write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
     (path.parent / "by-hand.md").write_text("---\nkind: Debugging pattern\n---\n# Mine\n\nText\n")
     (path.parent / "conflict.md").write_text("---\n<<<<<<< HEAD\ntitle: a\n=======\ntitle: b\n>>>>>>> x\n---\nText")
-    (path.parent / "broken.md").write_text("---\ntitle: a: b\n---\nText")
+    (path.parent / "broken.md").write_text("---\ntags: [a\n---\nText")
     result = ben("import", "--approve", code=1)
     assert [each["path"].rpartition("/")[2] for each in result["problems"]] == ["broken.md", "conflict.md"]
     assert ben("show", memory["id"])["tags"] == ["a", "b"]
     assert {each["title"] for each in ben("list")} == {memory["title"], "Mine"}
-    assert ben("export", code=1)["written"] == []
+    assert ben("export", code=1)["written"] == [str(path.parent / "by-hand.md")]
 
 
 @pytest.mark.parametrize("change", ["edited", "superseded", "forgotten"])
@@ -169,6 +169,92 @@ def test_only_what_existed_and_is_not_ignored_can_go_stale(session, shop):
     )
     run("memory", "edit", memory["id"], "--body", "Run `make other`.")
     run("memory", "check")
+
+
+@pytest.mark.parametrize(
+    ("body", "cites"),
+    [
+        ("`pnpm --filter web codegen`", ["script codegen web"]),
+        ("`yarn workspace @shop/site codegen`", ["script codegen web"]),
+        ("`npm --prefix web run codegen`", ["script codegen web"]),
+        ("Run npm run codegen -w web.", ["script codegen web"]),
+        ("`cd web && node tools/x.js`", ["path web/tools/x.js"]),
+        ("`make -j 4 build`", ["make build"]),
+        ("Run make gen lint before build, and make sure build passes", ["make gen", "make lint"]),
+        ("先运行web/tools/x.js再看文档/说明.md即可", ["path web/tools/x.js", "path 文档/说明.md"]),
+        ("See (app/[id]/page.tsx).", ["path app/[id]/page.tsx"]),
+        ("Load `data/a, b.csv` and data/c,d.csv, then stop", ["path data/a, b.csv", "path data/c,d.csv"]),
+        ("Not ~/web/tools/x.js, http://web/tools/x.js or app/[gone]/page.tsx", []),
+    ],
+)
+def test_citations_are_tracked_and_survive_the_shared_forms(session, shop, home, monkeypatch, body, cites):
+    for name in ("web/tools/x.js", "app/[id]/page.tsx", "文档/说明.md", "data/a, b.csv", "data/c,d.csv"):
+        (shop / name).parent.mkdir(parents=True, exist_ok=True)
+        (shop / name).write_text("")
+    (shop / "web/package.json").write_text('{"name": "@shop/site", "scripts": {"codegen": "x"}}')
+    (shop / "Makefile").write_text("build gen lint:\n")
+    memory = remember(session, "Prepare", body)
+    assert memory.get("cites", []) == cites
+    for command in (("skills", "install", memory["id"]), ("export",), ("check",)):
+        run("memory", *command)
+    assert ask("memory", "export")["written"] == []
+    for name in ("web", "app", "文档", "data", "Makefile"):
+        (shop / name).rename(home / name)
+    run("memory", "edit", memory["id"], "--title", "Get ready")
+    assert ask("memory", "show", memory["id"]).get("cites", []) == cites
+
+
+@pytest.mark.parametrize("in_the_file", [False, True])
+def test_a_lesson_corrected_to_a_longer_path_is_no_longer_stale(team, in_the_file):
+    ana, _, ci = team
+    memory = ana.learns("Seed", "Run scripts/seed.sh first.")
+    ana("export")
+    (ana.clone / "db").mkdir()
+    (ana.clone / "scripts").rename(ana.clone / "db/scripts")
+    if in_the_file:
+        ana.files[0].write_text(ana.files[0].read_text().replace("Run scripts", "Run db/scripts"))
+        ana("import", "--approve")
+    else:
+        ana("edit", memory["id"], "--body", "Run db/scripts/seed.sh first.")
+    ana("export")
+    assert ana("check") == ci("check", "--project", ana.clone) == {"problems": []}
+
+
+def by_hand(person, header, body="Text"):
+    (path := person.clone / ".agents/memory/mine.md").parent.mkdir(parents=True)
+    path.write_text(f"---\nkind: gotcha\n{header}\n---\n{body}\n")
+    person("import", "--approve")
+    return path
+
+
+def test_export_gives_a_file_written_by_hand_its_id_and_cites(team):
+    ana, _, ci = team
+    path = by_hand(ana, "title: Seed", "Run scripts/seed.sh first.")
+    assert (ana("export")["written"], ana("export")["written"]) == ([str(path)], [])
+    path.rename(path.with_name("renamed.md"))
+    assert ana("import")["candidates"] == []
+    (ana.clone / "scripts/seed.sh").unlink()
+    assert "stale" in ci("check", "--project", ana.clone, code=1)["problems"][0]["problem"]
+
+
+@pytest.mark.parametrize("text", ["Fix bug #12 with old", "`make`: it's slow", '"Quoted" is not all', "[WIP] a"])
+def test_an_unquoted_title_or_applicability_runs_to_the_end_of_its_line(team, text):
+    ana = team[0]
+    by_hand(ana, f"Title: {text}\napplicability: {text}\n  and more")
+    [memory] = ana("list")
+    assert (memory["title"], memory["applicability"]) == (text, f"{text} and more")
+    ana("export")
+    assert ana("import")["candidates"] == []
+
+
+def test_export_keeps_extra_keys_comments_and_cites_added_by_hand(team):
+    ana = team[0]
+    extra = "# Ask first\nOwner: ben  # for now\nlinks:\n- 12\n"
+    path = by_hand(ana, f"{extra}title: Seed\ncites: path scripts/seed.sh")
+    ana("edit", ana("list")[0]["id"], "--body", "New")
+    ana("export")
+    assert all(each in path.read_text() for each in (extra, "- path scripts/seed.sh", "New"))
+    assert ana("export")["written"] == []
 
 
 def test_impact_counts_sessions_before_and_after_and_recalls(shop):

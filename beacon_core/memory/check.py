@@ -47,7 +47,7 @@ def _skill_problems(
         return
     sources = [each for each in (memories.get(name), files.get(name)) if each]
     digest = metadata.get("beacon_lesson_digest")
-    cites = [references.parsed(each) for each in str(metadata.get("beacon_cites", "")).split(",") if each.strip()]
+    cites = [references.parsed(each) for each in references.listed(str(metadata.get("beacon_cites", "")))]
     if name in forgotten:
         problem = "its memory was forgotten; delete the skill"
     elif replacement := next((each.superseded_by for each in sources if each.superseded_by), ""):

@@ -3,28 +3,32 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from beacon_core.memory.mentions import mentions
 from beacon_core.model.memory import Lesson, Reference
 
 MAX_REFERENCES = 40
-_PATH = re.compile(r"(?<![\w./~@:$-])(?:\./)?((?:[\w.@+-]+/)+[\w.@+-]*|[\w.@+-]*\.[A-Za-z]\w*|[A-Z]\w*file)")
-_MAKE = re.compile(r"\bmake((?: +-C +[\w./-]+| +-\w+| +\w+=\S+)*) +([\w][\w./-]*)")
-_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: +(?:run|run-script))? +(\w[\w:.-]*)")
+_SEPARATOR = re.compile(r"[,;]\s*(?=(?:path|make|script) |$)")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 def cited(lesson: Lesson, root: Path | None, earlier: Iterable[Reference] = ()) -> tuple[Reference, ...]:
     """Those that exist under `root` now, and those of `earlier` that the text still cites."""
-    text = "\n".join((lesson.title, lesson.applicability, lesson.body))
-    found = [each for each in earlier if each.name in text]
-    if root:
-        text = text.replace(f"{root}/", "")
-        folders = ["", *(each.strip("/") for each in re.findall(r"\b(?:cd|from|in) +`?([\w./-]+)", text))]
-        for options in _mentions(text, folders):
-            found += [each for each in options if exists(each, root) and not _ignored(each, root)][:1]
+    earlier = tuple(earlier)
+
+    def choose(options: list[Reference]) -> Reference | None:
+        there = (each for each in options if root and exists(each, root) and not _ignored(each, root))
+        return next(there, None) or next((each for each in options if each in earlier), None)
+
+    found = (each for each in _chosen(lesson, root, earlier, choose) if listed(str(each)) == [str(each)])
     return tuple(dict.fromkeys(found))[:MAX_REFERENCES]
+
+
+def mentioned(lesson: Lesson, root: Path, among: Sequence[Reference]) -> set[Reference]:
+    """Those of `among` that the text cites, whether or not they exist."""
+    return set(_chosen(lesson, root, among, lambda options: next((each for each in options if each in among), None)))
 
 
 def stale_reason(references: Iterable[Reference], root: Path | None) -> str:
@@ -46,23 +50,57 @@ def exists(reference: Reference, root: Path) -> bool:
         return False
 
 
+def listed(text: str) -> list[str]:
+    """The references on one line. A comma separates two only before a kind, since a path may hold one."""
+    return [each.strip() for each in _SEPARATOR.split(text) if each.strip()]
+
+
 def parsed(text: str) -> Reference:
-    """Raises `ValueError`."""
-    match text.split():
-        case ["path" | "make" | "script" as kind, name, *folder] if len(folder) < 2:
+    """Raises `ValueError`. A path or a folder runs to the end, spaces included."""
+    match text.strip().split(maxsplit=1):
+        case ["path", name]:
+            return Reference(kind="path", name=name)
+        case ["make" | "script" as kind, rest]:
+            name, *folder = rest.split(maxsplit=1)
             return Reference(kind=kind, name=name, folder="".join(folder))
     raise ValueError("each of `cites` must be `path FILE`, `make TARGET` or `script NAME`")
 
 
-def _mentions(text: str, folders: list[str]) -> Iterator[list[Reference]]:
-    """For each mention, what it could mean, likeliest first."""
-    for path in _PATH.findall(text):
-        yield [Reference(kind="path", name=path.rstrip("./"))]
-    for flags, target in _MAKE.findall(text):
-        places = re.findall(r"-C +(\S+)", flags) or folders
-        yield [Reference(kind="make", name=target.rstrip("."), folder=each) for each in places]
-    for script in _SCRIPT.findall(text):
-        yield [Reference(kind="script", name=script.rstrip(".:"), folder=each) for each in folders]
+def _chosen(
+    lesson: Lesson,
+    root: Path | None,
+    earlier: Sequence[Reference],
+    choose: Callable[[list[Reference]], Reference | None],
+) -> Iterator[Reference]:
+    def folders_of(package: str) -> list[str]:
+        # A package that has gone can no longer be found by its name.
+        return (_workspaces(package, root) if root else []) or [each.folder for each in earlier if each.folder]
+
+    text = "\n".join((lesson.title, lesson.applicability, lesson.body))
+    for mention in mentions(text.replace(f"{root}/", "") if root else text, folders_of):
+        for options in mention:
+            if not (reference := choose(options)):
+                break
+            yield reference
+
+
+def _workspaces(package: str, root: Path) -> list[str]:
+    """The folders of the packages with this name, then of those with it as their unscoped name or their folder."""
+    exact, loose = [], []
+    level = [root]
+    for _ in range(3):
+        level = [each for folder in level for each in folder.glob("[!.]*/") if each.name != "node_modules"]
+        for folder in level:
+            try:
+                name = str(json.loads(_read(folder / "package.json")).get("name", ""))
+            except (ValueError, AttributeError):
+                continue
+            relative = folder.relative_to(root).as_posix()
+            if package == name:
+                exact.append(relative)
+            elif package.removeprefix("./").rstrip("/") in (name.rpartition("/")[2], relative, folder.name):
+                loose.append(relative)
+    return sorted(exact) + sorted(loose)
 
 
 def _describe(reference: Reference) -> str:

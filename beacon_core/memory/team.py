@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from beacon_core import atomic
-from beacon_core.memory import team_files
+from beacon_core.memory import references, team_files
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.skills import slug_of
 from beacon_core.memory.team_files import Problem, TeamFile
-from beacon_core.model.memory import Candidate, Memory, Review, record_id
+from beacon_core.model.memory import Candidate, Memory, Reference, Review, record_id
 from beacon_core.model.times import now
 from beacon_core.traces.projects import Scope
 
@@ -52,19 +52,30 @@ def export(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str
                 )
                 result.problems.append(Problem(path=file.path, memory_id=memory.id, problem=advice))
                 continue
-        if file and same_text and bool(file.superseded_by) == bool(memory.superseded_by):
+        if file:
+            shared = evolve(shared, references=_merged_cites(reviewer, file, shared, root))
+        complete = file and file.has_id and set(file.references) == set(shared.references)
+        if file and complete and same_text and bool(file.superseded_by) == bool(memory.superseded_by):
             result.unchanged += 1
             store.note_shared(memory.id, file.lesson.digest)
             continue
         name = slug_of(shared.lesson.title, "").removeprefix("beacon-").rstrip("-") + ending
         path = file.path if file else atomic.inside(root, f"{team_files.FOLDER}/{name}")
-        atomic.write_file(path, team_files.render(shared))
+        atomic.write_file(path, team_files.render(shared, file.path if file else None))
         store.note_shared(memory.id, shared.lesson.digest)
         result.written.append(path)
     for memory_id in sorted(files.keys() & store.forgotten()):
         files[memory_id].path.unlink()
         result.removed.append(files[memory_id].path)
     return result
+
+
+def _merged_cites(reviewer: Reviewer, file: TeamFile, memory: Memory, root: Path) -> tuple[Reference, ...]:
+    """A cite leaves the file with the words that it came from. One that no wording had was added by hand, and stays."""
+    wordings = {file.lesson, *(each.lesson for each in reviewer.store.history(memory.candidate_id) if each.lesson)}
+    derived = {each for lesson in wordings for each in references.mentioned(lesson, root, file.references)}
+    dropped = derived - {*memory.references, *references.cited(memory.lesson, root, file.references)}
+    return tuple(each for each in dict.fromkeys((*file.references, *memory.references)) if each not in dropped)
 
 
 def import_(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], *, approve: bool) -> Imported:

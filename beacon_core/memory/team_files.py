@@ -24,6 +24,8 @@ _ID = re.compile(r"memory_\w{4,64}", re.ASCII)
 class TeamFile:
     path: Path
     memory_id: str
+    has_id: bool
+    """Without one, the id comes from the file's name."""
     lesson: Lesson
     superseded_by: str
     signature: str
@@ -38,7 +40,7 @@ class Problem:
     memory_id: str = ""
 
 
-def render(memory: Memory) -> str:
+def render(memory: Memory, replaced: Path | None = None) -> str:
     """`memory` has been made shareable. Its error signature goes as a hash, being a line of a transcript."""
     import yaml
 
@@ -55,6 +57,8 @@ def render(memory: Memory) -> str:
         format=FORMAT,
     )
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+    if replaced:
+        header += frontmatter.lines_except(replaced, {*fields, "applicability", "tags", "superseded_by", "cites"})
     # A lesson about merge conflicts must not read as one.
     body = frontmatter.CONFLICT.sub(r" \g<0>", lesson.body)
     return f"---\n{header}---\n\n{body}\n"
@@ -101,13 +105,14 @@ def _read(path: Path, redact: Callable[[str], str]) -> TeamFile:
     if not all(_ID.fullmatch(each) for each in (memory_id, superseded_by) if each):
         raise BeaconError("`id` and `superseded_by` must be memory ids; correct or remove them")
     try:
-        cites = tuple(references.parsed(redact(each)) for each in _texts(fields, "cites")[: references.MAX_REFERENCES])
+        cites = tuple(references.parsed(redact(each)) for each in _texts(fields, "cites", references.listed))
     except ValueError as error:
         raise BeaconError(str(error)) from None
     error_key = _text(fields, "error").lower()
     return TeamFile(
         path=path,
         memory_id=memory_id,
+        has_id=bool(_text(fields, "id")),
         lesson=lessons.checked(lesson, redact),
         superseded_by=superseded_by,
         signature=error_key if re.fullmatch("sha256:[0-9a-f]+", error_key) else "",
@@ -122,8 +127,10 @@ def _text(fields: dict[str, Any], key: str) -> str:
     return "" if value in ("null", "~") else value.strip()
 
 
-def _texts(fields: dict[str, Any], key: str) -> tuple[str, ...]:
+def _texts(
+    fields: dict[str, Any], key: str, split: Callable[[str], list[str]] = re.compile("[,;]").split
+) -> tuple[str, ...]:
     values = value if isinstance(value := fields.get(key), list) else [_text(fields, key)]
     if not all(isinstance(each, str) for each in values):
         raise BeaconError(f"`{key}` must be a list of words; correct it")
-    return tuple(filter(None, (part.strip() for each in values for part in re.split("[,;]", each))))
+    return tuple(filter(None, (part.strip() for each in values for part in split(each))))

@@ -1,0 +1,93 @@
+"""Where a text seems to name a path, a make target or a package script. Nothing here looks at files."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from beacon_core.model.memory import Reference
+
+Mention = list[list[Reference]]
+"""For each word in turn, what it could mean, likeliest first. A word counts only if those before it did."""
+
+_RUN = re.compile(r"[\w./@+$,()\[\]-]+")
+_QUOTED = re.compile(r"(?=([`\"'])([^`\"'\n]{1,200})\1)")
+_PATH = re.compile(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
+_CD = re.compile(r"""\bcd +(?:"([^"\n]+)"|'([^'\n]+)'|([\w./@-]+))""")
+_COMMAND = re.compile(
+    r"""\b(make|npm|pnpm|yarn|bun)(?=((?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}))""", re.ASCII
+)
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_FOLDER_FLAGS = ("-C", "--directory", "--prefix", "--dir", "--cwd")
+_PACKAGE_FLAGS = ("--filter", "-F", "--workspace", "workspace")
+_MOST_CUTS = 60
+_MOST_FOLDERS = 8
+
+
+def mentions(text: str, folders_of: Callable[[str], list[str]]) -> Iterator[Mention]:
+    """`folders_of` gives the folders that a workspace package of some name may be in."""
+    moves = [(found.start(), found[1] or found[2] or found[3]) for found in _CD.finditer(text)]
+    named = re.findall(r"\b(?:from|in) +`?([\w./-]+)", text)
+
+    def places(position: int) -> list[str]:
+        line = text.rfind("\n", 0, position)
+        before = [(start, folder) for start, folder in reversed(moves) if start < position][:_MOST_FOLDERS]
+        return [*(folder for start, folder in before if start > line), "", *(folder for _, folder in before)]
+
+    for position, spellings in sorted(_paths(text)):
+        paths = (_joined(folder, name) for name in spellings for folder in places(position))
+        yield [[Reference(kind="path", name=each) for each in dict.fromkeys(paths) if each]]
+    for found in _COMMAND.finditer(text):
+        words, folder, package = _arguments(found[1], found[2])
+        near = places(found.start())
+        if package:
+            folders = folders_of(package)
+        else:
+            folders = [_joined(each, folder) for each in near] if folder else [*near, *(f for _, f in moves), *named]
+        folders = list(dict.fromkeys(_joined(each.rstrip("."), "") for each in folders))
+        kind, names = ("make", words) if found[1] == "make" else ("script", words[:1])
+        yield [[Reference(kind=kind, name=name, folder=each) for each in folders] for name in names]
+
+
+def _joined(folder: str, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, name))
+    return "" if path == "." else path
+
+
+def _paths(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Brackets, commas and CJK letters may be in a path or around it, so each is tried as an edge, longest first."""
+    for found in _QUOTED.finditer(text):
+        if " " in found[2] and _PATH.fullmatch(found[2]):
+            yield found.start(), [found[2]]
+    for found in _RUN.finditer(text):
+        run = found[0]
+        if not re.search(r"/|\.\w|file", run) or text[found.start() - 1 : found.start() + 1].startswith(("~", ":")):
+            continue
+        edges = [i for i, letter in enumerate(run) if letter in ",()[]" or unicodedata.east_asian_width(letter) == "W"]
+        ends = [*(i for i in edges if run[i - 1] != "/"), len(run)]
+        for start in [0, *(i + 1 for i in edges)][: 4 * _MOST_CUTS]:
+            spans = [run[start:end].rstrip(".") for end in [end for end in ends if end > start][:_MOST_CUTS]]
+            if spellings := [each for each in reversed(spans) if len(each) < 256 and _PATH.fullmatch(each)]:
+                yield found.start() + start, spellings
+
+
+def _arguments(program: str, text: str) -> tuple[list[str], str, str]:
+    """The words that may be targets or scripts, and the folder and the workspace package that flags name."""
+    names: list[str] = []
+    folder = package = ""
+    words = (re.sub("[\"']", "", each) for each in _WORD.findall(text))
+    for word in words:
+        flag, _, value = word.partition("=")
+        if flag in _FOLDER_FLAGS:
+            folder = value or next(words, "")
+        elif program != "make" and (flag in _PACKAGE_FLAGS or (program, flag) == ("npm", "-w")):
+            package = value or next(words, "")
+        elif word == "--":
+            break
+        elif not (word.startswith("-") or "=" in word or word.isdigit()):
+            if program == "make" or word not in ("run", "run-script"):
+                names.append(word.rstrip(".:"))
+            # Prose follows the end of a sentence, and a script's own arguments follow its name, except with npm.
+            if word.endswith((".", ":")) or (names and program not in ("make", "npm")):
+                break
+    return names, folder, package.rstrip(".")
