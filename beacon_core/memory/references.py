@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from beacon_core.memory.mentions import mentions
@@ -72,6 +73,7 @@ def _chosen(
     earlier: Sequence[Reference],
     choose: Callable[[list[Reference]], Reference | None],
 ) -> Iterator[Reference]:
+    @cache
     def folders_of(package: str) -> list[str]:
         # A package that has gone can no longer be found by its name.
         return (_workspaces(package, root) if root else []) or [each.folder for each in earlier if each.folder]
