@@ -1,33 +1,38 @@
 """The plugin author's API. Modules below this one are private unless docs/plugins.md names them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Command, Evaluator, McpConfig, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
-from beacon_core.keywords import keyword_matches
-from beacon_core.learning.episodes import find_episodes
-from beacon_core.learning.runs import is_check, true_status
-from beacon_core.model.episode import Episode
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
-from beacon_core.shell import only_looks
-from beacon_core.traces.edits import patch_events, replacement_diff
 from beacon_core.traces.files import find_sources, open_source
-from beacon_core.traces.jsonl import (
-    Record,
-    content_text,
-    guarded,
-    json_text,
-    parse_json,
-    read_json,
-    read_jsonl,
-)
-from beacon_core.traces.sqlite import database_stamp, open_database, table_names
-from beacon_core.traces.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
+
+if TYPE_CHECKING:
+    from beacon_core.keywords import keyword_matches
+    from beacon_core.learning.episodes import find_episodes
+    from beacon_core.learning.runs import is_check, true_status
+    from beacon_core.model.episode import Episode
+    from beacon_core.shell import only_looks
+    from beacon_core.traces.edits import patch_events, replacement_diff
+    from beacon_core.traces.jsonl import (
+        Record,
+        content_text,
+        guarded,
+        json_text,
+        parse_json,
+        read_json,
+        read_jsonl,
+    )
+    from beacon_core.traces.sqlite import database_stamp, open_database, table_names
+    from beacon_core.traces.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
 
 __version__ = "0.1.0"
 
@@ -99,3 +104,24 @@ __all__ = [
     "timestamp",
     "true_status",
 ]
+
+# Imported on first use, since every command pays for this module.
+_DEFERRED = {
+    "keywords": "keyword_matches",
+    "learning.episodes": "find_episodes",
+    "learning.runs": "is_check true_status",
+    "model.episode": "Episode",
+    "shell": "only_looks",
+    "traces.edits": "patch_events replacement_diff",
+    "traces.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
+    "traces.sqlite": "database_stamp open_database table_names",
+    "traces.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _DEFERRED.items():
+            if name in names.split():
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

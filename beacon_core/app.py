@@ -1,30 +1,35 @@
 """One person's Beacon: its plugins and its two databases, as the CLI, MCP and the dashboard use them."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from beacon_core import catalogue
 from beacon_core.database import DamagedError, UnwritableError
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer, Wiring
-from beacon_core.learning import findings
-from beacon_core.memory import original
-from beacon_core.memory.review import Reviewer
-from beacon_core.memory.store import Store
+from beacon_core.model.memory import Memory
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.registry import Registry
 from beacon_core.text import count
 from beacon_core.traces import projects
 from beacon_core.traces.git import find_checkout
-from beacon_core.traces.index import Index
 from beacon_core.traces.projects import Scope
-from beacon_core.traces.sync import HarnessReport, Progress, Sync
+
+# Imported where they are used: a sync needs no memory code, and a recall no sync code.
+if TYPE_CHECKING:
+    from beacon_core.memory.review import Reviewer
+    from beacon_core.memory.store import Store
+    from beacon_core.traces.index import Index
+    from beacon_core.traces.sync import HarnessReport, Progress
 
 
 class Beacon:
@@ -34,19 +39,29 @@ class Beacon:
         self.registry = registry or Registry(environment, warn)
         self.index_path = environment.data_folder / "trace-index.db"
         self.store_path = environment.data_folder / "memory.db"
+        self.recalled: dict[frozenset[str], dict[str, Memory]] = {}
+        """By project, so that a server does not decode every memory on every call."""
 
     def index(self, *, write: bool = False) -> closing[Index]:
+        from beacon_core.traces.index import Index
+
         return closing(Index.open(self.index_path, write=write))
 
     def store(self, *, write: bool = False) -> closing[Store]:
+        from beacon_core.memory.store import Store
+
         return closing(Store.open(self.store_path, self._adopt, write=write))
 
     def _adopt(self, store: Store) -> None:
+        from beacon_core.memory import original
+
         if original.unseen(store):
             original.adopt(store, self.registry.redaction(), self.environment.home, self.warn)
 
     @contextmanager
     def reviewer(self) -> Iterator[Reviewer]:
+        from beacon_core.memory.review import Reviewer
+
         redact = self.registry.redaction(lasting=True)
         with self.store(write=True) as store:
             yield Reviewer(store, redact, self.environment.home, partial(self.tree_of, store=store))
@@ -73,6 +88,9 @@ class Beacon:
     def sync(
         self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
     ) -> list[HarnessReport]:
+        from beacon_core.learning import findings
+        from beacon_core.traces.sync import Sync
+
         normalizers = self.normalizers()
         names = list(dict.fromkeys(map(self.harness_name, harnesses))) or list(normalizers)
         for name in names:

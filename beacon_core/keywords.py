@@ -1,13 +1,15 @@
 """Ranking memories with no model: BM25 over weighted fields, and error signatures."""
 
+import heapq
 import math
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -18,6 +20,7 @@ from beacon_core.terms import is_unspaced, terms
 _K1, _B = 1.2, 0.5
 # In a store of three, a word found in two would otherwise count for nothing.
 _LEAST_STORE = 100
+_MOST = 50
 _SURE = 1000.0
 """Added to the score of a memory that is about the very error in the query."""
 # Words of any request or error. A small store cannot learn that they are common.
@@ -39,7 +42,7 @@ _NOISE = re.compile(
 @frozen
 class _Document:
     weights: dict[str, float]
-    pairs: frozenset[tuple[str, str]]
+    fields: list[list[str]]
     signatures: frozenset[str]
 
 
@@ -94,11 +97,11 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
     errors = symptoms.signature_keys(query)
     sure = {number for number, document in enumerate(corpus.documents) if not errors.isdisjoint(document.signatures)}
     pairs = {pair: min(map(corpus.rarity, pair)) for pair in pairwise(words)}
-    scores = {
-        number: sum(gained.values())
-        + (0.3 * sum(map(pairs.__getitem__, corpus.documents[number].pairs & pairs.keys())) if len(gained) > 1 else 0)
-        for number, gained in gains.items()
-    }
+    scores = {number: sum(gained.values()) for number, gained in gains.items()}
+    # Among the contenders, words that stand together as they do in the query count for more.
+    for number in heapq.nlargest(_MOST, scores, key=scores.__getitem__):
+        adjacent = {pair for words in corpus.documents[number].fields for pair in pairwise(words) if pair in pairs}
+        scores[number] += 0.3 * sum(map(pairs.__getitem__, sorted(adjacent)))
     best = max(scores.values(), default=0)
     asked = sum(map(corpus.rarity, wanted)) or 1
     matches = [
@@ -106,7 +109,7 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
         for n in sorted(sure)
     ]
     for number, score in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):
-        if score < 0.3 * best or len(matches) >= 50:
+        if score < 0.3 * best or len(matches) >= _MOST:
             break
         shared = sorted(gains[number], key=lambda term: -gains[number][term])
         covered = sum(min(corpus.rarity(term), 1.5 * gains[number][term]) for term in shared) / asked
@@ -162,20 +165,11 @@ def _document(memory: Memory) -> _Document:
     # The default tags say nothing about the lesson.
     tags = lesson.tags[3:] if lesson.tags[:2] == ("beacon", lesson.kind) else lesson.tags
     signature = "" if memory.signature.startswith(("sha256:", symptoms.SAID)) else memory.signature
-    fields = (
-        (lesson.title, 2),
-        (lesson.applicability, 2),
-        (" ".join(tags), 2),
-        (lesson.body, 1),
-        (tasks, 0.7),
-        (signature, 0.7),
-    )
-    weights: dict[str, float] = {}
-    pairs: set[tuple[str, str]] = set()
-    for text, weight in fields:
-        words = terms(text)
-        pairs.update(pairwise(words))
-        for term in words:
-            weights[term] = weights.get(term, 0) + weight
+    fields = [
+        terms(text) for text in (lesson.title, lesson.applicability, " ".join(tags), lesson.body, tasks, signature)
+    ]
+    weights: dict[str, Any] = Counter((fields[0] + fields[1] + fields[2]) * 2 + fields[3])
+    for term in fields[4] + fields[5]:
+        weights[term] += 0.7
     known = (memory.signature, *memory.other_signatures)
-    return _Document(weights, frozenset(pairs), frozenset(map(symptoms.key, filter(None, known))))
+    return _Document(weights, fields, frozenset(map(symptoms.key, filter(None, known))))

@@ -4,11 +4,11 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\u0e00-\u0e7f"
 """Scripts that are written without spaces between words."""
-_TOKEN = re.compile(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
-_UNSPACED = re.compile(f"[{CJK}]")
+_ASCII_TOKEN = re.compile(r"()\w+(?:[-.]\w+)*")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W_A-Z\d]+\d*|[A-Z]\d*|\d+")
 # English function words.
 _STOP_WORDS = frozenset(
@@ -23,13 +23,20 @@ _local = threading.local()
 
 def terms(text: str) -> list[str]:
     """Stemmed words. An identifier gives its parts and itself; CJK text gives overlapping pairs."""
+    return list(chain.from_iterable(map(_run_terms, text.split())))
+
+
+@lru_cache(65536)
+def _run_terms(text: str) -> tuple[str, ...]:
     found: list[str] = []
-    for token in _TOKEN.finditer(text if text.isascii() else unicodedata.normalize("NFKC", text)):
+    # Compiled on use: a class with these ranges takes milliseconds.
+    pattern = _ASCII_TOKEN if text.isascii() else re.compile(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
+    for token in pattern.finditer(unicodedata.normalize("NFKC", text)):
         if run := token[1]:
             found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         else:
             found += _word_terms(token[0])
-    return found
+    return tuple(found)
 
 
 @lru_cache(65536)
@@ -44,4 +51,4 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(_UNSPACED.search(word))
+    return not word.isascii() and bool(re.search(f"[{CJK}]", word))

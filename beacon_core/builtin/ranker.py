@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from beacon_core import Match, Memory, Ranker, hookimpl, keyword_matches
+from beacon_core import Match, Memory, Ranker, hookimpl
 
 
 class KeywordRanker(Ranker):
     name = "keywords"
 
     def rank(self, query: str, memories: Sequence[Memory]) -> Iterable[Match]:
+        from beacon_core import keyword_matches
+
         return keyword_matches(query, memories)
 
 

@@ -1,11 +1,13 @@
 """What commands share: their common flags, and the state of one run."""
 
+from __future__ import annotations
+
 import functools
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from attrs import define
@@ -14,10 +16,12 @@ from beacon_core.app import Beacon
 from beacon_core.cli import output
 from beacon_core.database import DamagedError
 from beacon_core.environment import Environment
-from beacon_core.memory.store import Store
 from beacon_core.model.project import Project
-from beacon_core.traces.index import Index
 from beacon_core.traces.projects import Scope
+
+if TYPE_CHECKING:
+    from beacon_core.memory.store import Store
+    from beacon_core.traces.index import Index
 
 T = TypeVar("T")
 Callback = Callable[..., None]

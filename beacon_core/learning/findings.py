@@ -8,8 +8,6 @@ from itertools import islice
 
 from attrs import evolve
 
-from beacon_core.learning import runs, symptoms
-from beacon_core.learning.episodes import find_episodes
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.episode import Citation, Episode, Finding, Findings
 from beacon_core.model.event import Event
@@ -91,6 +89,10 @@ def _analyse(stream: Iterable[tuple[str, Event]], cwd: str) -> Findings:
 
 
 def _findings(stream: Iterable[tuple[str, Event]], cwd: str) -> Findings:
+    # Not at the top: most commands only load findings, and these take a while to import.
+    from beacon_core.learning import runs, symptoms
+    from beacon_core.learning.episodes import find_episodes
+
     stream = (pair for pair in stream if pair[1].type != "agent_reasoning")
     episodes: dict[Citation, Finding] = {}
     signatures: dict[str, None] = {}

@@ -17,7 +17,7 @@ def create_tables(db: Database) -> None:
     for name in ("beacon_candidates", "beacon_memories", "beacon_evaluations"):
         table = db.table(name)
         table.create(listed, pk="id", not_null=set(listed))
-        table.create_index(["project_id", "updated_at"])
+        table.create_index(["project_id", "updated_at", "id"])
     reviews = db.table("beacon_reviews")
     reviews.create({"id": int, "candidate_id": str, "record": str}, pk="id")
     reviews.create_index(["candidate_id"])

@@ -92,6 +92,18 @@ class Store:
     def live_memories(self, project_ids: Collection[str] | None = None) -> list[Memory]:
         return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
 
+    def live_memories_again(self, project_ids: Collection[str], known: dict[str, Memory]) -> list[Memory]:
+        """As `live_memories`, but from `known` unless a record has changed; `known` is brought up to date."""
+        rows = self.query(
+            "SELECT id, updated_at FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))",
+            orjson.dumps(list(project_ids)).decode(),
+        )
+        if len(rows) != len(known) or any(name not in known or known[name].updated_at != at for name, at in rows):
+            current = {each.id: each for each in self.all(Memory, project_ids)}
+            known.clear()
+            known.update(current)
+        return [memory for memory in known.values() if not memory.superseded_by]
+
     def put(self, record: R) -> None:
         row = (record.id, record.project.id, record.updated_at, encode(record))
         self.query(f"INSERT OR REPLACE INTO {_TABLES[type(record)][0]} VALUES (?, ?, ?, ?)", *row)

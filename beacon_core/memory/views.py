@@ -1,6 +1,7 @@
 """Memory records as public JSON. Keys may be added, never changed or removed."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import orjson
 from attrs import asdict
@@ -8,15 +9,17 @@ from attrs import asdict
 from beacon_core.learning import rubric
 from beacon_core.learning.symptoms import SAID
 from beacon_core.memory import lessons
-from beacon_core.memory.impact import Impact
 from beacon_core.memory.recall import CONTEXT_LIMIT, Hit
 from beacon_core.model.codec import present
-from beacon_core.model.episode import Suggestion
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
 from beacon_core.model.trace import event_id
 from beacon_core.text import cut
 from beacon_core.traces.views import Json, project_json
+
+if TYPE_CHECKING:
+    from beacon_core.memory.impact import Impact
+    from beacon_core.model.episode import Suggestion
 
 SCHEMA_VERSION = "beacon.learning.v1"
 BRIEF_BODY = 1200
@@ -92,7 +95,7 @@ def evaluation_json(evaluation: Evaluation) -> Json:
     } | present(usage=present(**asdict(verdict.usage)), not_promoted_reason=rubric.shortfall(verdict.answers))
 
 
-def suggestion_json(suggestion: Suggestion) -> Json:
+def suggestion_json(suggestion: "Suggestion") -> Json:
     return {
         "id": suggestion.id,
         **lesson_json(suggestion.draft),
@@ -108,7 +111,7 @@ def suggestion_json(suggestion: Suggestion) -> Json:
     }
 
 
-def impact_json(impact: Impact) -> Json:
+def impact_json(impact: "Impact") -> Json:
     return {
         "memory_id": impact.memory.id,
         "title": impact.memory.lesson.title,

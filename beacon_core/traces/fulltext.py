@@ -13,7 +13,6 @@ from beacon_core.traces.chunks import Row
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
 RANK = "bm25(search, 4.0, 3.0, 1.5, 1.0)"
 MAX_WORDS = 64
-_UNSPACED = re.compile(f"([{CJK}])")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -46,4 +45,4 @@ def phrases(query: str) -> list[str]:
 
 def _spaced(text: str) -> str:
     """Each CJK character becomes a token, so a phrase finds any run of them."""
-    return text if text.isascii() else _UNSPACED.sub(r" \1 ", text)
+    return text if text.isascii() else re.sub(f"([{CJK}])", r" \1 ", text)

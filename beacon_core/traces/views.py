@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from beacon_core.model.codec import present
 from beacon_core.model.event import Event
@@ -10,9 +10,11 @@ from beacon_core.model.project import Project
 from beacon_core.model.trace import Skipped, Trace, event_id, trace_id
 from beacon_core.redaction import MARKER
 from beacon_core.text import ELLIPSIS, one_line
-from beacon_core.traces.index import Index
 from beacon_core.traces.jsonl import parse_json
-from beacon_core.traces.sync import HarnessReport
+
+if TYPE_CHECKING:
+    from beacon_core.traces.index import Index
+    from beacon_core.traces.sync import HarnessReport
 
 Json: TypeAlias = dict[str, Any]
 
@@ -105,7 +107,7 @@ def skipped_json(skipped: Skipped) -> Json:
     return {"path": skipped.path} | present(line=skipped.line) | {"reason": skipped.reason}
 
 
-def report_json(report: HarnessReport) -> Json:
+def report_json(report: "HarnessReport") -> Json:
     return {
         "harness": report.name,
         "locations": [{"path": str(path), "exists": _exists(path)} for path in report.locations],
@@ -117,7 +119,7 @@ def report_json(report: HarnessReport) -> Json:
     } | present(warning=report.warning)
 
 
-def status_json(index: Index) -> Json:
+def status_json(index: "Index") -> Json:
     [(traces, events, oldest, newest)] = index.query(
         "SELECT count(*), total(event_count), min(nullif(started_at, '')), max(ended_at) FROM traces"
     )
