@@ -1,49 +1,56 @@
 PYTHON ?= python3
+# What users run: the `all` extra, and nothing else.
 VENV := .venv
-BIN := $(VENV)/bin
+# Also the semantic plugin and the tools, apart so that they do not change how `beacon` behaves or how fast it starts.
+DEV ?= .venv-dev
 PLUGINS := $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PROJECTS := pyproject.toml constraints.txt $(PLUGINS:%=%/pyproject.toml)
+INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# For other people's programs: a network namespace that has only loopback. Linux only.
+OFFLINE = unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && exec "$$@"' sh
 
-.PHONY: install demo test lint e2e bench
+.PHONY: install demo test lint packages e2e bench
 
 install: $(VENV)/.installed
 
 demo: install
-	home=$$(mktemp -d) && env -i HOME="$$home" PATH="$$PATH" $(BIN)/beacon demo && rmdir "$$home"
+	@home=$$(mktemp -d) && env -i HOME="$$home" PATH="$$PATH" $(VENV)/bin/beacon demo && rmdir "$$home"
 
-test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+test: $(DEV)/.installed
+	$(DEV)/bin/pytest -q -n auto
 
-lint: $(VENV)/.dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict beacon_core $(wildcard plugins/*/beacon_*)
-	$(BIN)/lint-imports
+lint: $(DEV)/.installed
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy --strict beacon_core $(wildcard plugins/*/beacon_*)
+	$(DEV)/bin/lint-imports
 
-$(VENV)/.installed: pyproject.toml constraints.txt $(PLUGINS:%=%/pyproject.toml)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Beacon needs Python 3.11 or later: make PYTHON=python3.11")'
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(PIP) -e . $(PLUGINS:%=-e %)
-	@touch $@
+packages: $(DEV)/.installed
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" .ci/packages
 
-$(VENV)/.dev: $(VENV)/.installed requirements-dev.txt
-	$(PIP) -r requirements-dev.txt
-	@touch $@
-
-# These two run other people's programs, so they get a network namespace that has only loopback. Linux only.
-OFFLINE = unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && exec "$$@"' sh
-
-e2e: $(VENV)/.dev .e2e/.installed
-	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.e2e/node_modules/.bin:$$PATH" $(OFFLINE) pytest -q e2e --basetemp=/var/tmp/beacon-e2e
+e2e: $(DEV)/.installed .e2e/.installed
+	PATH="$(CURDIR)/$(DEV)/bin:$(CURDIR)/.e2e/node_modules/.bin:$$PATH" $(OFFLINE) pytest -q e2e --basetemp=/var/tmp/beacon-e2e
 
 bench: install .bench/peer/.installed
-	$(OFFLINE) $(BIN)/python benchmarks/speed.py .bench .bench/peer/bin/agentsview $(PARTS)
+	@$(OFFLINE) $(VENV)/bin/python benchmarks/speed.py .bench .bench/peer/bin/agentsview $(PARTS)
 
-.bench/peer/.installed:
-	$(PYTHON) -m venv .bench/peer && .bench/peer/bin/python -m pip install --quiet agentsview==0.46.1
+%/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Beacon needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $*
+
+$(VENV)/.installed: $(PROJECTS) | $(VENV)/bin/python
+	$(VENV)/bin/python $(INSTALL) -e . $(patsubst %,-e %,$(filter-out plugins/recall_semantic,$(PLUGINS)))
+	@touch $@
+
+$(DEV)/.installed: $(PROJECTS) requirements-dev.txt | $(DEV)/bin/python
+	$(DEV)/bin/python $(INSTALL) -r requirements-dev.txt -e . $(PLUGINS:%=-e %)
 	@touch $@
 
 .e2e/.installed: e2e/package.json
 	mkdir -p .e2e && cp e2e/package.json .e2e/
 	npm install --prefix .e2e --silent --no-package-lock
+	@touch $@
+
+.bench/peer/.installed: | .bench/peer/bin/python
+	.bench/peer/bin/python -m pip install --quiet --disable-pip-version-check agentsview==0.46.1
 	@touch $@

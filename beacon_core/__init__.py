@@ -14,6 +14,7 @@ from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
 from beacon_core.traces.files import find_sources, open_source
+from beacon_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from beacon_core.keywords import keyword_matches
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from beacon_core.traces.sqlite import database_stamp, open_database, table_names
     from beacon_core.traces.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
 
-__version__ = "0.1.0"
 
 __all__ = [
     "Answer",

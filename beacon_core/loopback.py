@@ -23,10 +23,13 @@ def listen(address: str) -> socket.socket:
         raise BeaconError(f"{address} is not a loopback address; use 127.0.0.1, [::1] or localhost")
     host = "127.0.0.1" if host.lower() == "localhost" else host.strip("[]")
     try:
-        return socket.create_server((host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
         raise BeaconError(f"cannot listen on {address}: {cause}; choose another with --addr") from error
+    # Connections inherit it; without it, each small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def authority(listener: socket.socket) -> str:

@@ -13,12 +13,13 @@ from typing import Any, TypeVar
 import pluggy
 from attrs import Factory, define
 
-from beacon_core import __version__, hookspecs
+from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Setting
 from beacon_core.redaction import Redaction
+from beacon_core.version import __version__
 
 GROUP = "beacon.plugins"
 HOOKS: dict[type, str] = {

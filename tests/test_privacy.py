@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import click
-from support import Session, ask, fake_token, install_plugin, remember, repository, run, spawn, stored_bytes
+from support import BEACON, Session, ask, fake_token, install_plugin, remember, repository, run, spawn, stored_bytes
 
 from beacon_core import Environment, lookup
 from beacon_core.app import Beacon
@@ -91,8 +91,13 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     (home / "guard/sitecustomize.py").write_text(GUARD)
     monkeypatch.setenv("PYTHONPATH", str(home / "guard"))
     spawn(*RUN, "--evaluator", "local")
-    # The model download is the one other command that may connect, and does nothing else.
-    for name in (each for each in leaves(tree.root) if each != "memory semantic download"):
+    # The model download is the one other command that may connect. The dashboard runs until it is stopped.
+    with subprocess.Popen(
+        [*BEACON, "endpoint", "dashboard", "--addr", "127.0.0.1:0"], stdout=subprocess.PIPE
+    ) as server:
+        assert server.stdout.readline()
+        server.terminate()
+    for name in (each for each in leaves(tree.root) if each not in ("memory semantic download", "endpoint dashboard")):
         needs_terminal = name == "memory review"
         spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL, code=int(needs_terminal))
     assert not (home / "sockets").exists()

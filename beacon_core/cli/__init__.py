@@ -1,5 +1,6 @@
 """The `beacon` command. Each command parses its arguments, calls the core and prints."""
 
+import gc
 import io
 import sys
 
@@ -10,4 +11,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    root(prog_name="beacon")
+    # Start-up makes many objects and little garbage: collect less often, and not at all on the way out.
+    gc.set_threshold(50_000)
+    try:
+        root(prog_name="beacon")
+    finally:
+        gc.freeze()

@@ -4,9 +4,9 @@ import platform
 
 import click
 
-from beacon_core import __version__
 from beacon_core.cli.output import note
 from beacon_core.cli.run import Run, command
+from beacon_core.version import __version__
 
 
 @command("version")

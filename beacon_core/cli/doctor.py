@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core import __version__, catalogue
+from beacon_core import catalogue
 from beacon_core.cli import output
 from beacon_core.cli.doctor_wiring import check_wiring, wiring_line
 from beacon_core.cli.plugins import plugin_json
@@ -17,6 +17,7 @@ from beacon_core.registry import Plugin
 from beacon_core.text import count
 from beacon_core.traces.sync import HarnessReport, survey
 from beacon_core.traces.views import report_json
+from beacon_core.version import __version__
 
 
 @command("doctor", traces=True)

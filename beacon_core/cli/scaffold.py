@@ -7,9 +7,10 @@ from string import Template
 
 import click
 
-from beacon_core import __version__, atomic
+from beacon_core import atomic
 from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
+from beacon_core.version import __version__
 
 
 @command("new")

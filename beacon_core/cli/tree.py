@@ -6,12 +6,12 @@ from importlib import import_module
 
 import click
 
-from beacon_core import __version__
 from beacon_core.cli.output import fail, warn
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command
 from beacon_core.registry import Registry
+from beacon_core.version import __version__
 
 _GROUPS = {
     "endpoint": "Read and search the history that agents left on this machine.",

@@ -11,11 +11,12 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from beacon_core import __version__, lookup
+from beacon_core import lookup
 from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError, describe
 from beacon_core.mcp import stdin
 from beacon_core.traces.views import Json
+from beacon_core.version import __version__
 
 _INSTRUCTIONS = (
     "Lessons that earlier agents learned in a repository and a person approved. Call get_memory_context "

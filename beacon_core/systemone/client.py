@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import httpx
 import tenacity
 
-from beacon_core import __version__
 from beacon_core.errors import EvaluatorError
 from beacon_core.loopback import is_loopback
 from beacon_core.model.evaluation import Request
 from beacon_core.systemone.wire import error_detail
+from beacon_core.version import __version__
 
 MAX_REPLY = 2 << 20
 _ATTEMPTS = 3

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import socket
 import threading
 import webbrowser
 from contextlib import suppress
@@ -37,8 +36,6 @@ def dashboard(addr: str, open_browser: bool, no_sync: bool, as_json: bool, log_p
     flags = ["--log-path", str(environment.log_path)] if log_path else ["--system"] if system else []
     browser = Browser(environment, warn)
     with listen(addr) as listener:
-        # Connections inherit this. Without it a small reply waits 40 ms for the client's delayed acknowledgement.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if not no_sync:
             browser.refresh()
         token = secrets.token_urlsafe(32)
