@@ -38,6 +38,8 @@ def open_to_write(path: Path) -> sqlite3.Connection:
     with explained(path):
         connection = _connect(path, "mode=rw")
         connection.execute("PRAGMA secure_delete = ON")
+        # Room for a whole batch, or SQLite spills it early and locks readers out until the commit.
+        connection.execute("PRAGMA cache_size = -16000")
     return connection
 
 

@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\((?:[^()]|\([^()]*\))*\)|\\.|[^\s;|&<>()'"\\])+)""",
     re.VERBOSE | re.DOTALL,
 )
+_SPECIAL = re.compile(r"""[\n;|&<>()'"\\#]""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = frozenset(["if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}"])
 _WRAPPERS = frozenset(["sudo", "env", "time", "timeout", "nohup", "nice", "exec", "stdbuf"])
@@ -64,10 +65,12 @@ class Step:
 
 @lru_cache(4096)
 def steps(line: str) -> tuple[Step, ...]:
+    if not _SPECIAL.search(line):
+        found = [_step(words, False, "\n", "")] if (words := line.split()) else []
+        return tuple(step for step in found if step.words or step.variables)
     if "<<" in line:
         line = _HEREDOC.sub(r"- \3", line)
-    found: list[Step] = []
-    words: list[str] = []
+    found, words = [], []
     piped, writes = False, ""
     for token in _TOKEN.finditer(line.replace("\\\n", " ") + "\n"):
         kind, text = token.lastgroup, token[0]
@@ -97,5 +100,7 @@ def _step(words: list[str], piped: bool, then: str, writes: str) -> Step:
         elif word not in _KEYWORDS and not (wrapped and (word[0] == "-" or word[0].isdigit())):
             break
         start += 1
+    if not start:
+        return Step((), tuple(words), piped, then, writes, ())
     wrappers = tuple(word for word in words[:start] if word not in _KEYWORDS and word not in ("env", *variables))
     return Step(tuple(variables), tuple(words[start:]), piped, then, writes, wrappers)

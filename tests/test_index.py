@@ -139,7 +139,10 @@ def test_every_recording_is_under_its_project_though_the_folders_are_gone():
     assert ask(*TRACES, "list", "--harness", "codex", "--project", "/home/dev/storefront")["total_matched"] == 5
 
 
-def test_several_processes_give_the_same_index_as_one(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 2], ids=["fork", "spawn"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_several_processes_give_the_same_index_as_one(monkeypatch, threads):
+    monkeypatch.setattr(workers.threading, "active_count", lambda: threads)
     lay_recordings("claude", "codex")
     alone = ask(*TRACES, "list")
     run(*TRACES, "reset", "--yes")

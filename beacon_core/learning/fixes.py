@@ -64,7 +64,8 @@ def _pass_after(
         after = changes.same_job(step, event.command, symptom) if event.status == "ok" else None
         if not after or changes.elsewhere(events[position], step, event, after, symptom):
             continue
-        if runs.proves(event) and symptoms.output_signature(event.output) != signature:
+        still_there = runs.is_masked(event.command) and symptoms.output_signature(event.output) == signature
+        if runs.proves(event) and not still_there:
             return index, after
     return None
 

@@ -148,8 +148,8 @@ def symptom(output: str) -> Symptom:
             elif not _NOT_AN_ERROR.match(line.lower()):
                 detailed = _detailed(line, data[position : position + 2000].decode(errors="ignore"))
                 return Symptom(detailed, _true_cause(detailed.lower(), cause))
-    lines = [line.strip() for line in output.split("\n") if line.strip() and not _SUMMARY.search(line.lower())]
-    return Symptom((lines[-1] if lines else fallback)[:400], "other")
+    lines = (line.strip()[:400] for line in reversed(output.split("\n")))
+    return Symptom(next((line for line in lines if line and not _SUMMARY.search(line.lower())), fallback), "other")
 
 
 def _detailed(line: str, following: str) -> str:
@@ -170,6 +170,7 @@ def shows_error(output: str) -> bool:
     return bool(output and _pattern(_SURE).search(output.encode(errors="replace").lower()))
 
 
+@lru_cache(256)
 def signature(line: str) -> str:
     """An error line without what differs between two meetings with the same problem."""
     text = _PREFIX.sub("", _RELAYED.sub("", line[:400].strip()).strip().lower())

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
@@ -75,8 +76,10 @@ def _in_processes(
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
+    # A fork starts with its imports done, but is safe only on Linux and before any other thread.
+    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
     try:
-        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (environment, analyse))
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context(method), _start, (environment, analyse))
     except (OSError, NotImplementedError):
         return
     running: deque[Future[list[Reading]]] = deque()
@@ -95,7 +98,6 @@ def _in_processes(
 
 def _start(environment: Environment, analyse: Analyse) -> None:
     import signal
-    import threading
 
     global _worker
     # Parsing makes millions of short-lived objects and no cycles.
