@@ -255,8 +255,29 @@ def test_addresses_go_only_from_outbound_text(redact, outbound, template, privat
 
 
 @pytest.mark.parametrize(
+    ("template", "private"),
+    [
+        ("ip-¤.ec2.internal", "10-0-0-5"),
+        ("ubuntu@ip-¤:~$", "172-31-4-20"),
+        ("¤.default.pod.cluster.local", "10-244-1-7"),
+        ("host_¤", "10.0.0.7"),
+        ("host_¤_error.log", "192.168.0.7"),
+        ("host_¤", "fd12:3456::1"),
+        ("?next=http%3A%2F%2F¤%3A80", "10.0.0.7"),
+        ("?to=¤&page=2", "bob%40corp.com"),
+        ("?to=¤", "bob%2Btag%2540corp.com"),
+    ],
+)
+def test_addresses_inside_names_and_urls_go_from_outbound_text(outbound, template, private):
+    assert outbound(template.replace("¤", private)) == template.replace("¤", MARKER)
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "ip-8-8-8-8.example.com ip-172-32-0-1 log-10-12-25-30.txt 2026-10-10-12-30",
+        "version_10.0.0.1 lib_10.1.2.3_amd64.deb lib_10.1.2.3.tar.gz",
+        "git%40example.com pkg%401.2.3 logo%402x.png npm%2F%40scope.name",
         "git@example.com:acme/app.git ssh://git@example.com/app org-1@example.com:acme/app.git",
         "pkg@1.2.3 @scope/pkg@2.0.0-rc.next logo@2x.png a@b.transpose(0)",
         "127.0.0.1 ::1 0.0.0.0 8.8.8.8 172.32.0.1 2001:db8::1",

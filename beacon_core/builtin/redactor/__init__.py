@@ -6,7 +6,7 @@ from functools import cached_property
 from beacon_core import Environment, Redactor, hookimpl
 from beacon_core.builtin.redactor.config import Config, read_config
 
-RULES_VERSION = "2"
+RULES_VERSION = "3"
 """Change it whenever the rules hide more."""
 
 

@@ -3,12 +3,19 @@
 import re
 from ipaddress import IPv4Address, IPv4Network, IPv6Address
 
-from beacon_core.builtin.redactor.rule import Rule, Span
+from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
 
 _PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "100.64.0.0/10")))
-_IPV4_START = r"(?:10|172|192|169|100)\.\d{1,3}\.\d{1,3}\.\d"
-_VERSION_BEFORE = re.compile(r"(?i)(?:version|ver|build|release)[\"']?[ :=]{1,3}[\"']?\Z|(?:[=~<>]=|\d\.)\Z")
-_VERSION_AFTER = re.compile(r"\w|\.\d\b|\.\d+\.\d|-(?:rc|alpha|beta|dev|\d{1,2}[a-z])|\.(?:post|dev|tar|zip|jar|whl)")
+_FIRST_OCTET = "(?:10|172|192|169|100)"
+# Unlike most words, an address also starts after an underscore, and where an encoded URL has its host.
+_START = rf"(?:{WORD_START}|%2[Ff]|%40|_)"
+_SEPARATOR = re.compile(r"(?:\\[nrt]|\\u00..|%..|_)?")
+_AT = re.compile("@|%(?:25)?40")
+_DASHED = re.compile(r"\d+-\d+-\d+-\d+")
+_VERSION_BEFORE = re.compile(r"(?i)(?:version|ver|build|release)[\"']?[ :=_]{1,3}[\"']?\Z|(?:[=~<>]=|\d\.)\Z")
+_VERSION_AFTER = re.compile(
+    r"[^\W_]|_(?:x86|x64|amd64|arm64|all)|\.\d\b|\.\d+\.\d|-(?:rc|alpha|beta|dev|\d{1,2}[a-z])|\.(?:post|dev|tar|zip|jar|whl)"
+)
 _ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-f]{4}")
 _PACKAGE_VERSION = re.compile(r"v?\d+\.\d")
 _CALL_OR_REMOTE = re.compile(r"\(|:[\w.-]{1,80}/[\w./-]{1,200}\.git\b")
@@ -25,26 +32,43 @@ def _skip_escape(text: str, start: int) -> int:
 
 def _read_email(text: str, start: int, end: int) -> list[Span]:
     start = _skip_escape(text, start)
-    address = text[start:end]
-    user, _, host = address.partition("@")
+    *users, host = _AT.split(text[start:end])
+    user = "@".join(users)
+    # An encoded URL's path, such as `%2F%40scope`, has no user.
+    if user.lower().endswith(("%2f", "%2fgit")):
+        return []
     if user in ("git", "hg", "") or host.rpartition(".")[2] in _FILE_TYPES or text.endswith("://", 0, start):
         return []
     return [] if _PACKAGE_VERSION.match(host) or _CALL_OR_REMOTE.match(text, end) else [(start, end)]
 
 
+def _skip_separator(text: str, start: int) -> int:
+    found = _SEPARATOR.match(text, start)
+    return found.end() if found else start
+
+
+def _is_private(address: str) -> bool:
+    try:
+        parsed = IPv4Address(address)
+    except ValueError:
+        return False
+    return any(parsed in network for network in _PRIVATE)
+
+
 def _read_ipv4(text: str, start: int, end: int) -> list[Span]:
-    start += 2 * (text[start] == "\\")
+    start = _skip_separator(text, start)
     if _VERSION_BEFORE.search(text, max(start - 12, 0), start) or _VERSION_AFTER.match(text, end, end + 12):
         return []
-    try:
-        address = IPv4Address(text[start:end])
-    except ValueError:
-        return []
-    return [(start, end)] if any(address in network for network in _PRIVATE) else []
+    return [(start, end)] if _is_private(text[start:end]) else []
+
+
+def _read_host_name(text: str, start: int, end: int) -> list[Span]:
+    found = _DASHED.search(text, _skip_separator(text, start), end)
+    return [found.span()] if found and _is_private(found[0].replace("-", ".")) else []
 
 
 def _read_ipv6(text: str, start: int, end: int) -> list[Span]:
-    start += 2 * (text[start] == "\\")
+    start = _skip_separator(text, start)
     end -= text.endswith(":", start, end) and not text.endswith("::", start, end)
     try:
         IPv6Address(text[start:end])
@@ -55,14 +79,20 @@ def _read_ipv6(text: str, start: int, end: int) -> list[Span]:
 
 RULES = (
     Rule(
-        pattern=r"\w[\w.%+-]*(?:'[\w.+-]+)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b",
-        gate=r"@[A-Za-z0-9-]+\.",
+        pattern=rf"\w[\w.%+-]*(?:'[\w.+-]+)?(?:{_AT.pattern})(?:[A-Za-z0-9-]+\.)+[A-Za-z]{{2,}}\b",
+        gate=rf"(?:{_AT.pattern})[A-Za-z0-9-]+\.",
         read=_read_email,
     ),
-    Rule(pattern=rf"(?:\b|\\[nrt]){_IPV4_START}\d*", read=_read_ipv4),
+    Rule(pattern=rf"{_START}{_FIRST_OCTET}\.\d{{1,3}}\.\d{{1,3}}\.\d+", read=_read_ipv4),
+    # Dates and times have dashes too, so only `ip-` or a host name's domain makes these an address.
+    Rule(pattern=rf"{_START}ip-{_FIRST_OCTET}(?:-\d+){{3}}", read=_read_host_name),
+    Rule(
+        pattern=rf"{_START}{_FIRST_OCTET}(?:-\d+){{3}}(?:\.[a-z][a-z0-9-]*)*\.(?:internal|local|pod|nip\.io|sslip\.io)\b",
+        read=_read_host_name,
+    ),
     # Unique local and link-local addresses.
     Rule(
-        pattern=r"(?i)(?:\b|\\[nrt])(?:f[cd][0-9a-f]|fe[89ab])[0-9a-f]:[0-9a-f:]+",
+        pattern=rf"{_START}(?i:(?:f[cd][0-9a-f]|fe[89ab])[0-9a-f]:[0-9a-f:]+)",
         read=_read_ipv6,
     ),
 )
