@@ -22,8 +22,8 @@ from beacon_harness_atif.calls import Calls
 
 # The prompt templates of mini-swe-agent and Terminus, around the task.
 _TEMPLATES = (
-    re.compile(r"Please solve this issue: (.*)\n\s*You can execute bash commands and edit files", re.DOTALL),
-    re.compile(r"You are an AI assistant .*?\nTask Description:\n(.*)\nCurrent terminal state:", re.DOTALL),
+    re.compile(r"Please solve this issue: (.*)\n[^\S\n]*You can execute bash commands and edit files", re.DOTALL),
+    re.compile(r"You are an AI assistant (?>.*?\nTask Description:\n)(.*)\nCurrent terminal state:", re.DOTALL),
 )
 
 

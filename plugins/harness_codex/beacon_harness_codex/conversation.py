@@ -15,8 +15,8 @@ from beacon_harness_codex.thread import Thread
 
 MODEL_VIEW = "response_item"
 _MAX_UNCONFIRMED = 16
-_CWD = re.compile(r"<cwd>(.+)</cwd>|Current working directory: (.+)")
-_USER_SHELL = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>\s*<result>\n?(.*)</result>", re.DOTALL)
+_CWD = re.compile(r"<cwd>((?:(?!<cwd>).)+)</cwd>|Current working directory: (.+)")
+_USER_SHELL = re.compile(r"<user_shell_command>\s*<command>(?>(.*?)</command>\s*<result>\n?)(.*)</result>", re.DOTALL)
 _CIPHERTEXT = re.compile(r"[\w+/=-]{60,}")
 
 

@@ -18,7 +18,7 @@ _DENIED = re.compile(
     r"|approval (?:policy is|required by policy)"
 )
 _REJECTION = re.compile(r"Rejected\(\\*\"(?!Failed to)")
-_WORDS = re.compile(r"rejected by (?:the )?user: *(.+?)(?:\\*\"\).{0,6})?$", re.DOTALL)
+_WORDS = re.compile(r"rejected by (?:the )?user: *(.+?)(?:(?<!\\)\\*\"\).{0,6})?$", re.DOTALL)
 _FAILED = re.compile(r"(?:[\w.]+ (?:verification )?failed|failed (?:to|in)|execution error|unsupported |err: )")
 _ITEM_STATUSES: dict[object, Status] = {"completed": "ok", "failed": "failed", "declined": "denied"}
 

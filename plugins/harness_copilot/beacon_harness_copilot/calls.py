@@ -38,7 +38,7 @@ _STOPPERS = frozenset(("stop_bash", "stop_powershell"))
 _REFUSALS = frozenset(("denied", "rejected"))
 # "exited" is the wording of 1.0.22.
 _EXITED = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>")
-_RUNNING = re.compile(r"<command (?:with|started in [a-z ]+ with) shellId: ([^\s>]+).*>")
+_RUNNING = re.compile(r"<command (?:with|started in [a-z ]+ with) shellId: ([^\s>]++).*>")
 
 
 class Calls:

@@ -31,7 +31,7 @@ _WORKSPACE = re.compile(r"^Workspace Path: (.+)$", re.MULTILINE)
 _TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+), (\d+), (\d+):(\d+)\s([AP])M \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _EXIT = re.compile(r"Exit code: (-?\d+)\s*")
-_FENCED = re.compile(r"Command output[^\n]*\n+```\n(.*?)\n?```(?!.*```)", re.DOTALL)
+_FENCED = re.compile(r"Command output[^\n]*\n+```\n(.*)```", re.DOTALL)
 
 
 def message_items(session: str, subagent: bool, message: Record) -> Iterator[Item]:
@@ -64,7 +64,8 @@ def _prompt(session: str, subagent: bool, content: Any) -> Iterator[Item]:
     context, rest = text[:start], text[start:]
     if "<user_info>" in context and (folder := _WORKSPACE.search(context)):
         yield TraceInfo(session_id=session, cwd=folder[1].strip())
-    if query := _QUERY.search(rest):
+    # Without this end, every unclosed opening would scan all the text after it.
+    if query := _QUERY.search(rest, 0, rest.rfind("</user_query>") + len("</user_query>")):
         text = query[1]
     elif _INJECTED.match(text):
         text = rest
@@ -114,7 +115,7 @@ def _result(part: Record, verdict: Record) -> Result:
     if shell and (match := _EXIT.match(output)):
         code, output = int(match[1]), output[match.end() :]
         if fenced := _FENCED.match(output):
-            output = fenced[1]
+            output = fenced[1].removesuffix("\n")
     status: Status
     if details.keys() & {"rejected", "permissionDenied"}:
         status, code = "denied", None

@@ -47,13 +47,20 @@ def _outcome(call: Record) -> tuple[Status, str]:
     status = _STATUSES.get(call.get("status", ""), "unknown")
     result = call.get("result") or []
     parts = result if isinstance(result, list) else [result]
-    responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
-    if not responses:
+    if (response := _response(parts)) is None:
         return "unknown" if status == "ok" else status, ""
-    response = responses[0]
     text = json_text(response.get("error") or response.get("output", response))
     if wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[1]
     if response.get("error"):
         status = "denied" if _REFUSED.match(text) else "interrupted" if status == "interrupted" else "failed"
     return status, text
+
+
+def _response(parts: list[object]) -> Record | None:
+    """A garbled result counts as none: the call was still made, and this record replaces its earlier ones."""
+    for part in parts:
+        match part:
+            case {"functionResponse": {"response": dict(response)}}:
+                return response
+    return None

@@ -115,10 +115,15 @@ class _Session:
         return ()
 
     def _replace(self, messages: object) -> Iterator[Item]:
-        ids = [message["id"] for message in _listed(messages)]
-        for key, message in zip(ids, _listed(messages), strict=True):
-            if key not in self._timeline:
-                yield from guarded(self._message, message, what="a message")
+        ids = []
+
+        def keep(message: Record) -> tuple[()]:
+            is_known = message["id"] in self._timeline
+            ids.append(message["id"])
+            return () if is_known else self._message(message)
+
+        for message in _listed(messages):
+            yield from guarded(keep, message, what="a message")
         self._timeline.keep_only(ids)
 
 

@@ -16,7 +16,8 @@ _STOPPED = ("Command was cancelled", "Command terminated by signal")
 _TIMED_OUT = "Command was automatically cancelled"
 _BACKGROUND = ("Command moved to background", "Command is running in background")
 _USER_COMMAND = re.compile(
-    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```\s*",
+    r"I ran the following shell command:\n```sh\n"
+    r"(?>(.*?)\n```\n\nThis produced the following result:\n```\n)(.*)\n```\s*",
     re.DOTALL,
 )
 _USER_EXIT = re.compile(r"Command exited with code (-?\d{1,10})\.\n?")

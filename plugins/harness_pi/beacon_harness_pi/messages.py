@@ -7,11 +7,14 @@ from beacon_core import Event, Item, Record, Skipped, content_text, exit_status,
 from beacon_harness_pi.calls import result_items, tool_events
 
 # `@file` and `/skill:name` are expanded ahead of the typed words, with no flag.
+_FILE = r'<file name="(?>[^\n]*?">)'
 _SPLICED = re.compile(
-    r'<file name="[^\n]*?">(?:</file>|\n.*?\n</file>|.*?</file>)(?:\n|\Z)'
+    rf"{_FILE}.*?</file>(?:\n|\Z)"
     r'|<skill name="(?P<skill>[^"]+)" location="[^"]*">.*?\n</skill>(?:\n\n|\Z)',
     re.DOTALL,
 )
+# A text file closes on a line of its own, so a `</file>` within its lines does not end it.
+_TEXT_FILE = re.compile(rf"{_FILE}\n.*?\n</file>(?:\n|\Z)", re.DOTALL)
 # `hookMessage` is what file version 2 calls `custom`.
 _INJECTED = frozenset(("system", "custom", "hookMessage", "branchSummary", "compactionSummary"))
 
@@ -28,9 +31,10 @@ def _user(message: Record) -> Iterator[Item]:
     if isinstance(content, list):
         content = "\n".join(block["text"] for block in content if block["type"] != "image")
     text, position = content_text(content), 0
-    while spliced := _SPLICED.match(text, position):
+    last_close = f"{text}\n".rfind("\n</file>\n")
+    while spliced := (position < last_close and _TEXT_FILE.match(text, position)) or _SPLICED.match(text, position):
         position = spliced.end()
-        if spliced["skill"]:
+        if spliced.lastgroup == "skill":
             yield Event(type="session", text=f"/skill:{spliced['skill']}")
     yield Event(type="user_message", text=text[position:])
 
