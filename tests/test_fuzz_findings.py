@@ -111,3 +111,10 @@ def test_gemini_keeps_the_good_messages_of_a_replaced_history(home, bad):
     update = {"$set": {"messages": [bad, {"id": "c", "type": "user", "content": "go"}]}}
     found = history(GeminiNormalizer(), home / "session-a.jsonl", GEMINI_HEADER, update)
     assert ([each.text for each in found.events["a"]], len(found.skipped)) == (["go"], 1)
+
+
+def test_gemini_keeps_a_call_whose_later_version_is_garbled(home):
+    calls = [{"name": name, "args": {"command": "make"}} for name in ("run_shell_command", None)]
+    versions = [{"id": "c", "type": "gemini", "content": "", "toolCalls": [call]} for call in calls]
+    found = history(GeminiNormalizer(), home / "session-a.jsonl", GEMINI_HEADER, *versions)
+    assert ([each.command for each in found.events["a"]], len(found.skipped)) == (["make"], 1)

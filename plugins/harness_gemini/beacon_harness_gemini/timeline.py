@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from beacon_core import Event, Item
+from beacon_core import Event, Item, Skipped
 
 
 class Timeline:
@@ -34,6 +34,11 @@ class Timeline:
         elif new and snapshot and any(self._messages.values()):
             # With nothing before the snapshot, the copies are all that is left of the recent turns.
             self._snapshot_time = timestamp
+        if problems := [each for each in items if isinstance(each, Skipped)]:
+            # A garbled version must not take away what an earlier one held.
+            earlier = [each for each in self._messages.get(key, ()) if not isinstance(each, Skipped)]
+            if len(earlier) > len(items) - len(problems):
+                items = [*earlier, *problems]
         self._messages[key] = items
 
     def end_compression(self) -> None:
