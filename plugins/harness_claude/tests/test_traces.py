@@ -4,7 +4,7 @@ import sys
 import pytest
 from beacon_harness_claude import ClaudeCodeNormalizer, beacon_normalizers
 
-from beacon_core import Environment, Event, Source, TraceInfo, Wiring
+from beacon_core import Environment, Event, Source, TraceInfo
 
 
 def items(log, kind):
@@ -19,7 +19,9 @@ def test_the_config_folder_can_be_moved(home):
     assert normalizer.locations(usual) == [home / ".claude" / "projects"]
     assert normalizer.locations(moved) == [home / "work" / "projects"]
     assert not normalizer.wiring(usual).present
-    assert normalizer.wiring(moved) == Wiring(present=True, project_skills=".claude/skills")
+    wiring = normalizer.wiring(moved)
+    assert (wiring.present, wiring.user_skills) == (True, home / "work" / "skills")
+    assert wiring.mcp.path == home / "work" / ".claude.json"
 
 
 def test_loading_the_plugin_does_not_import_the_reader():
