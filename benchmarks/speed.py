@@ -3,6 +3,7 @@
 usage: speed.py WORK_FOLDER AGENTSVIEW [history] [mcp] [scale]
 """
 
+import itertools
 import json
 import re
 import shutil
@@ -10,7 +11,7 @@ import sys
 from pathlib import Path
 
 from measure import Timed, mcp, median, timed
-from stage import BEACON
+from stage import BEACON, ask
 
 from beacon_core import Environment, Lesson
 from beacon_core.app import Beacon
@@ -24,7 +25,7 @@ SYNC = (*BEACON, "endpoint", "sync")
 
 
 def row(work: str, ours: float, peer: str, theirs: float, target: str, met: bool, unit: str = "s") -> None:
-    figures = [f"{each:,.{2 if unit == 's' else 0 if each > 20 else 1}f} {unit}" for each in (ours, theirs)]
+    figures = [f"{each:,.{2 if unit == 's' else 1 if unit == 'ms' else 0}f} {unit}".strip() for each in (ours, theirs)]
     cells = (work, figures[0], f"{peer}: {figures[1]}", f"{ours / theirs:.2f}", target, "yes" if met else "**no**")
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -128,36 +129,40 @@ def renumbered(data: bytes, copy: int) -> bytes:
     return re.sub(rb"-[0-9a-f]{2}(?=[0-9a-f]{10}\")", b"-%02x" % copy, data)
 
 
-def scale(home: Path, work: Path) -> None:
-    small = cold(home).seconds / floor(home).seconds
-    files = sorted(home.rglob("*.jsonl"))
-    for name in ("10,000 sessions", "One 1 GB session"):
-        shutil.rmtree(large := work / "large", ignore_errors=True)
-        if name.startswith("10"):
-            for path, copy in ((path, copy) for path in files for copy in range(10)):
-                target = large / path.relative_to(home).with_stem(f"{path.stem[:-12]}{copy:02x}{path.stem[-10:]}")
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(renumbered(path.read_bytes(), copy))
-        else:
-            (target := large / ".codex/sessions/rollout-long.jsonl").parent.mkdir(parents=True)
-            rollouts = [path for path in files if ".codex" in path.parts]
-            with target.open("wb") as stream:
-                while stream.tell() < 1e9:
-                    data = renumbered(rollouts[stream.tell() % len(rollouts)].read_bytes(), stream.tell() % 256)
-                    stream.write(data.partition(b"\n")[2] if stream.tell() else data)
+def many_sessions(home: Path, target: Path) -> None:
+    for path in sorted(home.rglob("*.jsonl")):
+        data = path.read_bytes()
+        for copy in range(10):
+            file = target / path.relative_to(home).with_stem(f"{path.stem[:-12]}{copy:02x}{path.stem[-10:]}")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(renumbered(data, copy))
+
+
+def one_long_session(home: Path, target: Path) -> None:
+    (file := target / ".codex/sessions/rollout-long.jsonl").parent.mkdir(parents=True)
+    with file.open("wb") as stream:
+        for number, path in enumerate(itertools.cycle(sorted(home.glob(".codex/**/*.jsonl")))):
+            data = renumbered(path.read_bytes(), number % 256)
+            stream.write(data.partition(b"\n")[2] if number else data)
+            if stream.tell() >= 1e9:
+                break
+
+
+def scale(home: Path, large: Path) -> None:
+    small = median(3, lambda: cold(home)).seconds
+    # One file cannot be shared between processes, so its time is doubled as well as scaled by size.
+    cases = (
+        ("10,000 sessions", many_sessions, 10_000, "10 × the time for 1,000", 10 * small),
+        ("One 1 GB session", one_long_session, 1, "the same rate in one process", 2 * small * 1000 / 516),
+    )
+    for name, write, traces, peer, linear in cases:
+        shutil.rmtree(large, ignore_errors=True)
+        write(home, large)
         base, ours = floor(large, 1), cold(large)
-        # One file cannot be split between processes, so it is allowed twice the ratio.
-        allowed = small * (1.2 if name.startswith("10") else 2.4)
-        row(
-            name,
-            ours.seconds,
-            "floor",
-            base.seconds,
-            f"linear: {allowed:.1f} × floor",
-            ours.seconds / base.seconds <= allowed,
-        )
+        assert ask(large, "endpoint", "traces", "status")["traces"] == traces
+        row(name, ours.seconds, peer, linear, "linear, within 20%", ours.seconds <= 1.2 * linear)
         row(f"{name}, memory", ours.megabytes, "floor", base.megabytes, "300 MB", ours.megabytes < 300, "MB")
-    shutil.rmtree(work / "large")
+    shutil.rmtree(large)
 
 
 def main() -> None:
@@ -176,7 +181,7 @@ def main() -> None:
     if "mcp" in parts:
         serving(work / "mcp")
     if "scale" in parts:
-        scale(home, work)
+        scale(home, work / "large")
 
 
 if __name__ == "__main__":

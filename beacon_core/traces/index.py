@@ -40,6 +40,9 @@ _SCHEMA = (
     "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     fulltext.SCHEMA,
+    # Merge less eagerly than the default of 4: a cold sync adds a segment for every trace.
+    "INSERT INTO search (search, rank) VALUES ('automerge', 16)",
+    "INSERT INTO search (search, rank) VALUES ('crisismerge', 64)",
 )
 
 
