@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beacon_core import catalogue
-from beacon_core.database import DamagedError, UnwritableError
+from beacon_core.database import INDEX_NAME, DamagedError, UnwritableError
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer, Wiring
@@ -37,7 +37,7 @@ class Beacon:
         self.environment = environment
         self.warn = warn
         self.registry = registry or Registry(environment, warn)
-        self.index_path = environment.data_folder / "trace-index.db"
+        self.index_path = environment.data_folder / INDEX_NAME
         self.store_path = environment.data_folder / "memory.db"
         self.recalled: dict[frozenset[str], dict[str, Memory]] = {}
         """By project, so that a server does not decode every memory on every call."""
@@ -172,12 +172,11 @@ class Beacon:
             if place.is_absolute() and self.tree_at(place):
                 found = self.scope(self.project_at(place), store)
                 root = self.tree_at(place if find_checkout(place) else Path(found.project.path))
-                # Files in a home folder would apply to every project, and a bare repository has no files.
-                if (
-                    root
-                    and found.ids & ids
-                    and root != self.environment.home.resolve()
-                    and not (root / "HEAD").exists()
-                ):
+                if root and found.ids & ids and self._holds_project_files(root):
                     return root
         return None
+
+    def _holds_project_files(self, root: Path) -> bool:
+        """Files in a home folder would apply to every project, and a bare repository has no files."""
+        bare = not (root / ".git").exists() and all((root / name).exists() for name in ("HEAD", "objects", "refs"))
+        return not bare and root != self.environment.home.resolve()

@@ -1,8 +1,10 @@
 """Public and read-only: what Beacon holds, for plugins that show it.
 
-Records come in the shapes that the CLI prints with `--json`. Unknown ids raise `NotFoundError`.
+Each method names its keys; the records under them are as the CLI prints them with `--json`.
+Unknown ids raise `NotFoundError`.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -53,14 +55,18 @@ class Browser:
         return sorted(found, key=lambda each: (each["name"].casefold(), each["id"]))
 
     def find_project(self, wanted: str) -> str:
-        """The id that `projects` lists for any of a project's ids, a folder in it, or its name."""
+        """The id that `projects` lists for any of a project's ids or a prefix, a folder in it, or its name."""
         with self._beacon.index() as index, self._beacon.store() as store:
             scopes = self._beacon.scopes(store, index)
             ids = [wanted]
             if wanted not in scopes and "\0" not in wanted:
                 ids = [name for name, scope in scopes.items() if wanted in (scope.project.name, scope.project.path)]
-                if not ids and (wanted == "." or Path(wanted).name != wanted):
-                    ids = sorted(self._beacon.scope(self._beacon.project_at(Path(wanted)), store, index).ids)
+                starts = [name for name in scopes if name.startswith((wanted, f"sha256:{wanted}"))]
+                if not ids and len({scopes[name].project.id for name in starts}) == 1:
+                    ids = starts
+                folder = Path(os.path.expanduser(wanted))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+                if not ids and (folder.is_absolute() or wanted == "."):
+                    ids = sorted(self._beacon.scope(self._beacon.project_at(folder), store, index).ids)
         if found := next((scopes[each].project.id for each in ids if each in scopes), ""):
             return found
         raise NotFoundError(f"project not found: {wanted}; choose one from the list")
@@ -81,7 +87,8 @@ class Browser:
     def lesson(self, record_id: str) -> Json:
         """By a memory's or a candidate's id, superseded ones too.
 
-        `candidate` (with `history`) and `gates`; when they exist, `memory`, `evaluation`, `impact`, and
+        `candidate` (with `history`), `gates` and `indexed_trace_ids` (the cited traces that can be opened);
+        when they exist, `memory`, `evaluation`, `impact`, and
         `sessions`: for each of the project's, its `started_at` and whether it `hit` the lesson's error.
         """
         with self._beacon.index() as index, self._beacon.store() as store:
@@ -104,11 +111,13 @@ class Browser:
         return found
 
     def traces(
-        self, query: str = "", project_id: str = "", harness: str = "", offset: int = 0, limit: int = 50
+        self, *, query: str = "", project_id: str = "", harness: str = "", offset: int = 0, limit: int = 50
     ) -> Json:
         """`traces` (best first, or newest with no query), `total_matched`, and the index's `harnesses`."""
         with self._beacon.index() as index, self._beacon.store() as store:
-            selection = Selection(harness=harness, project_ids=self._ids(store, index, project_id))
+            selection = Selection(
+                harness=harness and self._beacon.harness_name(harness), project_ids=self._ids(store, index, project_id)
+            )
             ids = list(search.ranked(index, query, selection))
             return {
                 "traces": [trace_json(each) for each in index.traces(ids[max(offset, 0) : max(offset, 0) + limit])],
@@ -116,14 +125,14 @@ class Browser:
                 "harnesses": sorted(index.harness_counts()),
             }
 
-    def trace(self, trace_id: str, start: int = 1, limit: int = 200) -> Json:
-        """`trace`, and its `events` from number `start`.
+    def trace(self, trace_id: str, *, offset: int = 0, limit: int = 200) -> Json:
+        """`trace`, and its `events` after the first `offset`.
 
         An event may have a `mark`: `failure`, `change` (part of a fix), `fix` (the proving pass) or `correction`.
         """
         with self._beacon.index() as index:
             trace = index.find(trace_id)
-            start = min(max(start, 1), trace.event_count + 1)
+            start = min(max(offset, 0) + 1, trace.event_count + 1)
             marks = _marks(index, trace)
             events = []
             for event in search.window(index, trace.id, trace.event_count, (), start, limit).events:

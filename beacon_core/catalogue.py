@@ -16,7 +16,7 @@ EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq", "local": "evalua
 
 def install_hint(plugin: str) -> str:
     distribution = "beacon-" + plugin.replace("_", "-")
-    return f"install {distribution} (in a clone of Beacon: pip install ./plugins/{plugin})"
+    return f"install {distribution} (in a clone of Beacon: pip install . ./plugins/{plugin})"
 
 
 def harness_hint(name: str = "") -> str:

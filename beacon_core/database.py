@@ -9,16 +9,17 @@ from pathlib import Path
 from beacon_core.errors import BeaconError, NotFoundError, describe
 
 BUSY_SECONDS = 60
+INDEX_NAME = "trace-index.db"
 
 
 class DamagedError(BeaconError):
     """The file is not a sound database."""
 
     def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            f"{path} is damaged ({cause}) and was left as it is; restore a backup, "
-            "or salvage it with `sqlite3 FILE .recover`"
-        )
+        step = "restore a backup, or salvage it with `sqlite3 FILE .recover`"
+        if path.name == INDEX_NAME:
+            step = "`beacon endpoint traces reindex` rebuilds it"
+        super().__init__(f"{path} is damaged ({cause}) and was left as it is; {step}")
         self.path = path
 
 
@@ -121,7 +122,7 @@ def only_match(noun: str, wanted: str, matches: list[str], hint: str) -> str:
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?{options}"
+    uri = sqlite_uri(path, options)
     return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 
@@ -130,3 +131,9 @@ def _unwritable(path: Path, cause: str) -> UnwritableError:
         f"cannot write {path} ({cause}); run the command outside the sandbox, "
         "or make that folder writable and check that its disk has room"
     )
+
+
+def sqlite_uri(path: Path, options: str) -> str:
+    """SQLite takes no host name, so a Windows share goes in the path: `file:////server/share`."""
+    uri = path.absolute().as_uri()
+    return f"{uri if uri.startswith('file:///') else uri.replace('file://', 'file:////', 1)}?{options}"

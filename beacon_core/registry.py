@@ -173,12 +173,17 @@ class Registry:
 
 
 def _may_redact(plugin: Plugin) -> bool:
-    """A module that cannot be imported can still be read."""
+    """A package that cannot be imported can still be read. Finding a top-level one runs none of its code."""
+    if "redact" in f"{plugin.name} {plugin.distribution}".lower():
+        return True
     try:
-        spec = find_spec(plugin.entry_point.module)
-        return bool(spec and spec.origin and b"beacon_redactors" in Path(spec.origin).read_bytes())
-    except Exception:
-        return False
+        spec = find_spec(plugin.entry_point.module.partition(".")[0])
+        folders = spec.submodule_search_locations or () if spec else ()
+        files = [path for folder in folders for path in Path(folder).rglob("*.py")]
+        files = files or [Path(spec.origin)] if spec and spec.origin else files
+        return any(b"beacon_redactors" in path.read_bytes() for path in files)
+    except (OSError, ValueError, ImportError):
+        return True
 
 
 def _canonical(name: str) -> str:

@@ -226,3 +226,12 @@ def test_a_fork_takes_over_from_a_lost_parent_but_not_from_a_forgotten_one(home)
     parent.unlink()
     run(*TRACES, "reset", "--yes")
     assert ask(*TRACES, "show", "4c7f2fe2")["trace"]["title"] == "Now show me the git status"
+
+
+def test_undoing_a_forget_brings_subagents_back_too():
+    lay_recordings("claude")
+    before = ask(*TRACES, "list")
+    assert len(ask(*TRACES, "forget", "b3458d20", "--yes")["forgotten"]) == 2
+    assert ask(*TRACES, "reindex")["traces"] == before["total_matched"] - 2
+    run(*TRACES, "forget", "--undo", "b3458d20")
+    assert ask(*TRACES, "list") == before

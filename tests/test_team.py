@@ -270,3 +270,12 @@ def test_impact_counts_sessions_before_and_after_and_recalls(shop):
     assert (recurring["before"], recurring["after"]) == ({"hit": 1, "sessions": 3}, {"hit": 1, "sessions": 2})
     assert (recurring["recalled"], recurring["recurs"]) == (1, True)
     assert (other["memory_id"], "before" in other) == (plain["id"], False)
+
+
+def test_export_takes_newly_hidden_text_out_of_a_file(session, shop, home):
+    remember(session, "Deploy", "Use zeta9 for it.")
+    run("memory", "export")
+    (home / ".beacon/config.toml").write_text('[redaction]\npatterns = ["zeta9"]')
+    [path] = ask("memory", "export")["written"]
+    assert "zeta9" not in (shop / path).read_text()
+    assert ask("memory", "export")["written"] == []

@@ -54,7 +54,9 @@ def export(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str
                 continue
         if file:
             shared = evolve(shared, references=_merged_cites(reviewer, file, shared, root))
-        complete = file and file.has_id and set(file.references) == set(shared.references)
+        complete = (
+            file and not (force or file.hidden) and file.has_id and set(file.references) == set(shared.references)
+        )
         if file and complete and same_text and bool(file.superseded_by) == bool(memory.superseded_by):
             result.unchanged += 1
             store.note_shared(memory.id, file.lesson.digest)

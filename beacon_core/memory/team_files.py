@@ -27,6 +27,8 @@ class TeamFile:
     has_id: bool
     """Without one, the id comes from the file's name."""
     lesson: Lesson
+    hidden: bool
+    """Redaction changed the lesson, so the file holds text that it should not."""
     superseded_by: str
     signature: str
     references: tuple[Reference, ...]
@@ -113,7 +115,8 @@ def _read(path: Path, redact: Callable[[str], str]) -> TeamFile:
         path=path,
         memory_id=memory_id,
         has_id=bool(_text(fields, "id")),
-        lesson=lessons.checked(lesson, redact),
+        lesson=(safe := lessons.checked(lesson, redact)),
+        hidden=safe != lessons.checked(lesson, str),
         superseded_by=superseded_by,
         signature=error_key if re.fullmatch("sha256:[0-9a-f]+", error_key) else "",
         references=cites,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from beacon_core.database import sqlite_uri
 from beacon_core.errors import BeaconError
 
 
@@ -16,7 +17,7 @@ def open_database(path: Path) -> Iterator[sqlite3.Connection]:
     """
     # Opening a closed WAL database normally leaves -wal and -shm files in its owner's folder.
     closed = not Path(f"{path}-wal").exists() and _is_wal(path)
-    uri = f"{path.absolute().as_uri()}?{'immutable=1' if closed else 'mode=ro'}"
+    uri = sqlite_uri(path, "immutable=1" if closed else "mode=ro")
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=2, isolation_level=None)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")

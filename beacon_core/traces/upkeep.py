@@ -12,7 +12,9 @@ def forget(index: Index, trace_id: str) -> list[str]:
     ids = [trace_id]
     for each in ids:
         ids += [child for child in index.children(each) if child not in ids]
-    writing.drop_traces(index, ids, for_good=True)
+    # A subagent stays out with its parent, and comes back with it.
+    parents = [trace_id, *(each for each in ids[1:] if index.children(each))]
+    writing.drop_traces(index, ids, keep_out=parents)
     writing.erase(index)
     return ids
 
@@ -28,6 +30,6 @@ def prune(index: Index, days: int, megabytes: int) -> int:
             dropped.append(trace_id)
             excess -= index.query("SELECT total(length(data)) FROM chunks WHERE trace = ?", trace_id)[0][0]
     if dropped:
-        writing.drop_traces(index, dropped, for_good=False)
+        writing.drop_traces(index, dropped)
         writing.erase(index)
     return len(dropped)

@@ -145,15 +145,15 @@ def redact_again(index: Index, trace_id: str, redact: Redaction, redactors: str)
             index.query("INSERT OR REPLACE INTO facts VALUES ('unsettled', 'yes')")
 
 
-def drop_traces(index: Index, ids: Sequence[str], *, for_good: bool) -> None:
-    """With `for_good`, later syncs leave them out too. Call `erase` afterwards."""
+def drop_traces(index: Index, ids: Sequence[str], keep_out: Sequence[str] = ()) -> None:
+    """Later syncs leave out `keep_out`, and their subagents. Call `erase` afterwards."""
     with changing(index):
         for trace in index.traces(ids):
             _replace_chunks(index, trace, trace, [])
             index.query("DELETE FROM traces WHERE id = ?", trace.id)
-            if for_good:
-                index.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace.id)
-        if for_good:
+        for trace_id in keep_out:
+            index.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace_id)
+        if keep_out:
             index.save_forgotten()
         else:
             # A fork may still hold these events, and owns them from now on.
@@ -167,7 +167,7 @@ def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
 
 
 def allow_again(index: Index, wanted: str) -> str:
-    """Undo `drop_traces(for_good=True)` for the trace with this id or id prefix."""
+    """Undo `keep_out` for the trace with this id or id prefix."""
     with changing(index):
         ids = [row[0] for row in index.query("SELECT id FROM forgotten")]
         matches = [each for each in ids if each.startswith(wanted) or each.split(":", 2)[2].startswith(wanted)]

@@ -18,7 +18,9 @@ def traces_page(browser: Browser, request: Request) -> Json:
     page, size = query.number(request, "page", 1), query.limit(request, 50)
 
     def fetch(offset: int) -> Json:
-        return browser.traces(filters["q"], scope["project_id"], filters["harness"], offset, size)
+        return browser.traces(
+            query=filters["q"], project_id=scope["project_id"], harness=filters["harness"], offset=offset, limit=size
+        )
 
     found = fetch((page - 1) * size)
     pager = Pager(page, size, found["total_matched"])
@@ -34,7 +36,7 @@ def trace_page(browser: Browser, request: Request) -> Json:
     page = (target - 1) // EVENTS_PER_PAGE + 1 if target else query.number(request, "page", 1)
 
     def fetch(offset: int) -> Json:
-        return browser.trace(request.path_params["id"], offset + 1, EVENTS_PER_PAGE)
+        return browser.trace(request.path_params["id"], offset=offset, limit=EVENTS_PER_PAGE)
 
     found = fetch((page - 1) * EVENTS_PER_PAGE)
     pager = Pager(page, EVENTS_PER_PAGE, found["trace"]["event_count"])

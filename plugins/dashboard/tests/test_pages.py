@@ -151,7 +151,7 @@ def test_errors_are_pages(serve, learned, home, monkeypatch):
     for path in ("/?page=0", "/?limit=x", "/?state=x", "/?kind=x", "/traces?page=" + "9" * 30):
         assert "must be" in words(client.get(path), 400)
     assert "Traces" in words(client.get("/traces", params={"q": '" AND ( * \0'}))
-    monkeypatch.setattr(Browser, "trace", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(Browser, "trace", lambda *_, **options: 1 / 0)
     assert "ZeroDivisionError" not in words(client.get(trace_link(learned.session.id)), 500)
     assert "ZeroDivisionError" in client.warnings[-1]
     (home / ".beacon/endpoint/memory.db").write_bytes(b"not a database" * 100)
