@@ -29,7 +29,7 @@ def read(tmp_path, data):
         ('{"t":"a\u2028b"}\n'.encode(), ["a\u2028b"]),
         (b'[1]\nnull\n{"t":7}\n{}\n{"t":"a"}\n', [1, 2, 3, 4, "a"]),
         (b"[" * 100_000 + b'\n{"t":"a"}\n', [1, "a"]),
-        (gzip.compress(TWO), ["a", "b"]),
+        (gzip.compress(TWO, mtime=0), ["a", "b"]),
         (zstandard.compress(TWO) * 2, ["a", "b", "a", "b"]),
     ],
     ids=lambda value: repr(value)[:24],
