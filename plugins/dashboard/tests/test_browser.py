@@ -17,8 +17,8 @@ FLAGS = [
 
 
 @pytest.fixture
-def page():
-    """Fails the test on any script error or policy violation."""
+def page(serve):
+    """Fails the test on any script error or policy violation. It takes `serve` so as to close before the server."""
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
