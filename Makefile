@@ -39,11 +39,14 @@ bench: install .bench/peer/.installed
 	$(PYTHON) -m venv $*
 
 $(VENV)/.installed: $(PROJECTS) | $(VENV)/bin/python
-	$(VENV)/bin/python $(INSTALL) -e . $(patsubst %,-e %,$(filter-out plugins/recall_semantic,$(PLUGINS)))
+	$(VENV)/bin/python $(INSTALL) hatchling editables
+	$(VENV)/bin/python $(INSTALL) --no-build-isolation -e . $(patsubst %,-e %,$(filter-out plugins/recall_semantic,$(PLUGINS)))
 	@touch $@
 
 $(DEV)/.installed: $(PROJECTS) requirements-dev.txt | $(DEV)/bin/python
-	$(DEV)/bin/python $(INSTALL) -r requirements-dev.txt -e . $(PLUGINS:%=-e %)
+	$(DEV)/bin/python $(INSTALL) uv
+	$(DEV)/bin/uv pip install --quiet --compile-bytecode --python $(DEV)/bin/python -c constraints.txt \
+		-r requirements-dev.txt -e . $(PLUGINS:%=-e %)
 	@touch $@
 
 .e2e/.installed: e2e/package.json
