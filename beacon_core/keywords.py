@@ -15,6 +15,7 @@ from attrs import frozen
 
 from beacon_core.learning import symptoms
 from beacon_core.model.memory import Match, Memory
+from beacon_core.patterns import lazy
 from beacon_core.terms import is_unspaced, terms
 
 _K1, _B = 1.2, 0.5
@@ -32,8 +33,8 @@ _ROUTINE = frozenset(
         time traceback try two update use want way work write"""
     )
 )
-_FRAME = re.compile(r'^\s*(?:at \S.*[:(].*|File ".*", line \d+.*|\S+\.go:\d+ \+0x\w+|#\d+ .*)$', re.MULTILINE)
-_NOISE = re.compile(
+_FRAME = lazy(r'^\s*(?:at \S.*[:(].*|File ".*", line \d+.*|\S+\.go:\d+ \+0x\w+|#\d+ .*)$', re.MULTILINE)
+_NOISE = lazy(
     r"\d{4}-\d\d-\d\d[T ]?[\d:.,]*Z?|\b0x[0-9a-f]+|\b(?=[a-f-]{0,8}\d)[0-9a-f-]{8,}\b|\b\d+(?:\.\d+)?m?s\b"
     r"|/(?:home|Users|tmp|var/folders)/[^/\s]+|(?<=[a-z]):\d+:\d+"
 )

@@ -5,16 +5,18 @@ from functools import lru_cache
 
 from attrs import frozen
 
-_HEREDOC = re.compile(r"<<-?\s*\\?(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2[ \t]*(?=\n|$)|\Z)", re.DOTALL)
-_TOKEN = re.compile(
+from beacon_core.patterns import lazy
+
+_HEREDOC = lazy(r"<<-?\s*\\?(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2[ \t]*(?=\n|$)|\Z)", re.DOTALL)
+_TOKEN = lazy(
     r"""(?P<joint>\|\||&&|\|&?|;|\n|&(?![>\d]))
     |(?P<redirect>(?:\d?>&[\d-]|(?:&|\d)?>>?[ \t]*[^\s;|&()]*|<{1,3}[ \t]*[^\s;|&()]*))
     |(?P<comment>\#[^\n]*)
     |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\((?:[^()]|\([^()]*\))*\)|\\.|[^\s;|&<>()'"\\])+)""",
     re.VERBOSE | re.DOTALL,
 )
-_SPECIAL = re.compile(r"""[\n;|&<>()'"\\#]""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_SPECIAL = lazy(r"""[\n;|&<>()'"\\#]""")
+_ASSIGNMENT = lazy(r"[A-Za-z_]\w*=")
 _KEYWORDS = frozenset(["if", "then", "else", "elif", "fi", "do", "done", "while", "until", "!", "{", "}"])
 _WRAPPERS = frozenset(["sudo", "env", "time", "timeout", "nohup", "nice", "exec", "stdbuf"])
 # Programs that only look. Their exit status is an answer, not a failure.
@@ -86,6 +88,7 @@ def steps(line: str) -> tuple[Step, ...]:
     return tuple(step for step in found if step.words or step.variables)
 
 
+@lru_cache(4096)
 def only_looks(line: str) -> bool:
     return all(step.looks and not step.writes for step in steps(line) if step.words)
 

@@ -2,21 +2,23 @@
 
 import re
 
-_ESCAPES = re.compile(
+from beacon_core.patterns import lazy
+
+_ESCAPES = lazy(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # window titles and hyperlinks
     r"|\x1b[()][0-9A-B]"
 )
 # Control characters other than tab and newline, and the overrides that reorder text on screen.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SURROGATES = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+_CONTROLS = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SURROGATES = lazy("[\ud800-\udc7f\udd00-\udfff]")
 _ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
-_HOME = re.compile(
+_HOME = lazy(
     r"(?:\b[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+[Uu]sers[\\/]+(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
     r"|(?:(?<![\w.~])|(?<=\\[nt])|(?<=\b[ab])|(?<=-[A-Za-z]))(?:/var|/usr|/export)?\\?/(?:home|Users)\\?/[\w.@$-]+"
 )
 # Harnesses name folders after a path, with dashes for its slashes.
-_HOME_SLUG = re.compile(r"((?<![A-Za-z0-9])-(?:home|Users)-)[A-Za-z0-9]+")
+_HOME_SLUG = lazy(r"((?<![A-Za-z0-9])-(?:home|Users)-)[A-Za-z0-9]+")
 GAP = "\n...[truncated]...\n"
 ELLIPSIS = "...[truncated]"
 

@@ -9,38 +9,39 @@ from attrs import evolve, frozen
 from beacon_core.learning import toolchains
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
+from beacon_core.patterns import lazy
 from beacon_core.shell import Step, steps
 
-_RUNNER = re.compile(
+_RUNNER = lazy(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|conda|go|cargo) run|(?:mise|bundle|pnpm|npm|yarn|asdf|nvm|direnv"
     r"|docker compose) "
     r"(?:exec|x|dlx)(?: \S+)*? --|(?:bundle|pnpm|npm|yarn) (?:exec|dlx)|npx|bunx|uvx|xvfb-run(?: -a)?"
     r"|\S*python[\d.]* -m) "
 )
-_SET_UP = re.compile(
+_SET_UP = lazy(
     r"\b(?:install|add|sync|ci|tidy|download|vendor|generate|gen|codegen|migrate|seed|trust|allow|activate"
     r"|source|export"
     r"|unset|login|up|start|init|setup|bootstrap|configure|config|build|rebuild|clean|prune|chmod|chown|use|submodule"
     r"|update|upgrade|restore|venv|lock|kill|pkill|ln)\b|\.env\b|\.lock\b|cache|node_modules"
 )
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = lazy(
     r"git (?:-C \S+ )?(?:add|commit|push|pull|fetch|stash|checkout|switch|restore|branch|merge|rebase|reset"
     r"|remote|worktree)\b"
     r"|gh |mkdir |touch |mv |mktemp|curl (?!.* -[a-zA-Z]*[oO])|ping |dig |nslookup |nc |ss |netstat |journalctl"
     r"|(?:docker|podman|kubectl|systemctl)(?:[ -]compose)?(?: -\S+ \S+)* "
     r"(?:logs|ps|images|inspect|get|describe|status)\b"
 )
-_NO_CURE = re.compile(r"^(?:rm|cp|sed|perl) |/tmp/| -[ce]? |test|lint|check|fmt|format|prettier|black|ruff|eslint")
-_BUILD_FILE = re.compile(
+_NO_CURE = lazy(r"^(?:rm|cp|sed|perl) |/tmp/| -[ce]? |test|lint|check|fmt|format|prettier|black|ruff|eslint")
+_BUILD_FILE = lazy(
     r"(?:^|[/\\])(?:(?:GNU)?[Mm]akefile|[Jj]ustfile|Dockerfile[\w.-]*|Gemfile|CMakeLists\.txt|go\.(?:mod|work)|pom\.xml"
     r"|package\.json|setup\.py|conftest\.py|requirements[\w.-]*\.txt|[\w.-]*(?:config|settings)[\w.-]*\.(?:json|ya?ml)"
     r"|[\w.-]+\.config\.[cm]?[jt]s|[\w.-]*compose[\w.-]*\.ya?ml|[\w.-]+\.(?:toml|ini|cfg|gradle|kts|mk|csproj|properties|tfvars)"
     r"|\.env[\w.]*|\.\w+rc(?:\.\w+)?|\.[\w-]+-versions?|\.[\w-]+\.ya?ml)$"
 )
-_UNREACHABLE = re.compile(r"refused|(?:to|not|n't) connect", re.I)
-_BUILT = re.compile(r"\b(?:dist|build|static|assets|manifest|target)\b")
+_UNREACHABLE = lazy(r"refused|(?:to|not|n't) connect", re.I)
+_BUILT = lazy(r"\b(?:dist|build|static|assets|manifest|target)\b")
 _ALIKE = ({"npm", "pnpm"}, {"gradle", "gradlew"}, {"mvn", "mvnw"})
-_DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc)$")
+_DOCUMENT = lazy(r"\.(?:md|rst|txt|adoc)$")
 
 
 @frozen(kw_only=True)

@@ -7,16 +7,15 @@ from beacon_core.learning import drafting, runs
 from beacon_core.learning.symptoms import SAID
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
+from beacon_core.patterns import lazy
 from beacon_core.shell import steps
 from beacon_core.terms import terms
 
 _LONGEST = 600
 """Characters. Longer prompts are specifications or pasted logs."""
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
-_OBJECTION = re.compile(
-    r"\W*(?:no+|nope|stop|wait|wrong|that'?s (?:not|wrong)|not like|again|actually|hold on)\b", re.I
-)
-_FILLER = re.compile(
+_SENTENCE = lazy(r"(?<=[.!?])\s+|\n+")
+_OBJECTION = lazy(r"\W*(?:no+|nope|stop|wait|wrong|that'?s (?:not|wrong)|not like|again|actually|hold on)\b", re.I)
+_FILLER = lazy(
     r"(?:\W*(?:no+|nope|stop(?=\W*[,.!-])|wait|wrong|hold on|actually|again|ok(?:ay)?|yeah|yes|hmm+|oh|ah|sorry"
     r"|so|and|but|also"
     r"|please|just|maybe|let'?s|remember to|remember(?=[,:])|make sure to|from now on|in future|next time"
@@ -25,7 +24,7 @@ _FILLER = re.compile(
     r"|i (?:told|asked) you to|that'?s (?:not right|wrong))\b[\s,.:;!-]*)+",
     re.I,
 )
-_HEDGE = re.compile(r"(?:,? (?:maybe|please|just in case|thanks|ok))+$", re.I)
+_HEDGE = lazy(r"(?:,? (?:maybe|please|just in case|thanks|ok))+$", re.I)
 _VERBS = (
     r"use|run|edit|touch|modify|commit|push|install|mock|call|import|write|add|put|create|delete|remove|change|skip"
     r"|merge|rebase|amend|force|stash|hard-?code|regenerate|generate|format|fmt|lint|test|check|keep|ask|build|deploy"
@@ -34,9 +33,9 @@ _FACT = (
     r"\bthis is an? [\w.+-]+(?: only)? (?:repo|repository|monorepo|project|workspace)\b"
     r"|\b(?:ha(?:ve|s) to|must|needs? to) (?:be )?(?:run|built|installed) (?:in|inside|through|via|from|with|under)\b"
 )
-_HERE = re.compile(r"\b(?:use|run|install|(?:don'?t|do not) \w+)\b[^.?!]{0,40} here\b", re.I)
-_NEXT_TASK = re.compile(r"(?:add|write|create|put|delete|remove|change)\b", re.I)
-_LASTING = re.compile(
+_HERE = lazy(r"\b(?:use|run|install|(?:don'?t|do not) \w+)\b[^.?!]{0,40} here\b", re.I)
+_NEXT_TASK = lazy(r"(?:add|write|create|put|delete|remove|change)\b", re.I)
+_LASTING = lazy(
     rf"\b(?:always|never)(?: ever)? (?:{_VERBS})\b|\bfrom now on|\bin (?:the )?future|\bnext time"
     rf"|\bremember(?: to|[,:])"
     r"|\b(?:in|for) this (?:repo|project|codebase)|\bwe (?:only |don'?t |do not )?use\b|\b(?:use|follow|reuse) our\b"
@@ -44,36 +43,36 @@ _LASTING = re.compile(
     rf"|{_FACT}|\b(?:is|are) (?:auto-?)?generated\b|\bby hand\b|\bevery time\b",
     re.I,
 )
-_FORBIDS = re.compile(
+_FORBIDS = lazy(
     rf"(?:^|[,.;:!-] *|\b(?:please|but|and|no|we) )(?:don'?t|do not|never|stop) (?:ever )?(?:{_VERBS})", re.I
 )
-_PREFERS = re.compile(
+_PREFERS = lazy(
     rf"\b(?=(?:{_VERBS}|do)\b).*(?:\binstead\b|\brather than\b|, not \w"
     r"|\b(?:fmt|format|lint|tests?)\b.{0,20}\bfirst\b|\bbefore (?:you|\w+ing)\b)",
     re.I,
 )
-_ORDERS = re.compile(rf"(?:{_VERBS}|always|never|don'?t|do not|only|prefer|stop|pull|do)\b", re.I)
-_RULE = re.compile(
+_ORDERS = lazy(rf"(?:{_VERBS}|always|never|don'?t|do not|only|prefer|stop|pull|do)\b", re.I)
+_RULE = lazy(
     r"^\W*(?:\w+\W+){0,4}(?:we (?:only |always |never |don'?t |do not )?use|(?:is|are) (?:auto-?)?generated)\b"
     rf"|\b(?:should|must) (?:always|never|ask)\b|[,;:-] *(?:always|never|don'?t|do not|use) |{_FACT}",
     re.I,
 )
 # How the work is done, as against what the product should do.
-_PROCESS = re.compile(
+_PROCESS = lazy(
     r"\b(?:run(?:ning)?|tests?|suite|commit\w*|push\w*|rebase|stash|lint\w*|fmt|format(?:ter|ting)|install\w*|build"
     r"|mocks?|generated|by hand|manually|migrations?|dependenc\w+|lockfile|librar\w+|framework|logg\w+|imports?"
     r"|deploy\w*"
     r"|git|npm|pnpm|yarn|bun|uv|pip|poetry|make(?! (?:sure|it|th|a))|docker|cargo|pytest|sudo|main|master|vendor\w*)\b",
     re.I,
 )
-_ONE_OFF = re.compile(
+_ONE_OFF = lazy(
     r"\b(?:for now|this time|yet|today|right now|just now|this (?:one|pr|branch)|you just|revert"
     r"|(?:i(?: want| need|'d like) to|let me) (?:look|see|review|check|read|try|test))\b",
     re.I,
 )
 _ALSO_ENGLISH = frozenset(["make", "go", "open", "just", "touch", "patch", "code", "source", "export", "kill", "watch"])
-_WORD = re.compile(r"\w[\w+-]*")
-_COMMANDED = re.compile(r"\b(always|never|don'?t|do not) (?=(?:\./)?(\w[\w+-]*))", re.I)
+_WORD = lazy(r"\w[\w+-]*")
+_COMMANDED = lazy(r"\b(always|never|don'?t|do not) (?=(?:\./)?(\w[\w+-]*))", re.I)
 
 
 def find_corrections(events: Sequence[Event]) -> Iterator[Episode]:

@@ -9,11 +9,12 @@ from beacon_core.learning.changes import Change, bare, core_words, head
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
+from beacon_core.patterns import lazy
 from beacon_core.shell import Step, steps
 from beacon_core.text import one_line
 
 _TITLE = 80
-_VERDICT = re.compile(r"^.*(?:^ok\b|\bpass(?:ed|ing)\b|\bsuccess|\b0 (?:issues|errors)).*$", re.I | re.M)
+_VERDICT = lazy(r"^.*(?:^ok\b|\bpass(?:ed|ing)\b|\bsuccess|\b0 (?:issues|errors)).*$", re.I | re.M)
 
 
 def of_fix(change: Change, symptom: Symptom, failure: Event, passed: Event) -> Lesson:

@@ -1,7 +1,6 @@
 """The episodes of each session, worked out once and kept in the index."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -13,6 +12,7 @@ from beacon_core.model.episode import Citation, Episode, Finding, Findings
 from beacon_core.model.event import Event
 from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.trace import Trace
+from beacon_core.patterns import lazy
 from beacon_core.text import anonymous
 from beacon_core.traces import writing
 from beacon_core.traces.index import Index
@@ -22,7 +22,7 @@ VERSION = "1"
 # A long session is looked at in overlapping blocks, to bound memory.
 _BLOCK, _OVERLAP = 1500, 200
 _MOST = 500
-_RECALL = re.compile(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
+_RECALL = lazy(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
 
 
 def of_trace(trace: Trace, events: Iterable[Event]) -> tuple[str, str]:

@@ -8,13 +8,14 @@ from beacon_core.learning.changes import Change
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
+from beacon_core.patterns import lazy
 from beacon_core.shell import Step, steps
 
 _REACH = 20
 """Commands after a failure within which a pass still counts as its fix."""
 _RECENT = 12
 """Events before a failure within which an edit may have caused it."""
-_REGENERATES = re.compile(r"\b(?:generate|gen|codegen|tidy|migrate|install|sync|submodule)\b")
+_REGENERATES = lazy(r"\b(?:generate|gen|codegen|tidy|migrate|install|sync|submodule)\b")
 _SEARCHERS = frozenset(["grep", "egrep", "rg", "ag", "find", "ls", "cat", "diff", "which", "test", "[", "cd", "stat"])
 _WORTH = {"tool": 0.55, "environment": 0.6, "usage": 0.45, "other": 0.35, "path": 0.25, "code": 0.15}
 

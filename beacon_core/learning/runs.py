@@ -4,16 +4,17 @@ import re
 
 from beacon_core.learning.symptoms import shows_error
 from beacon_core.model.event import Event, Status
+from beacon_core.patterns import lazy
 from beacon_core.shell import Step, only_looks, steps
 
-_CHECK = re.compile(
+_CHECK = lazy(
     r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"
     r"(?:$|[\s.:_-])|\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox|nox|mypy|pyright|tsc|eslint|ruff"
     r"|make|ninja|cmake|mvnw?|gradlew?|gcc|clang|javac|rustc)\b"
 )
-_SUCCESS = re.compile(r"^ok\b|\bpass(?:ed|ing)?\b|\bsuccess|\b(?:0|no) (?:issues|errors|failures)", re.I | re.M)
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php|bun|deno|tsx|(?:ba|z)?sh|Rscript")
-_SCRATCH = re.compile(
+_SUCCESS = lazy(r"^ok\b|\bpass(?:ed|ing)?\b|\bsuccess|\b(?:0|no) (?:issues|errors|failures)", re.I | re.M)
+_INTERPRETER = lazy(r"python[\d.]*|node|ruby|perl|php|bun|deno|tsx|(?:ba|z)?sh|Rscript")
+_SCRATCH = lazy(
     r"['\"]?(?:/private)?(?:/tmp/|/var/folders/|\$\{?TMP)|(?:\S*/)?(?:scratch|tmp|temp|debug|repro)[\w-]*\.\w+"
 )
 

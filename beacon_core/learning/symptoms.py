@@ -7,6 +7,8 @@ from typing import Literal
 
 from attrs import frozen
 
+from beacon_core.patterns import lazy
+
 SAID = "said: "
 """Starts the signature of a correction, which is its terms and not an error."""
 Cause = Literal["tool", "environment", "routine", "code", "usage", "path", "other"]
@@ -60,24 +62,22 @@ _SURE = (
     r"|^\S+:\d+(?::\d+)?: (?:fatal )?error|error task failed|err_pnpm_|elifecycle|build failed|segmentation fault"
     r"|^\S*python[\d.]*: no module named|^\S+\.go:\d+:\d+: "
 )
-_NOT_AN_ERROR = re.compile(
+_NOT_AN_ERROR = lazy(
     r"\s*(?:#|//) \w+ |.*new version|.{399}|\W*(?:warn|note\b|hint\b|info\b|debug\b|at \S|file \"|raise |\$ "
     r"|ok\b|pass)|.*level=(?:info|warn)"
 )
-_SUMMARY = re.compile(
-    r"task failed|elifecycle|exit (?:status|code)|^\W*make.*error \d|^failed \(|failed to import test"
-)
+_SUMMARY = lazy(r"task failed|elifecycle|exit (?:status|code)|^\W*make.*error \d|^failed \(|failed to import test")
 # Compilers report these at a line of code, though the code is not at fault.
-_ABSENT = re.compile(r"\.h(?:pp)?: no such|missing go\.sum|no required module|(?:\d:|ts2307:) cannot find (?:mod|pack)")
+_ABSENT = lazy(r"\.h(?:pp)?: no such|missing go\.sum|no required module|(?:\d:|ts2307:) cannot find (?:mod|pack)")
 # What docker compose, BuildKit and turbo put before each line that they pass on.
-_RELAYED = re.compile(
+_RELAYED = lazy(
     r"^(?:[\w.-]{1,60}[-_]\d{1,3} {1,40}\| |#\d{1,4} (?:\d+\.\d+ |(?=ERROR))"
     r"|@?[a-z][\w/-]{0,60}(?::[a-z][a-z0-9-]{0,30}){1,3}: )",
     re.M,
 )
 # Lines that many problems share: (the line, the later line that tells them apart, whether the first is worth keeping).
 _HEADERS = [
-    (re.compile(header, re.I), re.compile(detail, re.I | re.M), kept)
+    (lazy(header, re.I), lazy(detail, re.I | re.M), kept)
     for header, detail, kept in (
         (
             r"failure: build (?:failed|completed)",
@@ -92,21 +92,21 @@ _HEADERS = [
         (r"thread .* panicked at \S+:$", r"(\w.*)", True),
     )
 ]
-_SHORT = re.compile(r"\w(?:error|exception): \w|error:? e(?!rror)[a-z]{3,}$|segmentation fault|bus error|--- fail: \w")
-_LOCATION = re.compile(r"^\S+\.\w{1,5}(?::\d+:\d+|\(\d+,\d+\))(?::| -) ")
-_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|(?<!\w)::1?):(\d+)|\bport (\d+)")
+_SHORT = lazy(r"\w(?:error|exception): \w|error:? e(?!rror)[a-z]{3,}$|segmentation fault|bus error|--- fail: \w")
+_LOCATION = lazy(r"^\S+\.\w{1,5}(?::\d+:\d+|\(\d+,\d+\))(?::| -) ")
+_ADDRESS = lazy(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|(?<!\w)::1?):(\d+)|\bport (\d+)")
 # These name a service. Any other port is likely to have been picked at random.
 _PORTS = frozenset(
     "22 80 443 1433 2375 3000 3306 4566 5000 5173 5432 5672 6379 8000 8080 9000 9092 9200 11211 27017".split()  # noqa: SIM905
 )
-_NAMES_A_MODULE = re.compile(r"module|package|import|resolve|load such file|permission denied")
-_NOT_FOUND = re.compile(r"command not found: (\S+)|(\S+): (?:command )?not found$|command \W?([\w.-]+)\W? not found")
-_PREFIX = re.compile(
+_NAMES_A_MODULE = lazy(r"module|package|import|resolve|load such file|permission denied")
+_NOT_FOUND = lazy(r"command not found: (\S+)|(\S+): (?:command )?not found$|command \W?([\w.-]+)\W? not found")
+_PREFIX = lazy(
     r"^(?:\W*e {2,}|\W*\d{4}-\d\d-\d\d[t ][\d:.,]+\S*\s*|\[[^\]]*\]\s*|(?:\S*/)?(?:(?:ba|z|da)?sh"
     r"|\(eval\)):(?: ?(?:line )?\d+:)? ?)+"
 )
-_PATH = re.compile(r"(?:\b[a-z]:)?[\w.~@+-]*(?:[/\\]+[\w.~@+-]+)+/?")
-_VOLATILE = re.compile(
+_PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+-]*(?:[/\\]+[\w.~@+-]+)+/?")
+_VOLATILE = lazy(
     r"\b(?:tmp|temp)[\w.-]{4,}|\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|\b(?=(?:[a-z]*\d+[a-z]){2})\w{6,}"
     r"|(?<![a-z\d])\d+(?:[.:,]\d+)*(?: ?(?:ms|s|m|secs?|seconds?|minutes?)\b)?(?:\d+(?:\.\d+)?s\b)?"
 )

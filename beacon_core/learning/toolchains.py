@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from beacon_core.patterns import lazy
 from beacon_core.shell import Step
 
 _LANGUAGES = {
@@ -20,24 +21,24 @@ _LANGUAGES = {
     }.items()
     for program in programs.split()
 }
-_BYPASS = re.compile(
+_BYPASS = lazy(
     r"--(?:no-verify|dry-run|filter|ignore|ignore-glob|deselect|exclude|skip|no-run|collect-only|exit-zero"
     r"|skip-?(?:tests?|lint|checks?)|passWithNoTests|testPathIgnorePatterns|update-?[sS]napshots?|snapshot-update)(?:=|$)"
     r"|-D(?:skip\w*|[\w.]+\.skip|maven\.test\.failure\.ignore|test)(?:=|$)"
     r"|(?:HUSKY\w*|LEFTHOOK|SKIP|SKIP_\w*(?:TEST|LINT|HOOK|CHECK)S?|UPDATE_(?:SNAPSHOTS?|GOLDEN))=|core\.hooksPath="
 )
-_IDLE_FLAG = re.compile(
+_IDLE_FLAG = lazy(
     r"--?(?:v+|q+|x|s|k|run|count|verbose|quiet|silent|tb|grep|no-header|(?:no-)?color|short|(?:full-)?stacktrace"
     r"|info|debug|trace|backtrace|scan|no-?capture|log-?level|reporter|progress|console)(?:=.*)?$"
 )
 _IDLE_FOR = {
-    "curl": re.compile(r"-[iIsSfvwom]+$|--(?:include|head|fail|show-error|max-time|connect-timeout|retry[\w-]*)$"),
-    **dict.fromkeys(("mvn", "mvnw"), re.compile(r"-[eXB]$")),
+    "curl": lazy(r"-[iIsSfvwom]+$|--(?:include|head|fail|show-error|max-time|connect-timeout|retry[\w-]*)$"),
+    **dict.fromkeys(("mvn", "mvnw"), lazy(r"-[eXB]$")),
 }
-_IDLE_VARIABLE = re.compile(
+_IDLE_VARIABLE = lazy(
     r"(?:\w*(?:BACKTRACE|DEBUG|VERBOSE|_TRACE|_LOG|LOG_?LEVEL|_COLOR)|PYTHONUNBUFFERED|PYTHONFAULTHANDLER)="
 )
-_SETTING = re.compile(
+_SETTING = lazy(
     r"--?(?:features|all-features|no-default-features|tags|platform|target|test-threads|runInBand|settings|profile"
     r"|env-file)(?:=|$)|\+(?:nightly|stable|beta|\d)"
 )

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core.errors import BeaconError
+from beacon_core.patterns import lazy
 from beacon_core.text import plain
 
 MAX_BYTES = 256 << 10
-_PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-CONFLICT = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
-_PROSE = re.compile(r"^((?:title|applicability)[ \t]*:[ \t]+)(\S.*(?:\n[ \t]+[^\s#].*)*)", re.IGNORECASE | re.MULTILINE)
-_QUOTED = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:#.*)?|[|>][-+\d]*[ \t]*(?:#.*)?(?:\n.*)*""")
+_PARTS = lazy(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+CONFLICT = lazy(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
+_PROSE = lazy(r"^((?:title|applicability)[ \t]*:[ \t]+)(\S.*(?:\n[ \t]+[^\s#].*)*)", re.IGNORECASE | re.MULTILINE)
+_QUOTED = lazy(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:#.*)?|[|>][-+\d]*[ \t]*(?:#.*)?(?:\n.*)*""")
 
 
 def read(path: Path) -> tuple[dict[str, Any], str]:

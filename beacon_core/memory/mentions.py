@@ -6,18 +6,17 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from beacon_core.model.memory import Reference
+from beacon_core.patterns import lazy
 
 Mention = list[list[Reference]]
 """For each word in turn, what it could mean, likeliest first. A word counts only if those before it did."""
 
-_RUN = re.compile(r"[\w./@+$,()\[\]-]+")
-_QUOTED = re.compile(r"(?=([`\"'])([^`\"'\n]{1,200})\1)")
-_PATH = re.compile(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
-_CD = re.compile(r"""\bcd +(?:"([^"\n]+)"|'([^'\n]+)'|([\w./@-]+))""")
-_COMMAND = re.compile(
-    r"""\b(make|npm|pnpm|yarn|bun)(?=((?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}))""", re.ASCII
-)
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_RUN = lazy(r"[\w./@+$,()\[\]-]+")
+_QUOTED = lazy(r"(?=([`\"'])([^`\"'\n]{1,200})\1)")
+_PATH = lazy(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
+_CD = lazy(r"""\bcd +(?:"([^"\n]+)"|'([^'\n]+)'|([\w./@-]+))""")
+_COMMAND = lazy(r"""\b(make|npm|pnpm|yarn|bun)(?=((?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}))""", re.ASCII)
+_WORD = lazy(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _FOLDER_FLAGS = ("-C", "--directory", "--prefix", "--dir", "--cwd")
 _PACKAGE_FLAGS = ("--filter", "-F", "--workspace", "workspace")
 _MOST_CUTS = 60

@@ -12,13 +12,14 @@ from attrs import evolve, frozen
 
 from beacon_core.model.project import Project
 from beacon_core.model.trace import TraceInfo
+from beacon_core.patterns import lazy
 from beacon_core.redaction import MARKER
 from beacon_core.traces.git import Checkout, find_checkout
 
-_URL = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):(?!//))(.*)", re.I)
-_CREDENTIALS = re.compile(r"^(https?://)[^/]*@", re.I)
+_URL = lazy(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):(?!//))(.*)", re.I)
+_CREDENTIALS = lazy(r"^(https?://)[^/]*@", re.I)
 # shop.worktrees/x, shop-worktrees/x, shop/.worktrees/x and shop/.<tool>/worktrees/x all belong to shop.
-_WORKTREE_FOLDER = re.compile(r"(.*?[^/\\])(?:[/\\]\.[\w-]+[/\\]|[/\\][._]?|[._-]{1,2})worktrees?[/\\].")
+_WORKTREE_FOLDER = lazy(r"(.*?[^/\\])(?:[/\\]\.[\w-]+[/\\]|[/\\][._]?|[._-]{1,2})worktrees?[/\\].")
 
 
 @frozen

@@ -57,9 +57,9 @@ def put_trace(
         )
         if index.query("SELECT 1 FROM forgotten WHERE id IN (?, ?)", trace.id, trace.parent):
             return False
-        old = None
-        for record, seen, *other in index.query(
-            "SELECT record, sighting, normalizer, path, part FROM traces WHERE id = ?", trace.id
+        old = settled = None
+        for record, seen, project, project_id, *other in index.query(
+            "SELECT record, sighting, project, project_id, normalizer, path, part FROM traces WHERE id = ?", trace.id
         ):
             old = decode(record, Trace)
             same_source = tuple(other) == origin and trace.info.priority >= old.info.priority
@@ -68,16 +68,18 @@ def put_trace(
             # The folder may have been removed or moved since it was first seen.
             if not sighting.checkout and (earlier := decode(seen, Project)).checkout:
                 sighting = earlier
+            # Projects follow from the sightings alone, so a session that only grew changes none.
+            settled = (project, project_id) if encode(sighting) == seen else None
         _replace_chunks(index, old, trace, assembled.blobs)
         index.query(
             "INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(trace.id, trace.harness, trace.info.session_id, trace.parent, trace.started_at, trace.ended_at),
             *(trace.event_count, trace.digest, *origin, redactors),
-            *(encode(sighting), encode(sighting), sighting.id, encode(trace)),
+            *(encode(sighting), *(settled or (encode(sighting), sighting.id)), encode(trace)),
         )
         if assembled.findings:
             put_findings(index, trace.id, *assembled.findings)
-        index.query("INSERT OR REPLACE INTO facts VALUES ('unsettled', 'yes')")
+        index.query("INSERT OR REPLACE INTO facts VALUES (?, ?)", "indexed_at" if settled else "unsettled", now())
     return True
 
 

@@ -1,18 +1,17 @@
 """Secrets that only the command around them gives away: short flags, pipes and SQL."""
 
-import re
-
 from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_literal, is_option, is_placeholder, read_value
+from beacon_core.patterns import lazy
 
 _GAP = rf"(?:{QUOTE}, ?| +|=)"
 _REACH = 600
-_COMMAND_BREAK = re.compile(r"(?<!\\)\n| && | \| |; ")
+_COMMAND_BREAK = lazy(r"(?<!\\)\n| && | \| |; ")
 
 
 def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> Rule:
     """The value of a flag of one of `programs`; with `after`, only the part that follows that sign."""
-    program = re.compile(rf"""{WORD_START}(?:{programs})(?:\.exe)?[\s"'\\]""")
+    program = lazy(rf"""{WORD_START}(?:{programs})(?:\.exe)?[\s"'\\]""")
 
     def read(text: str, start: int, end: int) -> list[Span]:
         if not program.search(_COMMAND_BREAK.split(text[max(start - _REACH, 0) : start + 1])[-1]):

@@ -5,6 +5,7 @@ import re
 from beacon_core.builtin.redactor.randomness import SAMPLE, SHORTEST, is_random
 from beacon_core.builtin.redactor.rule import Rule, Span
 from beacon_core.builtin.redactor.shapes import KEY_PREFIX
+from beacon_core.patterns import lazy
 
 _CHARACTER = r"[A-Za-z0-9+/_-]"
 # Neighbours that are common in random text, and rare in words, camel case and hexadecimal.
@@ -12,20 +13,20 @@ _ODD = r"(?:[0-9][g-zG-Z]|[g-zG-Z][0-9]|[a-z][A-Z][A-Z0-9]|[A-Z][a-z][A-Z0-9])"
 _THREE_ODD = rf"{_ODD}{_CHARACTER}*{_ODD}{_CHARACTER}*{_ODD}"
 _PUBLIC_BLOCK = r"-{5}BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY|SIGNATURE|REQUEST)[A-Z ]*-{5}[A-Za-z0-9+/=\s\\]*"
 
-_PUBLIC_ID = re.compile(
+_PUBLIC_ID = lazy(
     r"(?:[a-z]+_)?(?:(?:srv|mcp)?toolu|call|ses|cse|msg|prt)_|(?:call|req|resp|rs|fc|ctc|ws|run|step|thread|asst|file|batch|chatcmpl"
     r"|cmpl|gen|org|proj|user|session|tooluse|evt|cus|ch|pi|pm|sub|price|prod|acct|txn|dpl|prj|pk"
     r"|sha\d+|md5|[A-Z]{1,4}(?=_kw))[_-]|_+[ZR][A-Z0-9]|0[0-9A-HJKMNP-TV-Z]{25}$|AAAA[BCE]"
 )
-_PUBLIC_CONTEXT = re.compile(
+_PUBLIC_CONTEXT = lazy(
     r"(?:\bh1:|base64,|[\w.]\\+|(?:sha-?\d+|md5|checksum|integrity|digest|hash|etag|nonce|fingerprint"
     r"|(?:\b|_)id|(?-i:[a-z]I[dD])|pub(?:lic)?[_ -]?key)[\\\"']*[:=] ?(?:W/)?[\\\"']*)\Z",
     re.IGNORECASE,
 )
-_FOLDER = re.compile(r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{5,}$")
-_ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-f]{4}|\\x[0-9a-f]{2}|%[0-9A-F]{2}")
-_EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,4}\b")
-_PREFIX = re.compile(r"(?:[-_+]*+(?:[a-z]{2,12}|[A-Z][a-z]{3,12})[-_](?=.{20}))*")
+_FOLDER = lazy(r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{5,}$")
+_ESCAPE = lazy(r"\\[nrt]|\\u[0-9a-f]{4}|\\x[0-9a-f]{2}|%[0-9A-F]{2}")
+_EXTENSION = lazy(r"\.[a-z][a-z0-9]{0,4}\b")
+_PREFIX = lazy(r"(?:[-_+]*+(?:[a-z]{2,12}|[A-Z][a-z]{3,12})[-_](?=.{20}))*")
 
 
 def _read(text: str, start: int, end: int) -> list[Span]:

@@ -17,6 +17,7 @@ from beacon_core.builtin.redactor.values import (
     names_a_secret,
     read_value,
 )
+from beacon_core.patterns import lazy
 
 _KEY_KINDS = (
     "api|access|secret|private|priv|signing|encryption|master|account|auth|client|license|app|application"
@@ -35,26 +36,26 @@ _ASSIGNMENT = rf"(?:{_TYPE} = |(?:{QUOTE}\]?|\*\*)?[ \t]*(?:=>|===?|[:?]?=|:\*\*
 _VALUE_FIELD = rf"(?:{QUOTE},?)?{_SPACE}*{QUOTE}?(?:parameter)?value{QUOTE}? ?[:=] ?"
 _ARGUMENT = rf"(?:{QUOTE},{_SPACE}*|\()"
 
-_LABEL = re.compile(rf"(?i)(?:{_STRONG}|{_WEAK}|pass)(?![a-z])")
-_IS_PASSWORD = re.compile(rf"(?i){_PASSWORD}")
+_LABEL = lazy(rf"(?i)(?:{_STRONG}|{_WEAK}|pass)(?![a-z])")
+_IS_PASSWORD = lazy(rf"(?i){_PASSWORD}")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_HARMLESS_NAME = re.compile(
+_HARMLESS_NAME = lazy(
     r"(?i)(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|per|max|num|cancel\w*|design)_?token$"
     r"|(?:pub|public|cache|primary|foreign|sort|partition|idempotency|object|host|gpg|row)[_.-]?key$|^oldpwd$"
     r"|(?:first|second|last|next|single|multi|one|two|render|proxy|cgi|uwsgi|grpc|\d)[_.-]?pass$|^with-?credentials$"
 )
-_QUALIFIED_KEY = re.compile(r"[A-Z0-9]_KEY$")
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|negotiate|ntlm|ssws|key)(?: +|%20|\+)")
-_BLOCK = re.compile(r"[|>][+-]? {0,8}(?P<newline>\n|\\{1,8}n)(?P<indent> {1,40})(?=\S)")
-_NEXT_LINE = re.compile(r"""[(\[]?\s{0,80}+(?=\\*["'])""")
-_VARIABLE = re.compile(r"""\\{0,8}["']?\$\{[\w.]{1,80}""")
-_DEFAULT = re.compile(r"(?::?[-=]|:(?![?+\d]))([^\s${}]{3,200})\}")
-_PROSE = re.compile(r"[ \t]+[A-Za-z('\"`]")
-_SETTER = re.compile(r"""(?i)(?:env\w*|set\w*|put|add\w*|define|header|environ\.get)\( ?\\*["']\Z""")
-_PHRASE = re.compile(r"[^\n#]*[^\s#]")
-_CONTENT = re.compile(r"\s{0,80}+(<!\[CDATA\[|[^<>\n]++(?=\s{0,80}+<\\*/))")
-_DECLARATION = re.compile(r"(?:\bENV|\bsetx|\bsetenv|\bset -\w+|config(?:ure)? set|\blogin \S+|#define) +\Z")
-_PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?!\(|\d+\.\d|[a-z]+[-_/]|(?i:sha|utf|base|argon|pbkdf))\S{7,}")
+_QUALIFIED_KEY = lazy(r"[A-Z0-9]_KEY$")
+_SCHEME = lazy(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|negotiate|ntlm|ssws|key)(?: +|%20|\+)")
+_BLOCK = lazy(r"[|>][+-]? {0,8}(?P<newline>\n|\\{1,8}n)(?P<indent> {1,40})(?=\S)")
+_NEXT_LINE = lazy(r"""[(\[]?\s{0,80}+(?=\\*["'])""")
+_VARIABLE = lazy(r"""\\{0,8}["']?\$\{[\w.]{1,80}""")
+_DEFAULT = lazy(r"(?::?[-=]|:(?![?+\d]))([^\s${}]{3,200})\}")
+_PROSE = lazy(r"[ \t]+[A-Za-z('\"`]")
+_SETTER = lazy(r"""(?i)(?:env\w*|set\w*|put|add\w*|define|header|environ\.get)\( ?\\*["']\Z""")
+_PHRASE = lazy(r"[^\n#]*[^\s#]")
+_CONTENT = lazy(r"\s{0,80}+(<!\[CDATA\[|[^<>\n]++(?=\s{0,80}+<\\*/))")
+_DECLARATION = lazy(r"(?:\bENV|\bsetx|\bsetenv|\bset -\w+|config(?:ure)? set|\blogin \S+|#define) +\Z")
+_PASSWORD_LIKE = lazy(r"(?=.*[A-Za-z])(?=.*\d)(?!\(|\d+\.\d|[a-z]+[-_/]|(?i:sha|utf|base|argon|pbkdf))\S{7,}")
 _REACH = 64
 
 

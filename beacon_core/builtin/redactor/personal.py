@@ -1,24 +1,24 @@
 """E-mail addresses and private IP addresses."""
 
-import re
 from ipaddress import IPv4Address, IPv4Network, IPv6Address
 
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
+from beacon_core.patterns import lazy
 
 _PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "100.64.0.0/10")))
 _FIRST_OCTET = "(?:10|172|192|169|100)"
 # Unlike most words, an address also starts after an underscore, and where an encoded URL has its host.
 _START = rf"(?:{WORD_START}|%2[Ff]|%40|_)"
-_SEPARATOR = re.compile(r"(?:\\[nrt]|\\u00..|%..|_)?")
-_AT = re.compile("@|%(?:25)?40")
-_DASHED = re.compile(r"\d+-\d+-\d+-\d+")
-_VERSION_BEFORE = re.compile(r"(?i)(?:version|ver|build|release)[\"']?[ :=_]{1,3}[\"']?\Z|(?:[=~<>]=|\d\.)\Z")
-_VERSION_AFTER = re.compile(
+_SEPARATOR = lazy(r"(?:\\[nrt]|\\u00..|%..|_)?")
+_AT = lazy("@|%(?:25)?40")
+_DASHED = lazy(r"\d+-\d+-\d+-\d+")
+_VERSION_BEFORE = lazy(r"(?i)(?:version|ver|build|release)[\"']?[ :=_]{1,3}[\"']?\Z|(?:[=~<>]=|\d\.)\Z")
+_VERSION_AFTER = lazy(
     r"[^\W_]|_(?:x86|x64|amd64|arm64|all)|\.\d\b|\.\d+\.\d|-(?:rc|alpha|beta|dev|\d{1,2}[a-z])|\.(?:post|dev|tar|zip|jar|whl)"
 )
-_ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-f]{4}")
-_PACKAGE_VERSION = re.compile(r"v?\d+\.\d")
-_CALL_OR_REMOTE = re.compile(r"\(|:[\w.-]{1,80}/[\w./-]{1,200}\.git\b")
+_ESCAPE = lazy(r"\\[nrt]|\\u[0-9a-f]{4}")
+_PACKAGE_VERSION = lazy(r"v?\d+\.\d")
+_CALL_OR_REMOTE = lazy(r"\(|:[\w.-]{1,80}/[\w./-]{1,200}\.git\b")
 _FILE_TYPES = frozenset(
     "png jpg jpeg gif svg webp js ts tsx jsx css json yaml yml txt tgz patch service socket timer".split()  # noqa: SIM905
 )

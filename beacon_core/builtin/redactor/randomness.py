@@ -1,17 +1,17 @@
 """Telling a random token from a name."""
 
-import re
+from beacon_core.patterns import lazy
 
 SHORTEST = 20
 SAMPLE = 512
 """How much of a token is looked at."""
 
-_SEPARATORS = re.compile(r"[-_+/=]+")
-_HEX = re.compile(r"(?:0x)?[0-9a-f]*|[0-9A-F]*|[0-9TZ]*")
-_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|\d{4,}")
-_SAYABLE = re.compile(r"[^aeiouy]{0,3}(?:[aeiouy]{1,2}(?![aeiou])[^aeiouy]{0,4})+|\d+")
-_UNSAYABLE = re.compile(r"q[^ul]|[jvz][^aeiouys]|[^aeiounbd]j|[^aeiount][xz]")
-_RUNS = re.compile(r"[A-Z]+|[a-z]+|\d+")
+_SEPARATORS = lazy(r"[-_+/=]+")
+_HEX = lazy(r"(?:0x)?[0-9a-f]*|[0-9A-F]*|[0-9TZ]*")
+_WORDS = lazy(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|\d{4,}")
+_SAYABLE = lazy(r"[^aeiouy]{0,3}(?:[aeiouy]{1,2}(?![aeiou])[^aeiouy]{0,4})+|\d+")
+_UNSAYABLE = lazy(r"q[^ul]|[jvz][^aeiouys]|[^aeiounbd]j|[^aeiount][xz]")
+_RUNS = lazy(r"[A-Z]+|[a-z]+|\d+")
 
 
 def is_random(token: str, shortest: int = SHORTEST) -> bool:

@@ -1,10 +1,9 @@
 """Secrets that are known by their own shape: vendors' keys, JWTs, webhook URLs and private keys."""
 
-import re
-
 from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_placeholder
+from beacon_core.patterns import lazy
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = "[A-Za-z0-9_-]"
@@ -50,23 +49,23 @@ _WHOLE = (
 )
 
 _KEY_PREFIXES = "|".join(prefix for prefix, _ in _KEYS)
-KEY_PREFIX = re.compile(rf"(?:\\[nrt]|\\u....|%..|_)?(?:{_KEY_PREFIXES})")
+KEY_PREFIX = lazy(rf"(?:\\[nrt]|\\u....|%..|_)?(?:{_KEY_PREFIXES})")
 _WEBHOOK_START = "(?:" + "|".join(_WEBHOOKS).replace("/", r"\\*/") + ")"
-_WEBHOOK_PREFIX = re.compile(_WEBHOOK_START)
-_NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}+\d{0,3}+|[A-Z]{1,14}+|\d{1,4}+)(?:[-_.]++|$))++")
-_AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
+_WEBHOOK_PREFIX = lazy(_WEBHOOK_START)
+_NAME = lazy(r"(?:(?:[A-Z]?[a-z]{1,14}+\d{0,3}+|[A-Z]{1,14}+|\d{1,4}+)(?:[-_.]++|$))++")
+_AWS_SECRET = lazy(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
 _AWS_REACH = 200
 
 _BEGIN = r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
+_END = lazy(r"-{4,5} ?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 # Between a key's lines: escaped newlines, string quotes, diff and comment signs, line numbers.
 _BREAK = r"(?:\\++[nrt]|&#1[03];|\d{1,6}+(?=[\t:|→]|\\+t)|[\s\"'`,+#>*|:→\\]|-(?!-{3,4} ?[BE])|// ){0,80}+"
-_KEY_LINE = re.compile(
+_KEY_LINE = lazy(
     rf"{_BREAK}(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}+"
     r"|(?P<long>(?:[A-Za-z0-9+/=]|\\/){16,}+)|(?![A-Z]?[a-z]++\b)[A-Za-z0-9+/=]++(?=[\n\\\"']|$| -))"
 )
-_KEY_END = re.compile(_BREAK + _END.pattern)
-_BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
+_KEY_END = lazy(_BREAK + _END.pattern)
+_BASE64_LINE = lazy(r"[A-Za-z0-9+/]{40}")
 _KEY_REACH = 16 << 10
 
 

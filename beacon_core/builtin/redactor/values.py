@@ -6,21 +6,22 @@ from attrs import frozen
 
 from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import MARKER, Span
+from beacon_core.patterns import lazy
 
 WINDOW = 256
 """How much of a value is read to judge it. The rest is read only when it is to be hidden."""
 
-_OPENING = re.compile(r"""(?:[bruL@]|\$(?='))?(\"\"\"|'''|\\{0,15}["'`]|\\{1,8}u002[27]|&quot;|[“‘])|<!\[CDATA\[""")
+_OPENING = lazy(r"""(?:[bruL@]|\$(?='))?(\"\"\"|'''|\\{0,15}["'`]|\\{1,8}u002[27]|&quot;|[“‘])|<!\[CDATA\[""")
 _CLOSING = {"“": "”", "‘": "’", None: "]]>"}
 # A bare value keeps its punctuation, unless that starts the next field or closes what encloses the value.
-_BARE = re.compile(
+_BARE = lazy(
     r"""(?:[^\s"'`\\&;,<]++|["'`](?=[\w!#$%*@^])|\\(?![nrt"'\\\s]|u00|$)|<(?!/|br\b)|[&;,](?!"""
     r"""[A-Za-z_][\w.-]{2,30}+(?: [A-Za-z]{2,15}+){0,3}=|[a-z_]{2,30}+:|[\\"'\s]|& |amp;|quot;|$))*+"""
 )
-_IN_QUERY = re.compile(r"""[^\s"'`\\&#<>]*+""")
+_IN_QUERY = lazy(r"""[^\s"'`\\&#<>]*+""")
 _PAIRS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy(
     r"""\$\{|\$\(|\$[A-Za-z_][A-Za-z_.:]*+\d?$|\$[A-Z][A-Z0-9]*+_[A-Z0-9_]++$|\$[A-Z_]{3,}+[/:"\\]|\$\d$
     |\{\{|\#\{.*\}|%\(\w+\)|%\w+%$|<%|%[-+#\d.]*+[a-z](?:[ ,\\]|$)|\{[\w.()\[\]'"!:]*+\}?$|@[A-Z_.]+@$
     |<[\w .:/|-]*+(?:>|$)|\[[A-Za-z _-]++\]$|\([a-z ]++\)$|__[A-Z_]+__$|op://|vault:|arn:aws|ENC\[
@@ -30,27 +31,27 @@ _PLACEHOLDER = re.compile(
     |(?:change[-_]?me|placeholder|redacted|example|dummy|todo|tbd|n/a)$)""",
     re.VERBOSE,
 )
-_LOCATION = re.compile(
+_LOCATION = lazy(
     r"(?:~|\.{1,2}|\$\w+)?/[\w.@ -]++(?:/[\w.@ -]*+)*+$|[A-Za-z]:\\|[a-z]+://[^@?]*+$"
     r"|[\w./-]+\.(?:json|pem|key|txt|ya?ml|env|p12|toml|py|go|[jt]s|rs|md)(?::\d+)*$"
 )
-_VARIABLE = re.compile(r"[A-Z]++(?:_[A-Z]++\d?)++")
-_NUMBER = re.compile(r"[-+~]?\d[\d,._]{0,11}(?:e-?\d+|[kKmM%]|ms|s)?|0x[0-9a-fA-F]{1,8}")
-_OPTION = re.compile(r"--[a-z]|-[A-Za-z][a-z-]*(?:=|$)")
+_VARIABLE = lazy(r"[A-Z]++(?:_[A-Z]++\d?)++")
+_NUMBER = lazy(r"[-+~]?\d[\d,._]{0,11}(?:e-?\d+|[kKmM%]|ms|s)?|0x[0-9a-fA-F]{1,8}")
+_OPTION = lazy(r"--[a-z]|-[A-Za-z][a-z-]*(?:=|$)")
 _IDENTIFIER = r"[A-Za-z_$]++(?:\d{1,3}+(?![a-z])[A-Za-z_]*+)?"
-_NAME = re.compile(r"[A-Za-z_-]++")
+_NAME = lazy(r"[A-Za-z_-]++")
 _PATH = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+"
-_ACCESS = re.compile(rf"[&*!@:-]{{0,2}}{_PATH}[!?:]?")
-_EXPRESSION = re.compile(
+_ACCESS = lazy(rf"[&*!@:-]{{0,2}}{_PATH}[!?:]?")
+_EXPRESSION = lazy(
     rf"""(?:[&*!(]{{0,2}}|\[\]|\.\.\.){_PATH}!?(?P<open>[(\[<{{])(?:[\w.,:&*=+/<>()\[\]{{}}-]*+$|["'`\\])"""
     r"""|[(\[{]++(?:$|["'`\\)\]}]|[A-Za-z_.]++[,:)\]}]*+$)|![01]\b|\{[A-Za-z_]++:|\[\][a-z]|f["']|/\^|\|\w*\||!![a-z]|![A-Z][a-z]+$"""
 )
-_RECEIVER = re.compile(
+_RECEIVER = lazy(
     r"\W*(?:self|this|cls|args|os|process|env|config|cfg|conf|settings|opts|options|req|request|res|resp"
     r"|response|ctx|data|params|props|var|local|module|secrets|user|[a-z])(?:\??\.|->)|.*::|[&*]"
 )
-_SECRET_WORD = re.compile(r"(?i)token|key|secret|passw|passphrase|pwd|cred|auth|^pass$|^pw$")
-_TYPE = re.compile(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Value|Data|Bytes|Provider|Config|Info|Options|Kind)")
+_SECRET_WORD = lazy(r"(?i)token|key|secret|passw|passphrase|pwd|cred|auth|^pass$|^pw$")
+_TYPE = lazy(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Value|Data|Bytes|Provider|Config|Info|Options|Kind)")
 _VOCABULARY = frozenset(
     """null nil none true false undefined yes no not on off nan empty unset set required optional missing
     invalid expired expected unexpected unknown denied failed error ok valid present hidden masked omitted

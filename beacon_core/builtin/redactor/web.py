@@ -13,18 +13,19 @@ from beacon_core.builtin.redactor.values import (
     is_words,
     read_value,
 )
+from beacon_core.patterns import lazy
 
 _USER = r"""[^\s:/"'`<>\\]"""
 # People paste passwords into URLs unescaped, so one may hold `@`, `#`, `?` and even `/`.
-_AUTHORITY = re.compile(
+_AUTHORITY = lazy(
     rf"""(?P<user>{_USER}*)(?::(?P<password>(?!\d{{1,5}}[/?,])[^\s"`/]*|(?!\d{{1,5}}[/?,]|/)[^\s"`@]*))?@"""
     r"(?=[\w\[$<{/])"
 )
 _AUTHORITY_REACH = 2048
 _STAND_INS = frozenset(("password", "pass", "passwd", "pwd", "token", "x-oauth-basic"))
-_COOKIES = re.compile(r"""(?:[^\n"'`\\]|(?<==)\\*"[^\s"]*")*+""")
-_COOKIE = re.compile(r"""[\w.%\[\]-]{1,80}=\\*"?([^\s;"'`\\]{1,200})""")
-_PARAMETERS = re.compile(r"""(?:[\w-]{1,40}=(?:\\*"[^"\n]*+"|[^\s,"'\\]++)(?:, ?)?)++""")
+_COOKIES = lazy(r"""(?:[^\n"'`\\]|(?<==)\\*"[^\s"]*")*+""")
+_COOKIE = lazy(r"""[\w.%\[\]-]{1,80}=\\*"?([^\s;"'`\\]{1,200})""")
+_PARAMETERS = lazy(r"""(?:[\w-]{1,40}=(?:\\*"[^"\n]*+"|[^\s,"'\\]++)(?:, ?)?)++""")
 
 
 def _read_url(text: str, start: int, end: int) -> list[Span]:
