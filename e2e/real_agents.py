@@ -125,3 +125,20 @@ trust_level = "trusted"
     def _call(self, tool, arguments):
         pragma = '// @exec: {"yield_time_ms": 60000}'
         return Call("exec", f"{pragma}\ntext(JSON.stringify(await tools.{tool}({json.dumps(arguments)})))")
+
+
+class OpenCode(Agent):
+    start = ("opencode", "run")
+
+    def __init__(self, model, repository):
+        switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        variables = {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
+        super().__init__(model, repository, variables | {"npm_config_registry": f"{model.url}/npm/"})
+        options = {"baseURL": f"{model.url}/v1", "apiKey": "unused"}
+        provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"model": {}}}
+        config = Path.home() / ".config/opencode/opencode.json"
+        config.parent.mkdir(parents=True)
+        config.write_text(json.dumps({"model": "mock/model", "share": "disabled", "provider": {"mock": provider}}))
+
+    def shell(self, line):
+        return Call("bash", {"command": line, "description": "Run it"})

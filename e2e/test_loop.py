@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from real_agents import Claude, Codex
+from real_agents import Claude, Codex, OpenCode
 from scripted_model import ScriptedModel, text_of
 from support import ask, git, repository
 
@@ -158,3 +158,13 @@ def test_both_agents_list_and_load_a_promoted_skill(claude, codex):
 
     assert f"{name}/SKILL.md" in codex.work(TASK).opening
     assert FIXED in codex.work(f"Use ${name}").opening
+
+
+def test_an_opencode_fork_is_not_a_second_meeting_with_the_error(model, project):
+    opencode = OpenCode(model, project)
+    opencode.work("Run the tax tests", opencode.shell(BROKEN), opencode.shell(FIXED))
+    model.expect("Say more", ())
+    opencode.run("opencode", "run", "--continue", "--fork", "Say more")
+    assert len(ask("endpoint", "traces", "list")["traces"]) == 2
+    [suggestion] = ask("memory", "suggest")["suggestions"]
+    assert suggestion["sessions"] == 1

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core import Item, Record, Skipped, Source, guarded, open_database, parse_json, table_names
+from beacon_harness_opencode import forks
 from beacon_harness_opencode.conversation import Conversation
 
 # Each table of sessions, with the tables of its content. 1.19.5 has a session_message too, but leaves it empty.
@@ -53,11 +54,16 @@ def list_sessions(path: Path) -> list[Source | Skipped]:
 def read_session(path: Path, part: str) -> Iterator[Item]:
     table, _, session_id = part.partition("/")
     parts: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    copies: set[str] = set()
     with open_database(path) as connection:
         # One snapshot, so that no part is seen without its message.
         connection.execute("BEGIN")
         sessions = _sessions(connection, table, session_id)
+        if not sessions:
+            yield Skipped(reason=f"session {session_id} was deleted while it was being read")
+            return
         if table == "session":
+            sessions[0]["forkSessionID"], copies = forks.copied(connection, session_id, sessions[0].get("created"))
             query = "SELECT message_id, id, data FROM part WHERE session_id = ? ORDER BY id"
             for message_id, part_id, data in connection.execute(query, (session_id,)).fetchall():
                 parts[message_id].append((part_id, data))
@@ -65,9 +71,6 @@ def read_session(path: Path, part: str) -> Iterator[Item]:
         else:
             query = "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"
         messages = connection.execute(query, (session_id,)).fetchall()
-    if not sessions:
-        yield Skipped(reason=f"session {session_id} was deleted while it was being read")
-        return
     conversation = Conversation(sessions[0], priority=_PRIORITY[table])
 
     def convert(row: tuple[str, str | None, str]) -> Iterator[Item]:
@@ -85,7 +88,10 @@ def read_session(path: Path, part: str) -> Iterator[Item]:
 
     yield from conversation.opening()
     for row in messages:
-        yield from guarded(convert, row, what=f"message {row[0]}")
+        if row[0] in copies:
+            parts.pop(row[0], None)
+        else:
+            yield from guarded(convert, row, what=f"message {row[0]}")
     for message_id in parts:
         yield Skipped(reason=f"message {message_id} is missing, so its parts were left out")
 

@@ -275,3 +275,37 @@ def test_real_exports_are_titled_by_their_first_prompt(shared):
         trace = found.traces[export["info"]["id"]]
         assert trace.title[:35] == prompt[:35]
         assert trace.info.parent_id == export["info"].get("parentID", "")
+
+
+def fork(folder, original, name, created):
+    """As 1.19.5 does: new ids, the messages' old times, and nothing that names the original. Then one more prompt."""
+    execute(
+        folder,
+        f"""
+        INSERT INTO session (id, project_id, slug, directory, title, version, time_created, time_updated)
+        SELECT '{name}', project_id, slug, directory, title, version, {created}, 0 FROM session WHERE id = '{original}';
+        INSERT INTO message SELECT id || '{name}', '{name}', time_created, 0, data FROM message
+        WHERE session_id = '{original}';
+        INSERT INTO part SELECT id || '{name}', message_id || '{name}', '{name}', {created}, 0, data FROM part
+        WHERE session_id = '{original}';
+        INSERT INTO message VALUES ('{name}', '{name}', {created + 1}, 0, '{{"role": "user"}}');
+        INSERT INTO part VALUES ('{name}', '{name}', '{name}', 0, 0, '{{"type": "text", "text": "In {name}"}}');
+        """,
+    )
+
+
+def test_a_fork_leaves_out_only_what_an_older_session_still_holds(home):
+    folder, original = install(home, "v1.19.5"), expected("v1.19.5")[0]["id"]
+    before = history(home).events[original]
+    fork(folder, original, "child", 2 * 10**12)
+    fork(folder, "child", "grandchild", 3 * 10**12)
+    found = history(home)
+    assert not found.skipped and found.events[original] == before
+    for name, parent in (("child", original), ("grandchild", "child")):
+        assert found.traces[name].info.forked_from == parent
+        assert [each.text for each in found.events[name]] == [f"In {name}"]
+
+    execute(folder, f"DELETE FROM session WHERE id = '{original}'")
+    found = history(home)
+    assert found.events["child"][:-1] == before
+    assert len(found.events["grandchild"]) == 1
