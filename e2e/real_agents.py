@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex, set up in the test's HOME to talk to a scripted model."""
+"""Real harness CLIs, set up in the test's HOME to talk to a scripted model."""
 
 import json
 import os
@@ -73,6 +73,9 @@ class Claude(Agent):
     def skill(self, name):
         return Call("Skill", {"skill": name})
 
+    def fork(self, session, prompt):
+        self.run(*self.start, prompt, "--resume", session, "--fork-session")
+
 
 class Codex(Agent):
     """In code mode, its default, the model calls tools from JavaScript and sees what that prints."""
@@ -122,6 +125,9 @@ trust_level = "trusted"
     def mcp(self, tool, **arguments):
         return self._call(f"mcp__beacon__{tool}", arguments)
 
+    def fork(self, session, prompt):
+        self.run(*self.start, "fork", session, prompt)
+
     def _call(self, tool, arguments):
         pragma = '// @exec: {"yield_time_ms": 60000}'
         return Call("exec", f"{pragma}\ntext(JSON.stringify(await tools.{tool}({json.dumps(arguments)})))")
@@ -142,3 +148,23 @@ class OpenCode(Agent):
 
     def shell(self, line):
         return Call("bash", {"command": line, "description": "Run it"})
+
+    def fork(self, session, prompt):
+        self.run(*self.start, "--session", session, "--fork", prompt)
+
+
+class Pi(Agent):
+    start = ("pi", "--provider", "mock", "--model", "model", "-p")
+
+    def __init__(self, model, repository):
+        super().__init__(model, repository, {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"})
+        provider = {"baseUrl": model.url, "api": "anthropic-messages", "apiKey": "unused", "models": [{"id": "model"}]}
+        config = Path.home() / ".pi/agent/models.json"
+        config.parent.mkdir(parents=True)
+        config.write_text(json.dumps({"providers": {"mock": provider}}))
+
+    def shell(self, line):
+        return Call("bash", {"command": line})
+
+    def fork(self, session, prompt):
+        self.run(*self.start, prompt, "--fork", session)

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from real_agents import Claude, Codex, OpenCode
+from real_agents import Claude, Codex, OpenCode, Pi
 from scripted_model import ScriptedModel, text_of
 from support import ask, git, repository
 
@@ -160,11 +160,13 @@ def test_both_agents_list_and_load_a_promoted_skill(claude, codex):
     assert FIXED in codex.work(f"Use ${name}").opening
 
 
-def test_an_opencode_fork_is_not_a_second_meeting_with_the_error(model, project):
-    opencode = OpenCode(model, project)
-    opencode.work("Run the tax tests", opencode.shell(BROKEN), opencode.shell(FIXED))
+@pytest.mark.parametrize("harness", [Claude, Codex, OpenCode, Pi])
+def test_a_fork_is_not_a_second_meeting_with_the_error(harness, model, project):
+    agent = harness(model, project)
+    agent.work("Run the tax tests", agent.shell(BROKEN), agent.shell(FIXED))
+    [original] = ask("endpoint", "traces", "list")["traces"]
     model.expect("Say more", ())
-    opencode.run("opencode", "run", "--continue", "--fork", "Say more")
-    assert len(ask("endpoint", "traces", "list")["traces"]) == 2
+    agent.fork(original["id"].split(":", 2)[2], "Say more")
+    assert {each["title"] for each in ask("endpoint", "traces", "list")["traces"]} == {"Run the tax tests", "Say more"}
     [suggestion] = ask("memory", "suggest")["suggestions"]
     assert suggestion["sessions"] == 1
