@@ -8,9 +8,12 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import Stemmer
+
 from beacon_core import Lesson, Memory, Project, keyword_matches
 
 DATA = json.loads(Path(__file__).with_name("recall.json").read_text(encoding="utf-8"))
+STEMMER = Stemmer.Stemmer("english")
 # A lesson's key is its label, so it is not indexed.
 KEYS = {f"memory_{number:032x}": each["key"] for number, each in enumerate(DATA["lessons"])}
 MEMORIES = [
@@ -39,7 +42,7 @@ def all_terms(query):
 
 def fts5(query):
     database = sqlite3.connect(":memory:")
-    database.execute("CREATE VIRTUAL TABLE lessons USING fts5(id UNINDEXED, text)")
+    database.execute("CREATE VIRTUAL TABLE lessons USING fts5(id UNINDEXED, text, tokenize=porter)")
     database.executemany("INSERT INTO lessons VALUES (?, ?)", TEXTS.items())
     words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query))
     return [(row[0], None) for row in database.execute("SELECT id FROM lessons(?) ORDER BY rank", (words,))]
@@ -47,7 +50,7 @@ def fts5(query):
 
 def split_bm25(query):
     def split(text):
-        return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)]
+        return STEMMER.stemWords([word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)])
 
     documents = {name: Counter(split(text)) for name, text in TEXTS.items()}
     mean = sum(each.total() for each in documents.values()) / len(documents)
