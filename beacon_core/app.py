@@ -149,10 +149,11 @@ class Beacon:
     def scopes(self, store: Store, index: Index) -> dict[str, Scope]:
         """Every project, under each of its ids."""
         known = [*store.projects(), *index.projects()]
+        places = projects.places(known)
         found: dict[str, Scope] = {}
         for project in sorted(known, key=lambda each: not each.checkout):
             if project.id and project.id not in found:
-                scope = projects.scope_of(project, known, self.environment.home)
+                scope = projects.scope_of(project, places, self.environment.home)
                 found |= dict.fromkeys((project.id, *scope.ids), scope)
         return found
 

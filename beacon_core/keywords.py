@@ -57,6 +57,10 @@ class _Corpus:
         for number, document in enumerate(documents):
             for term in document.weights:
                 self.holders[term].append(number)
+        self.errors: dict[str, list[int]] = defaultdict(list)
+        for number, document in enumerate(documents):
+            for signature in document.signatures:
+                self.errors[signature].append(number)
         self._sorted = sorted(self.holders)
         self._size = max(len(documents), _LEAST_STORE)
 
@@ -87,24 +91,24 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
         return []
     corpus = _corpus(memories)
     words = terms(_NOISE.sub(" ", _FRAME.sub("", query))) or terms(query)
-    wanted = dict.fromkeys(words)
+    wanted = {term: corpus.rarity(term) for term in words}
     gains: dict[int, dict[str, float]] = defaultdict(dict)
     for term in wanted:
         for form, discount in corpus.forms(term):
-            rarity = min(corpus.rarity(form), corpus.rarity(term)) * discount
+            rarity = min(corpus.rarity(form), wanted[term]) * discount
             for number in corpus.holders[form]:
                 weight, gained = corpus.documents[number].weights[form], gains[number]
                 gained[term] = max(gained.get(term, 0), rarity * weight * (_K1 + 1) / (weight + corpus.damping[number]))
-    errors = symptoms.signature_keys(query)
-    sure = {number for number, document in enumerate(corpus.documents) if not errors.isdisjoint(document.signatures)}
-    pairs = {pair: min(map(corpus.rarity, pair)) for pair in pairwise(words)}
+    errors = symptoms.signature_keys(query) if corpus.errors else ()
+    sure = {number for error in errors for number in corpus.errors.get(error, ())}
+    pairs = {pair: min(map(wanted.__getitem__, pair)) for pair in pairwise(words)}
     scores = {number: sum(gained.values()) for number, gained in gains.items()}
     # Among the contenders, words that stand together as they do in the query count for more.
     for number in heapq.nlargest(_MOST, scores, key=scores.__getitem__):
         adjacent = {pair for words in corpus.documents[number].fields for pair in pairwise(words) if pair in pairs}
         scores[number] += 0.3 * sum(map(pairs.__getitem__, sorted(adjacent)))
     best = max(scores.values(), default=0)
-    asked = sum(map(corpus.rarity, wanted)) or 1
+    asked = sum(wanted.values()) or 1
     matches = [
         Match(memory_id=memories[n].id, score=_SURE + scores.get(n, 0), strong=True, why="it is about this same error")
         for n in sorted(sure)
@@ -113,7 +117,7 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
         if score < 0.3 * best or len(matches) >= _MOST:
             break
         shared = sorted(gains[number], key=lambda term: -gains[number][term])
-        covered = sum(min(corpus.rarity(term), 1.5 * gains[number][term]) for term in shared) / asked
+        covered = sum(min(wanted[term], 1.5 * gains[number][term]) for term in shared) / asked
         telling = [term for term in shared if term not in _ROUTINE]
         if number in sure or not (covered >= 0.99 or (telling and (score >= 0.7 or covered >= 0.3))):
             continue

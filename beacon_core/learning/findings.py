@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from attrs import evolve
@@ -32,13 +33,18 @@ def of_trace(trace: Trace, events: Iterable[Event]) -> tuple[str, str]:
 
 def load(index: Index, wanted: Collection[str] | None = None) -> dict[str, Findings]:
     """Findings by session, of the `wanted` traces that are not subagents. Missing ones are worked out."""
-    found = {}
-    for root, members, _, current in _families(index):
-        if wanted is not None and root not in wanted:
-            continue
-        rows = index.query("SELECT record FROM findings WHERE trace = ?", root) if current else []
-        found[root] = decode(rows[0][0], Findings) if rows else _work_out(index, members)
-    return found
+    families = [each for each in _families(index) if wanted is None or each[0] in wanted]
+    names = encode([root for root, *_, current in families if current])
+    stored = dict(index.query("SELECT trace, record FROM findings JOIN json_each(?) ON trace = value", names))
+    return {
+        root: _decoded(stored[root]) if root in stored else _work_out(index, members) for root, members, *_ in families
+    }
+
+
+@lru_cache(4096)
+def _decoded(record: str) -> Findings:
+    """The dashboard loads the same records for every page."""
+    return decode(record, Findings)
 
 
 def refresh(index: Index) -> None:

@@ -98,7 +98,7 @@ class Store:
             "SELECT id, updated_at FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))",
             orjson.dumps(list(project_ids)).decode(),
         )
-        if len(rows) != len(known) or any(name not in known or known[name].updated_at != at for name, at in rows):
+        if dict(rows) != {name: memory.updated_at for name, memory in known.items()}:
             current = {each.id: each for each in self.all(Memory, project_ids)}
             known.clear()
             known.update(current)

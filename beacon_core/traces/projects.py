@@ -110,9 +110,15 @@ def settle(sightings: Iterable[Project], home: Path) -> dict[Project, Project]:
     return {each: complete(each) for each in ordered}
 
 
+def places(sightings: Iterable[Project]) -> list[Project]:
+    """Those that have an id, once each whatever their branch."""
+    distinct = {(each.id, each.path, each.remote_url, each.checkout): each for each in sightings if each.id}
+    return [evolve(each, branch="") if each.branch else each for each in distinct.values()]
+
+
 def scope_of(project: Project, known: Iterable[Project], home: Path) -> Scope:
     """Link `project` to earlier sightings. It takes the first id that its remote had, so the id outlives a move."""
-    others = list(dict.fromkeys(evolve(each, branch="") for each in known if each.id))
+    others = places(known)
     if not project.checkout and not project.remote_url:
         by_path = {_path_key(each.path): each for each in reversed(others)}
         above = (key for key in map(_path_key, _upwards(project.path)) if key in by_path)
