@@ -39,8 +39,8 @@ class Beacon:
         self.registry = registry or Registry(environment, warn)
         self.index_path = environment.data_folder / INDEX_NAME
         self.store_path = environment.data_folder / "memory.db"
-        self.recalled: dict[frozenset[str], dict[str, Memory]] = {}
-        """By project, so that a server does not decode every memory on every call."""
+        self.recalled: dict[frozenset[str], tuple[str, list[Memory]]] = {}
+        """By project, with their stamp, so that a server does not decode every memory on every call."""
 
     def index(self, *, write: bool = False) -> closing[Index]:
         from beacon_core.traces.index import Index

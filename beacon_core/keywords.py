@@ -52,7 +52,7 @@ class _Corpus:
         self.documents = documents
         lengths = [sum(each.weights.values()) for each in documents]
         mean = sum(lengths) / len(lengths) or 1
-        self.damping = [_K1 * (1 - _B + _B * length / mean) for length in lengths]
+        self._damping = [_K1 * (1 - _B + _B * length / mean) for length in lengths]
         self.holders: dict[str, list[int]] = defaultdict(list)
         for number, document in enumerate(documents):
             for term in document.weights:
@@ -61,8 +61,16 @@ class _Corpus:
         for number, document in enumerate(documents):
             for signature in document.signatures:
                 self.errors[signature].append(number)
+        self._frequencies: dict[str, list[tuple[int, float]]] = {}
         self._sorted = sorted(self.holders)
         self._size = max(len(documents), _LEAST_STORE)
+
+    def frequencies(self, term: str) -> list[tuple[int, float]]:
+        """BM25's damped frequency of `term`, in each document that holds it."""
+        if term not in self._frequencies:
+            weights = ((number, self.documents[number].weights[term]) for number in self.holders[term])
+            self._frequencies[term] = [(n, weight * (_K1 + 1) / (weight + self._damping[n])) for n, weight in weights]
+        return self._frequencies[term]
 
     def rarity(self, term: str) -> float:
         """IDF, as a share of a unique word's, so that thresholds hold for a store of any size."""
@@ -96,9 +104,9 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
     for term in wanted:
         for form, discount in corpus.forms(term):
             rarity = min(corpus.rarity(form), wanted[term]) * discount
-            for number in corpus.holders[form]:
-                weight, gained = corpus.documents[number].weights[form], gains[number]
-                gained[term] = max(gained.get(term, 0), rarity * weight * (_K1 + 1) / (weight + corpus.damping[number]))
+            for number, frequency in corpus.frequencies(form):
+                if (gain := rarity * frequency) > (gained := gains[number]).get(term, 0):
+                    gained[term] = gain
     errors = symptoms.signature_keys(query) if corpus.errors else ()
     sure = {number for error in errors for number in corpus.errors.get(error, ())}
     pairs = {pair: min(map(wanted.__getitem__, pair)) for pair in pairwise(words)}

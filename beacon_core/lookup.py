@@ -52,7 +52,10 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int) -> Json:
     limit = min(query.limit, cap) if query.limit > 0 else recall.CONTEXT_LIMIT
     with beacon.store() as store:
         scope = _scope(beacon, store, query)
-        memories = store.live_memories_again(scope.ids, beacon.recalled.setdefault(scope.ids, {}))
+        stamp, memories = beacon.recalled.get(scope.ids, ("", []))
+        if (current := store.memories_stamp(scope.ids)) != stamp:
+            memories = store.live_memories(scope.ids)
+            beacon.recalled[scope.ids] = current, memories
         memories = [each for each in memories if query.kind in ("", each.lesson.kind)]
         # The caller's own tree, since another worktree may be on another branch.
         root = (query.project and beacon.tree_at(query.project)) or beacon.tree_of(scope.project, store)

@@ -92,17 +92,14 @@ class Store:
     def live_memories(self, project_ids: Collection[str] | None = None) -> list[Memory]:
         return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
 
-    def live_memories_again(self, project_ids: Collection[str], known: dict[str, Memory]) -> list[Memory]:
-        """As `live_memories`, but from `known` unless a record has changed; `known` is brought up to date."""
-        rows = self.query(
-            "SELECT id, updated_at FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))",
+    def memories_stamp(self, project_ids: Collection[str]) -> str:
+        """Differs whenever a memory of these projects is added, changed or removed."""
+        [(stamp,)] = self.query(
+            """SELECT group_concat(id || updated_at) FROM beacon_memories
+            WHERE project_id IN (SELECT value FROM json_each(?))""",
             orjson.dumps(list(project_ids)).decode(),
         )
-        if dict(rows) != {name: memory.updated_at for name, memory in known.items()}:
-            current = {each.id: each for each in self.all(Memory, project_ids)}
-            known.clear()
-            known.update(current)
-        return [memory for memory in known.values() if not memory.superseded_by]
+        return str(stamp)
 
     def put(self, record: R) -> None:
         row = (record.id, record.project.id, record.updated_at, encode(record))
