@@ -35,8 +35,10 @@ def timed(home: Path, *command: object, **extra: str) -> Timed:
     return Timed(seconds, usage.ru_maxrss / 1000, text)
 
 
-def median(runs: int, measure) -> Timed:
-    return sorted(measure() for _ in range(runs))[runs // 2]
+def medians(runs: int, *measures) -> list:
+    """Each measure's median. They take turns, so that a change in the machine's speed falls on all of them alike."""
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [sorted(results)[runs // 2] for results in zip(*rounds, strict=True)]
 
 
 def mcp(home: Path, command: list[str], calls: list[dict]) -> tuple[float, float, float]:

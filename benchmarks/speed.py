@@ -8,9 +8,10 @@ import json
 import re
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
-from measure import Timed, mcp, median, timed
+from measure import Timed, mcp, medians, timed
 from stage import BEACON, ask
 
 from beacon_core import Environment, Lesson
@@ -30,8 +31,13 @@ def row(work: str, ours: float, peer: str, theirs: float, target: str, met: bool
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def floor(home: Path, runs: int = 3) -> Timed:
-    return median(runs, lambda: timed(home, sys.executable, "-c", FLOOR))
+def race(work: str, measure, peer: str, measure_peer) -> None:
+    ours, theirs = medians(11, measure, measure_peer)
+    row(work, ours.seconds, peer, theirs.seconds, "no slower", ours.seconds <= theirs.seconds)
+
+
+def floor(home: Path) -> Timed:
+    return timed(home, sys.executable, "-c", FLOOR)
 
 
 def cold(home: Path) -> Timed:
@@ -59,7 +65,7 @@ def add_memories(home: Path, number: int = 1000) -> list[dict]:
 
 
 def history(home: Path, summary: dict, agentsview: str) -> None:
-    base, ours = floor(home), median(3, lambda: cold(home))
+    base, ours = medians(3, partial(floor, home), partial(cold, home))
     shutil.rmtree(home / ".agentsview", ignore_errors=True)
     theirs = timed(home, agentsview, "sync", AGENTSVIEW_NO_DAEMON="1")
     size, whole = megabytes(home / ".beacon"), summary["bytes"] / 1e6
@@ -76,7 +82,6 @@ def history(home: Path, summary: dict, agentsview: str) -> None:
         "MB",
     )
 
-    idle = median(3, lambda: timed(home, agentsview, "sync", AGENTSVIEW_NO_DAEMON="1")).seconds
     planted = next(each for each in summary["planted"] if each["harness"] == "claude")
 
     def after_append() -> Timed:
@@ -87,39 +92,40 @@ def history(home: Path, summary: dict, agentsview: str) -> None:
             )
         return timed(home, *SYNC)
 
-    for work, measure in (("Sync, no change", lambda: timed(home, *SYNC)), ("Sync, one append", after_append)):
-        seconds = median(5, measure).seconds
-        row(work, seconds, "agentsview, no change", idle, "no slower", seconds <= idle)
+    theirs_again = partial(timed, home, agentsview, "sync", AGENTSVIEW_NO_DAEMON="1")
+    for work, measure in (("Sync, no change", partial(timed, home, *SYNC)), ("Sync, one append", after_append)):
+        race(work, measure, "agentsview, no change", theirs_again)
 
-    timed(home, agentsview, "daemon", "start")
-    try:
-        everything = ("--json", "--include-one-shot", "--include-automated")
-        search = median(5, lambda: timed(home, agentsview, "session", "search", planted["term"], *everything)).seconds
-    finally:
-        timed(home, agentsview, "daemon", "stop")
     queries = add_memories(home)
     commands = {
         "`traces search`": ("endpoint", "traces", "search", planted["term"]),
         "`memory recall`, 1,000 memories": ("memory", "recall", queries[0]["task"], "--project", home / "shop"),
     }
-    for work, arguments in commands.items():
-        seconds = median(5, lambda arguments=arguments: timed(home, *BEACON, *arguments)).seconds
-        row(work, seconds, "agentsview search", search, "no slower", seconds <= search)
+    everything = ("--json", "--include-one-shot", "--include-automated")
+    search = partial(timed, home, agentsview, "session", "search", planted["term"], *everything)
+    timed(home, agentsview, "daemon", "start")
+    try:
+        for work, arguments in commands.items():
+            race(work, partial(timed, home, *BEACON, *arguments), "agentsview search", search)
+    finally:
+        timed(home, agentsview, "daemon", "stop")
     found = sum(
         each["session"] in timed(home, *BEACON, "endpoint", "traces", "search", each["term"]).output
         for each in summary["planted"]
     )
     row("Planted terms found", found, "planted", len(summary["planted"]), "all", found == len(summary["planted"]), "")
-    seconds = median(5, lambda: timed(home, *BEACON, "memory", "suggest", "--all-projects")).seconds
-    row("`memory suggest`", seconds, "floor", base.seconds, "1 × floor", seconds <= base.seconds)
+    suggest = partial(timed, home, *BEACON, "memory", "suggest", "--all-projects")
+    base, ours = medians(5, partial(floor, home), suggest)
+    row("`memory suggest`", ours.seconds, "floor", base.seconds, "1 × floor", ours.seconds <= base.seconds)
 
 
 def serving(home: Path) -> None:
     home.mkdir(exist_ok=True)
     calls = add_memories(home)
     script = "from mcp.server import MCPServer; import os; os._exit(0)"
-    sdk = median(5, lambda: timed(home, sys.executable, "-c", script)).seconds
-    first, call, ping = sorted(mcp(home, [*BEACON, "mcp", "serve"], calls) for _ in range(5))[2]
+    (sdk, *_), (first, call, ping) = medians(
+        7, partial(timed, home, sys.executable, "-c", script), partial(mcp, home, [*BEACON, "mcp", "serve"], calls)
+    )
     row("MCP, first answer, 1,000 memories", first, "SDK import", sdk, "0.4 s more", first <= sdk + 0.4)
     row("MCP, each later call", call * 1000, "ping", ping * 1000, "15 ms", call <= 0.015, "ms")
 
@@ -149,16 +155,16 @@ def one_long_session(home: Path, target: Path) -> None:
 
 
 def scale(home: Path, large: Path) -> None:
-    small = median(3, lambda: cold(home)).seconds
     # One file cannot be shared between processes, so its time is doubled as well as scaled by size.
     cases = (
-        ("10,000 sessions", many_sessions, 10_000, "10 × the time for 1,000", 10 * small),
-        ("One 1 GB session", one_long_session, 1, "the same rate in one process", 2 * small * 1000 / 516),
+        ("10,000 sessions", many_sessions, 10_000, "10 × the time for 1,000", 10),
+        ("One 1 GB session", one_long_session, 1, "the same rate in one process", 2 * 1000 / 516),
     )
-    for name, write, traces, peer, linear in cases:
+    for name, write, traces, peer, factor in cases:
         shutil.rmtree(large, ignore_errors=True)
         write(home, large)
-        base, ours = floor(large, 1), cold(large)
+        before, ours, after = cold(home), cold(large), cold(home)
+        base, linear = floor(large), factor * (before.seconds + after.seconds) / 2
         assert ask(large, "endpoint", "traces", "status")["traces"] == traces
         row(name, ours.seconds, peer, linear, "linear, within 20%", ours.seconds <= 1.2 * linear)
         row(f"{name}, memory", ours.megabytes, "floor", base.megabytes, "300 MB", ours.megabytes < 300, "MB")
