@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -19,6 +21,13 @@ def guard(event, arguments):
             print(event, sys.argv, file=log)
         raise OSError("no network in this test")
 sys.addaudithook(guard)
+"""
+# One new process for many commands, since starting one takes far longer than running it.
+RUN_ALL = """
+import json, sys
+from support import run
+for words in json.loads(sys.argv[1]):
+    run(*words, code=int(words == ["memory", "review"]))  # It needs a terminal.
 """
 
 
@@ -89,7 +98,7 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     }
     (home / "guard").mkdir()
     (home / "guard/sitecustomize.py").write_text(GUARD)
-    monkeypatch.setenv("PYTHONPATH", str(home / "guard"))
+    monkeypatch.setenv("PYTHONPATH", f"{home / 'guard'}{os.pathsep}{Path(__file__).parent}")
     spawn(*RUN, "--evaluator", "local")
     # The model download is the one other command that may connect. The dashboard runs until it is stopped.
     with subprocess.Popen(
@@ -97,9 +106,10 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     ) as server:
         assert server.stdout.readline()
         server.terminate()
-    for name in (each for each in leaves(tree.root) if each not in ("memory semantic download", "endpoint dashboard")):
-        needs_terminal = name == "memory review"
-        spawn(*name.split(), *arguments.get(name, "").split(), stdin=subprocess.DEVNULL, code=int(needs_terminal))
+    spawn("mcp", "serve", stdin=subprocess.DEVNULL)
+    apart = ("memory semantic download", "endpoint dashboard", "mcp serve")
+    rest = [f"{name} {arguments.get(name, '')}".split() for name in leaves(tree.root) if name not in apart]
+    subprocess.run([sys.executable, "-c", RUN_ALL, json.dumps(rest)], stdin=subprocess.DEVNULL, check=True)
     assert not (home / "sockets").exists()
 
     monkeypatch.delenv("BEACON_JEV_ENDPOINT")
