@@ -87,11 +87,12 @@ def lay_recordings(*harnesses):
 
 
 def stored_bytes():
-    """Both databases, with the index's compressed events unpacked too."""
+    """Everything under ~/.beacon but the person's own config, with the index's compressed events unpacked too."""
     from beacon_core.traces import chunks
     from beacon_core.traces.index import Index
 
-    data = b"".join(path.read_bytes() for path in (Path.home() / ".beacon/endpoint").rglob("*") if path.is_file())
+    paths = (Path.home() / ".beacon").rglob("*")
+    data = b"".join(path.read_bytes() for path in paths if path.is_file() and path.name != "config.toml")
     index = Index.open(Path.home() / ".beacon/endpoint/trace-index.db")
     data += repr([chunks.unpack(blob) for (blob,) in index.query("SELECT data FROM chunks")]).encode()
     index.close()
