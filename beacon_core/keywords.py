@@ -54,11 +54,10 @@ class _Corpus:
         mean = sum(lengths) / len(lengths) or 1
         self._damping = [_K1 * (1 - _B + _B * length / mean) for length in lengths]
         self.holders: dict[str, list[int]] = defaultdict(list)
+        self.errors: dict[str, list[int]] = defaultdict(list)
         for number, document in enumerate(documents):
             for term in document.weights:
                 self.holders[term].append(number)
-        self.errors: dict[str, list[int]] = defaultdict(list)
-        for number, document in enumerate(documents):
             for signature in document.signatures:
                 self.errors[signature].append(number)
         self._frequencies: dict[str, list[tuple[int, float]]] = {}
@@ -113,7 +112,7 @@ def keyword_matches(query: str, memories: Sequence[Memory]) -> list[Match]:
     scores = {number: sum(gained.values()) for number, gained in gains.items()}
     # Among the contenders, words that stand together as they do in the query count for more.
     for number in heapq.nlargest(_MOST, scores, key=scores.__getitem__):
-        adjacent = {pair for words in corpus.documents[number].fields for pair in pairwise(words) if pair in pairs}
+        adjacent = {pair for field in corpus.documents[number].fields for pair in pairwise(field) if pair in pairs}
         scores[number] += 0.3 * sum(map(pairs.__getitem__, sorted(adjacent)))
     best = max(scores.values(), default=0)
     asked = sum(wanted.values()) or 1
@@ -181,8 +180,9 @@ def _document(memory: Memory) -> _Document:
     fields = [
         terms(text) for text in (lesson.title, lesson.applicability, " ".join(tags), lesson.body, tasks, signature)
     ]
-    weights: dict[str, Any] = Counter((fields[0] + fields[1] + fields[2]) * 2 + fields[3])
-    for term in fields[4] + fields[5]:
+    title, applicability, labels, body, task, error = fields
+    weights: dict[str, Any] = Counter((title + applicability + labels) * 2 + body)
+    for term in task + error:
         weights[term] += 0.7
     known = (memory.signature, *memory.other_signatures)
     return _Document(weights, fields, frozenset(map(symptoms.key, filter(None, known))))

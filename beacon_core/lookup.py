@@ -56,7 +56,7 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int) -> Json:
         if (current := store.memories_stamp(scope.ids)) != stamp:
             memories = store.live_memories(scope.ids)
             beacon.recalled[scope.ids] = current, memories
-        memories = [each for each in memories if query.kind in ("", each.lesson.kind)]
+        memories = lessons.containing(memories, "", query.kind)
         # The caller's own tree, since another worktree may be on another branch.
         root = (query.project and beacon.tree_at(query.project)) or beacon.tree_of(scope.project, store)
     rankers = beacon.registry.all(Ranker).values()

@@ -177,10 +177,11 @@ def _may_redact(plugin: Plugin) -> bool:
     if "redact" in f"{plugin.name} {plugin.distribution}".lower():
         return True
     try:
-        spec = find_spec(plugin.entry_point.module.partition(".")[0])
-        folders = spec.submodule_search_locations or () if spec else ()
-        files = [path for folder in folders for path in Path(folder).rglob("*.py")]
-        files = files or [Path(spec.origin)] if spec and spec.origin else files
+        if not (spec := find_spec(plugin.entry_point.module.partition(".")[0])):
+            return False
+        files = [path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*.py")]
+        if not files and spec.origin:
+            files = [Path(spec.origin)]
         return any(b"beacon_redactors" in path.read_bytes() for path in files)
     except (OSError, ValueError, ImportError):
         return True

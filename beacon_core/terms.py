@@ -6,8 +6,13 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
+from beacon_core.patterns import lazy
+
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\u0e00-\u0e7f"
 """Scripts that are written without spaces between words."""
+UNSPACED = lazy(f"([{CJK}])")
+_TOKEN = lazy(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
+# The same for ASCII text, since a class with those ranges takes milliseconds to compile.
 _ASCII_TOKEN = re.compile(r"()\w+(?:[-.]\w+)*")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W_A-Z\d]+\d*|[A-Z]\d*|\d+")
 # English function words.
@@ -29,8 +34,7 @@ def terms(text: str) -> list[str]:
 @lru_cache(65536)
 def _run_terms(text: str) -> tuple[str, ...]:
     found: list[str] = []
-    # Compiled on use: a class with these ranges takes milliseconds.
-    pattern = _ASCII_TOKEN if text.isascii() else re.compile(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
     for token in pattern.finditer(unicodedata.normalize("NFKC", text)):
         if run := token[1]:
             found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
@@ -51,4 +55,4 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(re.search(f"[{CJK}]", word))
+    return not word.isascii() and bool(UNSPACED.search(word))

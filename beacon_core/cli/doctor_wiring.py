@@ -26,7 +26,7 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
             error = errors[key] if command else ""
         except BeaconError as unreadable:
             error = str(unreadable)
-        [folder] = steps.skill_folders([wiring], beacon.environment)
+        folder = steps.skill_folder(wiring, beacon.environment)
         found[harness] = {
             "config": str(wiring.mcp.path),
             "command": command,

@@ -60,7 +60,8 @@ def uninstall(run: Run) -> None:
 def _skill_steps(run: Run, *, undo: bool) -> Iterable[Step]:
     wirings = [Wiring(present=True), *(each for each in run.beacon.wirings().values() if each.present)]
     environment, plan = run.beacon.environment, steps.removal_steps if undo else steps.install_steps
-    return [step for folder in steps.skill_folders(wirings, environment) for step in plan(folder, environment)]
+    folders = dict.fromkeys(steps.skill_folder(each, environment) for each in wirings)
+    return [step for folder in folders for step in plan(folder, environment)]
 
 
 def _carry_out(run: Run, plan: Iterable[Step], *, dry_run: bool = False) -> None:

@@ -54,13 +54,11 @@ def export(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str
                 continue
         if file:
             shared = evolve(shared, references=_merged_cites(reviewer, file, shared, root))
-        complete = (
-            file and not (force or file.hidden) and file.has_id and set(file.references) == set(shared.references)
-        )
-        if file and complete and same_text and bool(file.superseded_by) == bool(memory.superseded_by):
-            result.unchanged += 1
-            store.note_shared(memory.id, file.lesson.digest)
-            continue
+            complete = file.has_id and not file.hidden and set(file.references) == set(shared.references)
+            if complete and same_text and not force and bool(file.superseded_by) == bool(memory.superseded_by):
+                result.unchanged += 1
+                store.note_shared(memory.id, file.lesson.digest)
+                continue
         name = slug_of(shared.lesson.title, "").removeprefix("beacon-").rstrip("-") + ending
         path = file.path if file else atomic.inside(root, f"{team_files.FOLDER}/{name}")
         atomic.write_file(path, team_files.render(shared, file.path if file else None))

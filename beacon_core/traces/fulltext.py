@@ -7,7 +7,7 @@ must therefore come with an index migration that rebuilds the table.
 import re
 
 from beacon_core.model.trace import Trace
-from beacon_core.terms import CJK
+from beacon_core.terms import UNSPACED
 from beacon_core.traces.chunks import Row
 
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
@@ -45,4 +45,4 @@ def phrases(query: str) -> list[str]:
 
 def _spaced(text: str) -> str:
     """Each CJK character becomes a token, so a phrase finds any run of them."""
-    return text if text.isascii() else re.sub(f"([{CJK}])", r" \1 ", text)
+    return text if text.isascii() else UNSPACED.sub(r" \1 ", text)

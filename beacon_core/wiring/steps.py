@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -38,8 +38,7 @@ def server_command() -> list[str]:
 def setup_steps(chosen: Mapping[str, Wiring], environment: Environment) -> Iterator[Step]:
     users: dict[Path, list[str]] = {}
     for harness, wiring in chosen.items():
-        [folder] = skill_folders([wiring], environment)
-        users.setdefault(folder, []).append(harness)
+        users.setdefault(skill_folder(wiring, environment), []).append(harness)
         if spec := wiring.mcp:
             yield _mcp_step(harness, spec.path, partial(_register, harness, spec, environment))
     for folder, harnesses in users.items():
@@ -56,15 +55,14 @@ def undo_steps(known: Mapping[str, Wiring], only: Collection[str], environment: 
     users = {Path(folder): set(harnesses) for folder, harnesses in done.skills.items()}
     for harness, wiring in known.items():
         if wiring.present or harness in only:
-            [folder] = skill_folders([wiring], environment)
-            users.setdefault(folder, set()).add(harness)
+            users.setdefault(skill_folder(wiring, environment), set()).add(harness)
     for folder, readers in users.items():
         if not only or (readers and readers <= set(only)):
             yield from removal_steps(folder, environment)
 
 
-def skill_folders(wirings: Iterable[Wiring], environment: Environment) -> list[Path]:
-    return list(dict.fromkeys(each.user_skills or environment.home / ".agents" / "skills" for each in wirings))
+def skill_folder(wiring: Wiring, environment: Environment) -> Path:
+    return wiring.user_skills or environment.home / ".agents" / "skills"
 
 
 def install_steps(folder: Path, environment: Environment, harnesses: Collection[str] = ()) -> Iterator[Step]:

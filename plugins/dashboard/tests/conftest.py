@@ -1,5 +1,4 @@
 import shlex
-import socket
 import threading
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -24,7 +23,6 @@ def serve():
             browser = Browser(Environment.current(), warnings.append)
             browser.refresh()
             listener = stack.enter_context(listen("127.0.0.1:0"))
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             app = create_app(
                 browser, token="open", port=listener.getsockname()[1], hosts=allowed_hosts(listener),
                 flags=shlex.split(flags), warn=warnings.append,
