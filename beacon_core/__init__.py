@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
-from beacon_core.interfaces import Command, Evaluator, McpConfig, Normalizer, Ranker, Redactor, SkillRenderer, Wiring
+from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
-from beacon_core.traces.files import find_sources, open_source
+from beacon_core.model.wiring import McpConfig, Wiring
+from beacon_core.reading.files import find_sources, open_source
 from beacon_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from beacon_core.keywords import keyword_matches
     from beacon_core.learning.episodes import find_episodes
     from beacon_core.learning.runs import is_check, true_status
+    from beacon_core.memory.ranking import keyword_matches
     from beacon_core.model.episode import Episode
-    from beacon_core.shell import only_looks
-    from beacon_core.traces.edits import patch_events, replacement_diff
-    from beacon_core.traces.jsonl import (
+    from beacon_core.reading.edits import patch_events, replacement_diff
+    from beacon_core.reading.jsonl import (
         Record,
         content_text,
         guarded,
@@ -32,8 +32,9 @@ if TYPE_CHECKING:
         read_json,
         read_jsonl,
     )
-    from beacon_core.traces.sqlite import database_stamp, open_database, table_names
-    from beacon_core.traces.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
+    from beacon_core.reading.sqlite import database_stamp, open_database, table_names
+    from beacon_core.reading.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
+    from beacon_core.text.shell import only_looks
 
 
 __all__ = [
@@ -107,15 +108,15 @@ __all__ = [
 
 # Imported on first use, since every command pays for this module.
 _DEFERRED = {
-    "keywords": "keyword_matches",
+    "memory.ranking": "keyword_matches",
     "learning.episodes": "find_episodes",
     "learning.runs": "is_check true_status",
     "model.episode": "Episode",
-    "shell": "only_looks",
-    "traces.edits": "patch_events replacement_diff",
-    "traces.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
-    "traces.sqlite": "database_stamp open_database table_names",
-    "traces.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events",
+    "text.shell": "only_looks",
+    "reading.edits": "patch_events replacement_diff",
+    "reading.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
+    "reading.sqlite": "database_stamp open_database table_names",
+    "reading.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events",
 }
 
 if not TYPE_CHECKING:

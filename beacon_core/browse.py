@@ -8,19 +8,20 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from beacon_core import suggesting
-from beacon_core.app import Beacon
-from beacon_core.database import DamagedError
 from beacon_core.environment import Environment
 from beacon_core.errors import NotFoundError
-from beacon_core.learning import findings, rubric, runs, symptoms
-from beacon_core.loopback import allowed_hosts, authority, listen
+from beacon_core.evaluation import rubric
+from beacon_core.learning import findings, runs, symptoms
 from beacon_core.memory import impact, references, review, views
 from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import KINDS, STATES, Candidate, Memory
 from beacon_core.model.trace import Trace
+from beacon_core.services import suggestions
+from beacon_core.services.app import Beacon
+from beacon_core.system.database import DamagedError
+from beacon_core.system.loopback import allowed_hosts, authority, listen
 from beacon_core.traces import search
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.views import Json, event_json, project_json, trace_json
@@ -75,7 +76,7 @@ class Browser:
         """`memories` (live ones, each with any `stale`), `candidates`, `evaluations`, `suggestions`, `sessions`."""
         with self._beacon.index() as index, self._beacon.store() as store:
             ids = self._ids(store, index, project_id)
-            survey = suggesting.survey(self._beacon, index, store, ids)
+            survey = suggestions.survey(self._beacon, index, store, ids)
             return {
                 "memories": self._with_staleness(store, store.live_memories(ids)),
                 "candidates": [views.candidate_json(each) for each in store.all(Candidate, ids)],

@@ -5,42 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrs import field, frozen
+from attrs import frozen
 
 from beacon_core.environment import Environment
 from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
 from beacon_core.model.memory import Match, Memory
 from beacon_core.model.trace import Item, Skipped, Source
+from beacon_core.model.wiring import Wiring
 
 if TYPE_CHECKING:
     import click
-
-
-@frozen(kw_only=True)
-class McpConfig:
-    """Where a harness keeps a user's MCP servers, and how it spells one."""
-
-    path: Path
-    """A `.toml` file, or JSON with or without comments."""
-    table: tuple[str, ...] = ("mcpServers",)
-    extra: Mapping[str, object] = field(factory=dict)
-    """More keys for the entry, such as its type."""
-    one_list: bool = False
-    """`command` holds the program and its arguments, and there is no `args`."""
-    variables_key: str = "env"
-
-
-@frozen(kw_only=True)
-class Wiring:
-    """How lessons reach one harness."""
-
-    present: bool
-    """Whether this user has the harness."""
-    project_skills: str = ".agents/skills"
-    """Where it reads a repository's skills, relative to the repository's root."""
-    user_skills: Path | None = None
-    """Where it reads a user's skills, if not in `~/.agents/skills`."""
-    mcp: McpConfig | None = None
 
 
 class Normalizer(ABC):

@@ -18,7 +18,7 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Setting
-from beacon_core.redaction import Redaction
+from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
 
 GROUP = "beacon.plugins"

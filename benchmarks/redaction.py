@@ -19,8 +19,8 @@ from planted_secrets import ALNUM, characters, planted, private_key
 
 from beacon_core import Environment, Redactor
 from beacon_core.builtin.redactor import beacon_redactors
-from beacon_core.redaction import Redaction
-from beacon_core.text import plain
+from beacon_core.text.cleaning import plain
+from beacon_core.text.redaction import Redaction
 
 # Encrypted reasoning and signatures, which no normalizer passes on.
 OPAQUE_FIELDS = frozenset(("signature", "encrypted_content", "reasoningOpaque", "encryptedContent"))

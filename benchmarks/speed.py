@@ -15,8 +15,8 @@ from measure import Timed, mcp, medians, timed
 from stage import BEACON, ask
 
 from beacon_core import Environment, Lesson
-from beacon_core.app import Beacon
 from beacon_core.memory.lessons import Wording
+from beacon_core.services.app import Beacon
 
 HERE = Path(__file__).parent
 FLOOR = (

@@ -8,8 +8,9 @@ WORKER = """
 import sys
 sys.path.insert(0, {tests!r})
 from support import *
-from beacon_core import Environment, lookup
-from beacon_core.app import Beacon
+from beacon_core import Environment
+from beacon_core.services import recall
+from beacon_core.services.app import Beacon
 import beacon_core.memory.migrations
 number = int(sys.argv[1])
 print("ready", flush=True)
@@ -38,7 +39,7 @@ def test_eight_processes_review_sync_and_serve_on_new_databases_and_lose_nothing
 for turn in range(4):
     session = Session(Path.cwd(), f"task {number} {turn}").command("make", "it broke", 1)
     memory = remember(session, f"Lesson {number} {turn}", "Body")
-    assert lookup.whole(Beacon(Environment.current(), print), memory["id"])["id"] == memory["id"]
+    assert recall.whole(Beacon(Environment.current(), print), memory["id"])["id"] == memory["id"]
     assert "not refreshed" not in run("endpoint", "traces", "search", "broke").stderr
 """
     )

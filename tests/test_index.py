@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import Session, ask, fake_token, lay_recordings, run, spawn, stored_bytes, without_root
 
 from beacon_core import Event, Result, TraceInfo
-from beacon_core.redaction import Redaction
+from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks, workers
 from beacon_core.traces.assemble import assemble
 

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 
 from beacon_core import Event, Skipped, find_sources, read_jsonl
-from beacon_core.traces import jsonl
+from beacon_core.reading import jsonl
 
 TWO = b'{"t":"a"}\n{"t":"b"}\n'
 

@@ -7,7 +7,7 @@ import zstandard
 from support import BEACON, Session, ask, run, spawn
 
 from beacon_core import read_jsonl
-from beacon_core.traces import files
+from beacon_core.reading import files
 
 
 def reasons(path):

@@ -9,8 +9,8 @@ from mcp import Client, StdioServerParameters
 from support import BEACON, ask, install_plugin, remember, run, spawn
 
 from beacon_core import Environment
-from beacon_core.app import Beacon
 from beacon_core.mcp.server import build_server
+from beacon_core.services.app import Beacon
 
 
 def call(tool, **arguments):

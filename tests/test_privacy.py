@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 from support import BEACON, Session, ask, fake_token, install_plugin, remember, repository, run, spawn, stored_bytes
 
-from beacon_core import Environment, lookup
-from beacon_core.app import Beacon
+from beacon_core import Environment
 from beacon_core.cli import tree
+from beacon_core.services import recall
+from beacon_core.services.app import Beacon
 
 RUN = ("memory", "evaluations", "run")
 # Refuses, before they happen, the calls that would reach a network, in this process and its children.
@@ -42,7 +43,7 @@ def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, hom
     body = f"Use {lesson}; ana@corp.example runs 10.1.2.3 from /home/ana/bin"
     memory = ask("memory", "candidates", "approve", candidate["id"], "--title", "Deploy", "--body", body)["memory"]
     beacon = Beacon(Environment.current(), print)
-    replies = [lookup.whole(beacon, memory["id"]), lookup.context(beacon, lookup.Query(text="deploy", project=folder))]
+    replies = [recall.whole(beacon, memory["id"]), recall.context(beacon, recall.Query(text="deploy", project=folder))]
     assert replies[1]["returned"] == 1
     outbound = (
         evaluator.requests[0].body.decode() + Path(ask("memory", "skills", "install", memory["id"])["path"]).read_text()

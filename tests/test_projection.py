@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beacon_core import Event, Trace, TraceInfo
-from beacon_core.learning import projection
-from beacon_core.text import anonymous
+from beacon_core.evaluation import projection
+from beacon_core.text.anonymising import anonymous
 
 
 def projected(events):

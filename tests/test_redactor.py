@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from beacon_core import Environment
 from beacon_core.builtin.redactor import beacon_redactors
-from beacon_core.redaction import MARKER, Redaction
+from beacon_core.text.redaction import MARKER, Redaction
 
 GENERATOR = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "planted_secrets.py"))
 

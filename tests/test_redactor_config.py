@@ -7,7 +7,7 @@ import pytest
 
 from beacon_core import BeaconError, Environment
 from beacon_core.builtin.redactor import beacon_redactors
-from beacon_core.redaction import Redaction
+from beacon_core.text.redaction import Redaction
 
 
 @pytest.fixture

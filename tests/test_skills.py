@@ -9,7 +9,7 @@ from support import ask, git, install_plugin, propose, remember, run, spawn
 from beacon_core import Lesson, Memory, Project
 from beacon_core.builtin.renderer import MarkdownRenderer
 from beacon_core.memory import skills
-from beacon_core.redaction import Redaction
+from beacon_core.text.redaction import Redaction
 
 SKILLS = ("memory", "skills")
 SLUG = "beacon-run-make-generate-before-pytest"

@@ -7,7 +7,7 @@ from jevcompat.mock import MockConfig, Running
 from support import Session, ask, run
 from typesafe_sdk import Noul, TypeSafeClient
 
-from beacon_core.learning import rubric
+from beacon_core.evaluation import rubric
 from beacon_core.systemone.client import wait_hint
 
 RUN = ("memory", "evaluations", "run")

@@ -3,8 +3,9 @@ import shutil
 import pytest
 from support import Session, ask, git, remember, repository, run
 
-from beacon_core import Environment, lookup
-from beacon_core.app import Beacon
+from beacon_core import Environment
+from beacon_core.services import recall
+from beacon_core.services.app import Beacon
 
 ERROR = "sqlite3.OperationalError: no such table: orders"
 
@@ -64,7 +65,7 @@ def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_
 
     def context():
         beacon = Beacon(Environment.current(), print)
-        return lookup.context(beacon, lookup.Query(text=f"E   {ERROR}", project=ben.clone))["context"]
+        return recall.context(beacon, recall.Query(text=f"E   {ERROR}", project=ben.clone))["context"]
 
     [pending] = ben("import")["candidates"]
     assert context() == []

@@ -4,7 +4,6 @@ import re
 
 import click
 
-from beacon_core import suggesting
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
@@ -13,6 +12,7 @@ from beacon_core.memory.lessons import Wording
 from beacon_core.memory.views import candidate_json, memory_json
 from beacon_core.model.codec import present
 from beacon_core.model.memory import STATES, Candidate
+from beacon_core.services import suggestions
 
 _candidate_id = click.argument("candidate_id")
 
@@ -41,7 +41,7 @@ def create(run: Run, suggestion_id: str | None, trace_id: str | None, events: li
     suggestion = None
     with run.index() as index, run.beacon.store() as store:
         if suggestion_id:
-            suggestion = suggesting.find(run.beacon, index, store, suggestion_id)
+            suggestion = suggestions.find(run.beacon, index, store, suggestion_id)
             lesson, evidence = wording.over(suggestion.draft), drafts.evidence_of(index, suggestion)
             project = drafts.project_for(suggestion, run.chosen_project())
         else:

@@ -10,10 +10,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from beacon_core import catalogue
 from beacon_core.cli.output import indented, print_json, print_lines
 from beacon_core.cli.run import Run, command
 from beacon_core.errors import BeaconError
+from beacon_core.services import catalogue
 
 _RECORDED_IN = "/home/dev/invoice-api"
 _RECORDINGS = {"claude_code": "claude", "codex_cli": "codex"}

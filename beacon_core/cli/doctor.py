@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core import catalogue
 from beacon_core.cli import output
 from beacon_core.cli.doctor_wiring import check_wiring, wiring_line
 from beacon_core.cli.plugins import plugin_json
 from beacon_core.cli.run import Run, command
 from beacon_core.cli.sync import report_lines
-from beacon_core.database import DamagedError, UnwritableError
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import Candidate
 from beacon_core.registry import Plugin
-from beacon_core.text import count
+from beacon_core.services import catalogue
+from beacon_core.system.database import DamagedError, UnwritableError
+from beacon_core.text.cleaning import count
 from beacon_core.traces.sync import HarnessReport, survey
 from beacon_core.traces.views import report_json
 from beacon_core.version import __version__

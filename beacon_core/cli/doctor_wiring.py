@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import present
+from beacon_core.services.app import Beacon
 from beacon_core.traces.views import Json
 from beacon_core.wiring import bundle, steps
 from beacon_core.wiring.configs import Config

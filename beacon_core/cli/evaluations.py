@@ -4,7 +4,7 @@ import click
 
 from beacon_core.cli.output import row
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
-from beacon_core.learning import rubric
+from beacon_core.evaluation import rubric
 from beacon_core.memory.views import evaluation_json
 from beacon_core.model.evaluation import Evaluation
 

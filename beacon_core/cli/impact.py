@@ -6,7 +6,7 @@ from beacon_core.cli.run import Run, command
 from beacon_core.memory import impact as counting
 from beacon_core.memory.impact import Impact
 from beacon_core.memory.views import impact_json
-from beacon_core.text import count
+from beacon_core.text.cleaning import count
 
 
 @command("impact", project=True, traces=True)

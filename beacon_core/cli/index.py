@@ -5,7 +5,7 @@ import click
 from beacon_core.cli.output import confirm, note
 from beacon_core.cli.run import Run, command, yes_option
 from beacon_core.model.memory import Candidate
-from beacon_core.text import count
+from beacon_core.text.cleaning import count
 from beacon_core.traces import upkeep, writing
 from beacon_core.traces.views import status_json
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from beacon_core import loopback
 from beacon_core.cli.output import note
 from beacon_core.cli.run import Run, command, options
+from beacon_core.system import loopback
 
 _transport = options(
     click.option("--transport", type=click.Choice(["stdio", "http"]), default="stdio", help="How clients connect."),

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core import lookup
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import confirm, indented, note, row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging, read_text, yes_option
@@ -13,6 +12,7 @@ from beacon_core.memory import lessons, original, review
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.recall import CONTEXT_LIMIT, MAX_QUERY
 from beacon_core.memory.views import memory_json
+from beacon_core.services import recall
 from beacon_core.traces.views import Json
 
 _memory_id = click.argument("memory_id")
@@ -79,19 +79,19 @@ def forget(run: Run, record_id: str, yes: bool) -> None:
 @click.argument("words", metavar="TEXT|-", nargs=-1, required=True)
 @click.option("--limit", default=CONTEXT_LIMIT, show_default=True, help="Most lessons to print, up to 5.")
 @kind_filter
-def recall(run: Run, words: tuple[str, ...], limit: int, kind: str | None) -> None:
+def recall_memories(run: Run, words: tuple[str, ...], limit: int, kind: str | None) -> None:
     """Get the lessons that bear on a task or a pasted error."""
     text = read_text("-", MAX_QUERY) if words == ("-",) else " ".join(words)
     try:
-        data = lookup.context(run.beacon, lookup.Query(text=text, kind=kind or "", project=run.project, limit=limit))
-    except lookup.NoProjectError as error:
+        data = recall.context(run.beacon, recall.Query(text=text, kind=kind or "", project=run.project, limit=limit))
+    except recall.NoProjectError as error:
         raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
     run.emit(data, (line for entry in data["context"] for line in _entry_lines(entry)))
     if not data["context"] and not run.as_json:
         note(data.get("note", "no approved lesson bears on that").capitalize() + ".")
 
 
-recall.context_settings["ignore_unknown_options"] = True
+recall_memories.context_settings["ignore_unknown_options"] = True
 
 
 def _entry_lines(entry: Json) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from beacon_core.text import plain
+from beacon_core.text.cleaning import plain
 
 _said: set[str] = set()
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from beacon_core import catalogue
 from beacon_core.cli.output import note, row
 from beacon_core.cli.run import Run, command
 from beacon_core.cli.scaffold import new
 from beacon_core.model.codec import present
 from beacon_core.registry import Plugin
+from beacon_core.services import catalogue
 from beacon_core.traces.views import Json
 
 

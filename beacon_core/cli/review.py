@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from beacon_core import suggesting
 from beacon_core.cli.run import Run, command
 from beacon_core.cli.suggest import all_projects_option, nothing_found
 from beacon_core.errors import BeaconError
 from beacon_core.memory import drafts, lessons, queue
 from beacon_core.memory.queue import Item
 from beacon_core.model.memory import Candidate, Lesson, Memory
+from beacon_core.services import suggestions
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,7 +35,7 @@ def review(run: Run, all_projects: bool) -> None:
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
         ids = scope.ids if scope else None
-        found = suggesting.survey(run.beacon, index, store, ids)
+        found = suggestions.survey(run.beacon, index, store, ids)
         items = [
             Item(lesson=each.lesson, project=each.project, evidence=each.evidence, candidate_id=each.id)
             for each in store.all(Candidate, ids)

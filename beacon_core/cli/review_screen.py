@@ -11,7 +11,8 @@ from beacon_core.cli.suggest import reach
 from beacon_core.learning.symptoms import symptom
 from beacon_core.memory.queue import Item
 from beacon_core.model.memory import Excerpt, Lesson, Memory
-from beacon_core.text import anonymous, one_line, plain
+from beacon_core.text.anonymising import anonymous
+from beacon_core.text.cleaning import one_line, plain
 
 _LABELS = {"user_message": "user", "agent_message": "agent", "file": "edit", "command": "$", "tool_call": "tool"}
 _MOST_EXCERPTS = 6

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from attrs import define
 
-from beacon_core.app import Beacon
 from beacon_core.cli import output
-from beacon_core.database import DamagedError
 from beacon_core.environment import Environment
 from beacon_core.model.project import Project
+from beacon_core.services.app import Beacon
+from beacon_core.system.database import DamagedError
 from beacon_core.traces.projects import Scope
 
 if TYPE_CHECKING:

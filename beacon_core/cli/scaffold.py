@@ -7,9 +7,9 @@ from string import Template
 
 import click
 
-from beacon_core import atomic
 from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
+from beacon_core.system import atomic
 from beacon_core.version import __version__
 
 

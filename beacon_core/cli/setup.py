@@ -6,13 +6,13 @@ from collections.abc import Iterable
 import click
 from attrs import evolve
 
-from beacon_core import catalogue
 from beacon_core.cli.output import confirm, note, warn
 from beacon_core.cli.run import Run, command, yes_option
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import Wiring
 from beacon_core.model.codec import present
-from beacon_core.text import count
+from beacon_core.model.wiring import Wiring
+from beacon_core.services import catalogue
+from beacon_core.text.cleaning import count
 from beacon_core.wiring import steps
 from beacon_core.wiring.steps import Step
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core import suggesting
 from beacon_core.cli.output import indented, note
 from beacon_core.cli.run import Run, command, page_size
 from beacon_core.memory.views import suggestion_json
 from beacon_core.model.episode import Suggestion
-from beacon_core.suggesting import Survey
-from beacon_core.text import count
+from beacon_core.services import suggestions
+from beacon_core.services.suggestions import Survey
+from beacon_core.text.cleaning import count
 
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not just the working directory's project.")
 
@@ -22,7 +22,7 @@ def suggest(run: Run, all_projects: bool, limit: int) -> None:
     """List what agents keep tripping over here, each with a draft lesson. Local; writes no memory."""
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
-        found = suggesting.survey(run.beacon, index, store, scope.ids if scope else None)
+        found = suggestions.survey(run.beacon, index, store, scope.ids if scope else None)
     shown = found.open[: page_size(limit)]
     place = scope.project.path if scope else ""
     data = {

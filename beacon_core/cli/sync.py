@@ -11,7 +11,7 @@ from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
-from beacon_core.text import count
+from beacon_core.text.cleaning import count
 from beacon_core.traces.sync import HarnessReport
 from beacon_core.traces.views import report_json
 

@@ -13,7 +13,7 @@ from beacon_core.memory import team
 from beacon_core.memory.team_files import FOLDER, Problem
 from beacon_core.memory.views import candidate_json
 from beacon_core.model.codec import present
-from beacon_core.text import count
+from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
 

@@ -38,7 +38,7 @@ _COMMANDS = {
         "impact": "impact",
     },
     "memory candidates": {"candidates": "create list show approve reject supersede"},
-    "memory evaluations": {"scoring": "run", "evaluations": "list show"},
+    "memory evaluations": {"evaluations_run": "run", "evaluations": "list show"},
     "memory skills": {"skills": "preview install"},
 }
 

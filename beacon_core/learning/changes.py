@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 from beacon_core.learning import toolchains
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
-from beacon_core.patterns import lazy
-from beacon_core.shell import Step, steps
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step, steps
 
 _RUNNER = lazy(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch|conda|go|cargo) run|(?:mise|bundle|pnpm|npm|yarn|asdf|nvm|direnv"

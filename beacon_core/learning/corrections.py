@@ -7,9 +7,9 @@ from beacon_core.learning import drafting, runs
 from beacon_core.learning.symptoms import SAID
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
-from beacon_core.patterns import lazy
-from beacon_core.shell import steps
-from beacon_core.terms import terms
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import steps
+from beacon_core.text.terms import terms
 
 _LONGEST = 600
 """Characters. Longer prompts are specifications or pasted logs."""

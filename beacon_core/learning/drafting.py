@@ -9,9 +9,9 @@ from beacon_core.learning.changes import Change, bare, core_words, head
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
-from beacon_core.patterns import lazy
-from beacon_core.shell import Step, steps
-from beacon_core.text import one_line
+from beacon_core.text.cleaning import one_line
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step, steps
 
 _TITLE = 80
 _VERDICT = lazy(r"^.*(?:^ok\b|\bpass(?:ed|ing)\b|\bsuccess|\b0 (?:issues|errors)).*$", re.I | re.M)

@@ -6,7 +6,7 @@ from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Evidence, Excerpt
 from beacon_core.model.trace import Trace, event_id
-from beacon_core.text import GAP, cut_middle
+from beacon_core.text.cleaning import GAP, cut_middle
 
 MAX_EXCERPTS = 24
 MAX_EVENT_IDS = 2000

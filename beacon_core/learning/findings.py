@@ -13,8 +13,8 @@ from beacon_core.model.episode import Citation, Episode, Finding, Findings
 from beacon_core.model.event import Event
 from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.trace import Trace
-from beacon_core.patterns import lazy
-from beacon_core.text import anonymous
+from beacon_core.text.anonymising import anonymous
+from beacon_core.text.regex import lazy
 from beacon_core.traces import writing
 from beacon_core.traces.index import Index
 

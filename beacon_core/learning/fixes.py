@@ -8,8 +8,8 @@ from beacon_core.learning.changes import Change
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
-from beacon_core.patterns import lazy
-from beacon_core.shell import Step, steps
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step, steps
 
 _REACH = 20
 """Commands after a failure within which a pass still counts as its fix."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from beacon_core.learning.changes import Change, bare, is_build_file
 from beacon_core.learning.symptoms import Symptom
 from beacon_core.model.event import Event
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 _MISSING = lazy(
     r"(?:no module named|cannot find (?:module|package)|load such file --|unresolved import|provid(?:es|ing) package"

@@ -4,8 +4,8 @@ import re
 
 from beacon_core.learning.symptoms import shows_error
 from beacon_core.model.event import Event, Status
-from beacon_core.patterns import lazy
-from beacon_core.shell import Step, only_looks, steps
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step, only_looks, steps
 
 _CHECK = lazy(
     r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"

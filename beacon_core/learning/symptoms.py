@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 SAID = "said: "
 """Starts the signature of a correction, which is its terms and not an error."""

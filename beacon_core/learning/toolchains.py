@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from beacon_core.patterns import lazy
-from beacon_core.shell import Step
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step
 
 _LANGUAGES = {
     program: language

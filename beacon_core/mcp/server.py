@@ -11,10 +11,10 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from beacon_core import lookup
-from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError, describe
 from beacon_core.mcp import stdin
+from beacon_core.services import recall
+from beacon_core.services.app import Beacon
 from beacon_core.traces.views import Json
 from beacon_core.version import __version__
 
@@ -45,15 +45,15 @@ def build_server(beacon: Beacon) -> MCPServer:
         try:
             with _lock:
                 data = produce()
-        except lookup.NoProjectError as error:
+        except recall.NoProjectError as error:
             return _failure(f"{error}; call again with `project` set to the absolute path of your repository")
         except (BeaconError, OSError) as error:
             return _failure(describe(error))
         return CallToolResult(content=[TextContent(text=orjson.dumps(data).decode())], structured_content=data)
 
-    def add_recall_tool(name: str, description: str, find: Callable[[Beacon, lookup.Query], Json]) -> None:
+    def add_recall_tool(name: str, description: str, find: Callable[[Beacon, recall.Query], Json]) -> None:
         @server.tool(name, description=description, annotations=_READ_ONLY)
-        def recall(
+        def tool(
             q: Words = "",
             task: Task = "",
             kind: Kind = "",
@@ -65,7 +65,7 @@ def build_server(beacon: Beacon) -> MCPServer:
             return answer(
                 lambda: find(
                     beacon,
-                    lookup.Query(text=text, kind=kind, project=_folder(project), project_id=project_id, limit=limit),
+                    recall.Query(text=text, kind=kind, project=_folder(project), project_id=project_id, limit=limit),
                 )
             )
 
@@ -73,16 +73,16 @@ def build_server(beacon: Beacon) -> MCPServer:
         "get_memory_context",
         "Get up to five approved lessons for a task or a pasted error, most relevant first. "
         "Each is labelled a strong or a weak match.",
-        lookup.context,
+        recall.context,
     )
-    add_recall_tool("search_memory", "Search a project's approved lessons; `limit` goes up to 20.", lookup.search)
+    add_recall_tool("search_memory", "Search a project's approved lessons; `limit` goes up to 20.", recall.search)
 
     @server.tool(annotations=_READ_ONLY)
     def get_memory(
         id: Annotated[_Text, Field(description="A memory id, or a unique prefix of one.")],
     ) -> CallToolResult:
         """Get one approved lesson whole, with its evidence."""
-        return answer(lambda: lookup.whole(beacon, id))
+        return answer(lambda: recall.whole(beacon, id))
 
     return server
 
@@ -97,7 +97,7 @@ def serve_http(server: MCPServer, listener: socket.socket) -> None:
     from mcp.server.transport_security import TransportSecuritySettings
     from starlette.responses import JSONResponse
 
-    from beacon_core.loopback import allowed_hosts
+    from beacon_core.system.loopback import allowed_hosts
 
     hosts = allowed_hosts(listener)
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])

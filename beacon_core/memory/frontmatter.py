@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core.errors import BeaconError
-from beacon_core.patterns import lazy
-from beacon_core.text import plain
+from beacon_core.text.cleaning import plain
+from beacon_core.text.regex import lazy
 
 MAX_BYTES = 256 << 10
 _PARTS = lazy(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)

@@ -7,7 +7,7 @@ from attrs import asdict, evolve, frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import KINDS, Candidate, Lesson, Memory
-from beacon_core.terms import terms
+from beacon_core.text.terms import terms
 from beacon_core.traces import projects
 
 LIMITS = {"title": 300, "applicability": 1_000, "body": 20_000, "tag": 100, "reason": 4_000}

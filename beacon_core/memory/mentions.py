@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from beacon_core.model.memory import Reference
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 Mention = list[list[Reference]]
 """For each word in turn, what it could mean, likeliest first. A word counts only if those before it did."""

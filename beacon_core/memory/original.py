@@ -2,47 +2,30 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import evolve
 
 from beacon_core.memory import lessons
+from beacon_core.memory.store import Store
 from beacon_core.model.evaluation import Answer, Evaluation, Question, Usage, Verdict
 from beacon_core.model.event import require_text
 from beacon_core.model.memory import STATES, Candidate, Evidence, Lesson, Memory, Review
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
+from beacon_core.reading.jsonl import Record, parse_json
 from beacon_core.traces import projects
-from beacon_core.traces.jsonl import Record, parse_json
 
-if TYPE_CHECKING:
-    from beacon_core.memory.store import Store
-
-# Memories come before candidates, whose history quotes them.
-_TABLES = {"evaluations": "evaluation_json", "memories": "memory_json", "candidates": "candidate_json"}
 Redact = Callable[[str], str]
 
 
-def unseen(store: "Store") -> list[tuple[str, ...]]:
-    """The table, id, update time and JSON of each record that is new, or that the original has since changed."""
-    return [
-        (table, *row)
-        for table, column in _TABLES.items()
-        if store.has_table(table)
-        for row in store.query(
-            f"""SELECT id, updated_at, {column} FROM {table} WHERE id NOT IN (SELECT id FROM beacon_forgotten)
-            AND NOT EXISTS (SELECT 1 FROM beacon_adopted a WHERE a.id = {table}.id AND a.seen IS {table}.updated_at)"""
-        )
-    ]
-
-
-def holds(store: "Store", candidate_id: str) -> bool:
+def holds(store: Store, candidate_id: str) -> bool:
     return store.has_table("candidates") and bool(store.query("SELECT 1 FROM candidates WHERE id = ?", candidate_id))
 
 
-def adopt(store: "Store", redact: Redact, home: Path, warn: Callable[[str], None]) -> None:
+def adopt(store: Store, redact: Redact, home: Path, warn: Callable[[str], None]) -> None:
     """Ids are unchanged. Where both programs changed a record, the later change wins."""
-    for table, record_id, updated_at, text in unseen(store):
+    for table, record_id, updated_at, text in store.unadopted():
         try:
             fields = parse_json(text)
             if table == "evaluations":
@@ -60,7 +43,7 @@ def adopt(store: "Store", redact: Redact, home: Path, warn: Callable[[str], None
             store.query("INSERT OR REPLACE INTO beacon_adopted VALUES (?, ?)", record_id, updated_at)
 
 
-def _take(store: "Store", record: Any, home: Path, redact: Redact) -> bool:
+def _take(store: Store, record: Any, home: Path, redact: Redact) -> bool:
     ours = store.get(type(record), record.id)
     if ours and timestamp(ours.updated_at) > timestamp(record.updated_at):
         return False
@@ -73,7 +56,7 @@ def _take(store: "Store", record: Any, home: Path, redact: Redact) -> bool:
     return True
 
 
-def _log(store: "Store", candidate: Candidate) -> None:
+def _log(store: Store, candidate: Candidate) -> None:
     memory = store.get(Memory, candidate.memory_id)
     steps = [
         Review(action="created", at=candidate.created_at, lesson=candidate.lesson),

@@ -8,8 +8,8 @@ from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Ranker
 from beacon_core.memory import lessons
 from beacon_core.model.memory import Match, Memory
-from beacon_core.terms import terms
-from beacon_core.text import cut_middle, plain
+from beacon_core.text.cleaning import cut_middle, plain
+from beacon_core.text.terms import terms
 
 CONTEXT_LIMIT = 5
 SEARCH_LIMIT = 20

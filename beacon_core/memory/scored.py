@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from beacon_core.learning import rubric
+from beacon_core.evaluation import rubric
 from beacon_core.memory.lessons import PLACEHOLDER
 from beacon_core.memory.review import Reviewer
 from beacon_core.model.evaluation import Evaluation

@@ -8,7 +8,7 @@ from attrs import evolve
 from beacon_core.memory import lessons
 from beacon_core.model.memory import Evidence, Memory
 from beacon_core.model.project import Project
-from beacon_core.text import anonymous
+from beacon_core.text.anonymising import anonymous
 
 
 def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = None) -> Memory:

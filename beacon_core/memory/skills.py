@@ -9,13 +9,14 @@ from pathlib import Path, PurePosixPath
 
 from attrs import frozen
 
-from beacon_core import atomic
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import SkillRenderer, Wiring
+from beacon_core.interfaces import SkillRenderer
 from beacon_core.memory.review import candidate_of, live_memory
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.model.memory import Memory
+from beacon_core.model.wiring import Wiring
+from beacon_core.system import atomic
 
 FOLDER = ".agents/skills"
 _SLUG_LENGTH = 48

@@ -9,15 +9,14 @@ from typing import Any, Self, TypeVar
 import orjson
 from attrs import evolve
 
-from beacon_core import database
 from beacon_core.errors import BeaconError
-from beacon_core.memory import original
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
-from beacon_core.text import plain
+from beacon_core.system import database
+from beacon_core.text.cleaning import plain
 
 MIGRATIONS = frozenset({"create_tables"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
@@ -29,6 +28,8 @@ _TABLES: dict[type, tuple[str, str, str, str]] = {
     Memory: ("beacon_memories", "memory", "memory_", "beacon memory list"),
     Evaluation: ("beacon_evaluations", "evaluation", "eval_", "beacon memory evaluations list"),
 }
+# Memories come before candidates, whose history quotes them.
+_ORIGINAL_TABLES = {"evaluations": "evaluation_json", "memories": "memory_json", "candidates": "candidate_json"}
 T = TypeVar("T")
 
 
@@ -39,11 +40,14 @@ class Store:
 
     @classmethod
     def open(cls, path: Path, adopt: Callable[["Store"], None], *, write: bool = False) -> Self:
-        """Without `write` the file is never changed: if it needs migrating, a copy in memory is."""
+        """Without `write` the file is never changed: if it needs migrating, a copy in memory is.
+
+        `adopt` takes in what `unadopted` lists.
+        """
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         store = cls(connection or database.in_memory(), path)
         try:
-            if not store._is_current() or original.unseen(store):
+            if not store._is_current() or store.unadopted():
                 if connection and not write:
                     store = cls(database.in_memory(), path)
                     with database.explained(path):
@@ -176,6 +180,19 @@ class Store:
         """Leave no deleted text in free pages, or in the log of a file that is in WAL mode."""
         self.query("VACUUM")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def unadopted(self) -> list[tuple[str, ...]]:
+        """The table, id, update time and JSON of each record that the original Beacon has added or changed."""
+        return [
+            (table, *row)
+            for table, column in _ORIGINAL_TABLES.items()
+            if self.has_table(table)
+            for row in self.query(
+                f"""SELECT id, updated_at, {column} FROM {table} WHERE id NOT IN (SELECT id FROM beacon_forgotten)
+                AND NOT EXISTS (
+                    SELECT 1 FROM beacon_adopted a WHERE a.id = {table}.id AND a.seen IS {table}.updated_at)"""
+            )
+        ]
 
     def has_table(self, name: str) -> bool:
         return bool(self.query("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve
 
-from beacon_core import atomic
 from beacon_core.memory import references, team_files
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
@@ -14,6 +13,7 @@ from beacon_core.memory.skills import slug_of
 from beacon_core.memory.team_files import Problem, TeamFile
 from beacon_core.model.memory import Candidate, Memory, Reference, Review, record_id
 from beacon_core.model.times import now
+from beacon_core.system import atomic
 from beacon_core.traces.projects import Scope
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from attrs import frozen
 
-from beacon_core import atomic
 from beacon_core.errors import BeaconError, describe
 from beacon_core.learning import symptoms
 from beacon_core.memory import frontmatter, lessons, references
 from beacon_core.model.codec import present
 from beacon_core.model.memory import Evidence, Lesson, Memory, Reference, record_id
+from beacon_core.system import atomic
 
 FOLDER = ".agents/memory"
 FORMAT = 1

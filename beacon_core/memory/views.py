@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import orjson
 from attrs import asdict
 
-from beacon_core.learning import rubric
+from beacon_core.evaluation import rubric
 from beacon_core.learning.symptoms import SAID
 from beacon_core.memory import lessons
 from beacon_core.memory.recall import CONTEXT_LIMIT, Hit
@@ -14,7 +14,7 @@ from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
 from beacon_core.model.trace import event_id
-from beacon_core.text import cut
+from beacon_core.text.cleaning import cut
 from beacon_core.traces.views import Json, project_json
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ import httpx
 import tenacity
 
 from beacon_core.errors import EvaluatorError
-from beacon_core.loopback import is_loopback
 from beacon_core.model.evaluation import Request
+from beacon_core.system.loopback import is_loopback
 from beacon_core.systemone.wire import error_detail
 from beacon_core.version import __version__
 

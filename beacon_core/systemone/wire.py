@@ -5,9 +5,9 @@ from typing import Any
 import orjson
 
 from beacon_core.errors import EvaluatorError
-from beacon_core.learning.projection import state
+from beacon_core.evaluation.projection import state
 from beacon_core.model.evaluation import Answer, Request, Usage, Verdict
-from beacon_core.traces.jsonl import parse_json
+from beacon_core.reading.jsonl import parse_json
 
 _ECHO = 12
 """This many characters in common with the request count as an echo of it."""

@@ -7,18 +7,18 @@ import yaml
 from attrs import evolve
 from hypothesis import strategies as st
 
+from beacon_core.evaluation import projection, rubric
 from beacon_core.interfaces import Evaluator, Redactor, SkillRenderer
-from beacon_core.learning import projection, rubric
 from beacon_core.memory import skills
 from beacon_core.model.evaluation import Request
 from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
 from beacon_core.model.memory import Evidence, Lesson, Memory
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace, TraceInfo
-from beacon_core.redaction import Redaction
+from beacon_core.reading.jsonl import parse_json
 from beacon_core.testing.examples import for_examples
-from beacon_core.text import plain
-from beacon_core.traces.jsonl import parse_json
+from beacon_core.text.cleaning import plain
+from beacon_core.text.redaction import Redaction
 
 _TEXT = (st.text(max_size=60) | st.sampled_from(["pytest -q", "a --- b: 'c' #\"", "数据 😀", "error: no"])).map(plain)
 _SKILL_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}

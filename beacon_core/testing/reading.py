@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Skipped, Trace
-from beacon_core.redaction import Redaction
+from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks
 from beacon_core.traces.assemble import assemble
 

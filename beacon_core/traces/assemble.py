@@ -14,9 +14,9 @@ from beacon_core.model.event import Event, Result
 from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
-from beacon_core.redaction import MARKER, Redaction, RedactionError
-from beacon_core.shell import only_looks
-from beacon_core.text import ELLIPSIS, GAP, cut, cut_middle, one_line, plain
+from beacon_core.text.cleaning import ELLIPSIS, GAP, cut, cut_middle, one_line, plain
+from beacon_core.text.redaction import MARKER, Redaction, RedactionError
+from beacon_core.text.shell import only_looks
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
 

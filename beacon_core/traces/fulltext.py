@@ -7,7 +7,7 @@ must therefore come with an index migration that rebuilds the table.
 import re
 
 from beacon_core.model.trace import Trace
-from beacon_core.terms import UNSPACED
+from beacon_core.text.terms import UNSPACED
 from beacon_core.traces.chunks import Row
 
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"

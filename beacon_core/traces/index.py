@@ -8,13 +8,13 @@ from typing import Any, Self
 import orjson
 from attrs import evolve, frozen
 
-from beacon_core import atomic, database
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import decode
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Skipped, Trace
-from beacon_core.text import plain
+from beacon_core.system import atomic, database
+from beacon_core.text.cleaning import plain
 from beacon_core.traces import chunks, fulltext
 
 FORMAT = 1

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from beacon_core.database import UnwritableError
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.trace import Skipped, Source
+from beacon_core.system.database import UnwritableError
 from beacon_core.traces.index import Index
 from beacon_core.traces.writing import storable
 

@@ -12,8 +12,8 @@ from attrs import evolve, frozen
 
 from beacon_core.model.project import Project
 from beacon_core.model.trace import TraceInfo
-from beacon_core.patterns import lazy
-from beacon_core.redaction import MARKER
+from beacon_core.text.redaction import MARKER
+from beacon_core.text.regex import lazy
 from beacon_core.traces.git import Checkout, find_checkout
 
 _URL = lazy(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):(?!//))(.*)", re.I)

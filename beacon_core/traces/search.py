@@ -7,7 +7,7 @@ from attrs import frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.event import Event
-from beacon_core.text import one_line, plain
+from beacon_core.text.cleaning import one_line, plain
 from beacon_core.traces import fulltext
 from beacon_core.traces.index import Index, Selection
 

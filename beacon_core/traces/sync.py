@@ -13,8 +13,8 @@ from beacon_core.errors import describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import encode
 from beacon_core.model.trace import Item, Skipped, Source
-from beacon_core.redaction import RedactionError
 from beacon_core.registry import Registry
+from beacon_core.text.redaction import RedactionError
 from beacon_core.traces import assemble, chunks, listing, projects, workers, writing
 from beacon_core.traces.assemble import Assembled, Reading
 from beacon_core.traces.index import Index, SourceState

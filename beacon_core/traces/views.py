@@ -8,9 +8,9 @@ from beacon_core.model.codec import present
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Skipped, Trace, event_id, trace_id
-from beacon_core.redaction import MARKER
-from beacon_core.text import ELLIPSIS, one_line
-from beacon_core.traces.jsonl import parse_json
+from beacon_core.reading.jsonl import parse_json
+from beacon_core.text.cleaning import ELLIPSIS, one_line
+from beacon_core.text.redaction import MARKER
 
 if TYPE_CHECKING:
     from beacon_core.traces.index import Index

@@ -8,12 +8,12 @@ from typing import Any
 import orjson
 from attrs import evolve
 
-from beacon_core import database
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.trace import Source, Trace
-from beacon_core.redaction import Redaction
+from beacon_core.system import database
+from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks, fulltext, projects
 from beacon_core.traces.assemble import Assembled, headline, key_hash
 from beacon_core.traces.index import Index, SourceState

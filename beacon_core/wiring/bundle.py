@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from beacon_core import atomic
 from beacon_core.errors import BeaconError
+from beacon_core.system import atomic
 
 MARKER = ".beacon-managed"
 _NOTICE = "Installed by Beacon, which may update or remove this folder while its files match these digests.\n"

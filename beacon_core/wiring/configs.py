@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import McpConfig
+from beacon_core.model.wiring import McpConfig
 from beacon_core.wiring import jsonc
 
 SERVER = "beacon"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from attrs import Factory, define
 
-from beacon_core import atomic, database
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
 from beacon_core.model.codec import decode, encode
+from beacon_core.system import atomic, database
 
 
 @define(kw_only=True)

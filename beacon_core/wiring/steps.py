@@ -8,10 +8,10 @@ from pathlib import Path
 
 from attrs import frozen
 
-from beacon_core import atomic
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
-from beacon_core.interfaces import McpConfig, Wiring
+from beacon_core.model.wiring import McpConfig, Wiring
+from beacon_core.system import atomic
 from beacon_core.wiring import bundle, record
 from beacon_core.wiring.configs import Config
 from beacon_core.wiring.record import Registration

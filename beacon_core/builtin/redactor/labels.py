@@ -17,7 +17,7 @@ from beacon_core.builtin.redactor.values import (
     names_a_secret,
     read_value,
 )
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 _KEY_KINDS = (
     "api|access|secret|private|priv|signing|encryption|master|account|auth|client|license|app|application"

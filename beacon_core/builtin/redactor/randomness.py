@@ -1,6 +1,6 @@
 """Telling a random token from a name."""
 
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 SHORTEST = 20
 SAMPLE = 512

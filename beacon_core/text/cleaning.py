@@ -1,8 +1,6 @@
 """Making outside text harmless and bounded."""
 
-import re
-
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 _ESCAPES = lazy(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movement
@@ -13,12 +11,6 @@ _ESCAPES = lazy(
 _CONTROLS = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = lazy("[\ud800-\udc7f\udd00-\udfff]")
 _ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
-_HOME = lazy(
-    r"(?:\b[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+[Uu]sers[\\/]+(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
-    r"|(?:(?<![\w.~])|(?<=\\[nt])|(?<=\b[ab])|(?<=-[A-Za-z]))(?:/var|/usr|/export)?\\?/(?:home|Users)\\?/[\w.@$-]+"
-)
-# Harnesses name folders after a path, with dashes for its slashes.
-_HOME_SLUG = lazy(r"((?<![A-Za-z0-9])-(?:home|Users)-)[A-Za-z0-9]+")
 GAP = "\n...[truncated]...\n"
 ELLIPSIS = "...[truncated]"
 
@@ -62,24 +54,3 @@ def one_line(text: str, width: int) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def anonymous(text: str, root: str = "", home: str = "") -> str:
-    """Make paths under `root` relative, and write `home` and any usual home folder as `~`."""
-    if len(root) > 1 and root in text and not _HOME.fullmatch(root):
-        text = re.sub(rf"(?<![\w.]){re.escape(root)}(?:[/\\](?=[\w.])|(?![\w.-]*\w)())", _relative, text)
-    if len(home) > 1 and home in text:
-        text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w-])", "~", text)
-    return _HOME_SLUG.sub(r"\1user", _HOME.sub("~", text))
-
-
-def _relative(found: re.Match[str]) -> str:
-    return "" if found[1] is None else "."
-
-
-def without_account(text: str, folder: str) -> str:
-    """Hide the account that owns `folder` where it stands in a path that `anonymous` does not know."""
-    home = _HOME.search(folder)
-    if not home or (account := re.split(r"[/\\]", home[0])[-1]) not in text:
-        return text
-    return re.sub(rf"((?:home|Users)(?:[/\\]+|%2[Ff]|%5[Cc])|-of-|~){re.escape(account)}(?![\w.])", r"\1user", text)

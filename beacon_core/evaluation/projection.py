@@ -12,8 +12,8 @@ from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Projection
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Trace
-from beacon_core.shell import only_looks
-from beacon_core.text import cut, cut_middle, one_line
+from beacon_core.text.cleaning import cut, cut_middle, one_line
+from beacon_core.text.shell import only_looks
 
 MAX_ENTRIES = 80
 """Events and gap markers together."""

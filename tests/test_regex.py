@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 import beacon_core
-from beacon_core.patterns import LazyPattern, lazy
+from beacon_core.text.regex import LazyPattern, lazy
 
 
 def test_a_pattern_is_compiled_when_it_is_first_used():

@@ -11,11 +11,9 @@ from functools import partial
 
 from attrs import Factory, define, evolve, frozen
 
-from beacon_core import catalogue
-from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError, EvaluatorError, describe
+from beacon_core.evaluation import projection, rubric
 from beacon_core.interfaces import Evaluator
-from beacon_core.learning import projection, rubric
 from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory import drafts, scored
 from beacon_core.memory.review import Reviewer
@@ -25,8 +23,11 @@ from beacon_core.model.memory import Candidate, Evidence
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace, event_id
-from beacon_core.redaction import MARKER
-from beacon_core.text import anonymous, one_line, without_account
+from beacon_core.services import catalogue
+from beacon_core.services.app import Beacon
+from beacon_core.text.anonymising import anonymous, without_account
+from beacon_core.text.cleaning import one_line
+from beacon_core.text.redaction import MARKER
 from beacon_core.traces.index import Index
 
 DEFAULT_EVALUATOR = "jev"

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 from attrs import evolve, frozen
 
 from beacon_core.model.event import Event, Operation
-from beacon_core.traces.edits import patch_events, replacement_diff
-from beacon_core.traces.jsonl import json_text
+from beacon_core.reading.edits import patch_events, replacement_diff
+from beacon_core.reading.jsonl import json_text
 
 Keys: TypeAlias = str | tuple[str, ...]
 """An argument's name, or several of which the first that is present counts."""

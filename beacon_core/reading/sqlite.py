@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from beacon_core.database import sqlite_uri
 from beacon_core.errors import BeaconError
+from beacon_core.system.database import sqlite_uri
 
 
 @contextmanager

@@ -11,14 +11,14 @@ from beacon_core.cli.duration import DURATION
 from beacon_core.cli.output import row
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
 from beacon_core.environment import Environment
+from beacon_core.evaluation import rubric
 from beacon_core.interfaces import Evaluator
-from beacon_core.learning import rubric
 from beacon_core.memory.views import candidate_json, evaluation_json
 from beacon_core.model.codec import present
 from beacon_core.model.times import timestamp
 from beacon_core.registry import Registry
-from beacon_core.scoring import Job, Outcome, Scoring, variables_of
-from beacon_core.text import count
+from beacon_core.services.evaluations import Job, Outcome, Scoring, variables_of
+from beacon_core.text.cleaning import count
 from beacon_core.traces import search
 from beacon_core.traces.index import Selection
 from beacon_core.traces.views import Json, project_json

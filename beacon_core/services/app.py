@@ -10,16 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from beacon_core import catalogue
-from beacon_core.database import INDEX_NAME, DamagedError, UnwritableError
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import Normalizer, Wiring
+from beacon_core.interfaces import Normalizer
 from beacon_core.model.memory import Memory
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
+from beacon_core.model.wiring import Wiring
 from beacon_core.registry import Registry
-from beacon_core.text import count
+from beacon_core.services import catalogue
+from beacon_core.system.database import INDEX_NAME, DamagedError, UnwritableError
+from beacon_core.text.cleaning import count
 from beacon_core.traces import projects
 from beacon_core.traces.git import find_checkout
 from beacon_core.traces.projects import Scope
@@ -53,9 +54,9 @@ class Beacon:
         return closing(Store.open(self.store_path, self._adopt, write=write))
 
     def _adopt(self, store: Store) -> None:
-        from beacon_core.memory import original
+        if store.unadopted():
+            from beacon_core.memory import original
 
-        if original.unseen(store):
             original.adopt(store, self.registry.redaction(), self.environment.home, self.warn)
 
     @contextmanager

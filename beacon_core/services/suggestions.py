@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 from attrs import frozen
 
-from beacon_core import database
-from beacon_core.app import Beacon
-from beacon_core.keywords import telling_terms
 from beacon_core.learning import findings, suggestions, symptoms
 from beacon_core.memory import drafts, lessons
+from beacon_core.memory.ranking import telling_terms
 from beacon_core.memory.store import Store
 from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.project import Project
+from beacon_core.services.app import Beacon
+from beacon_core.system import database
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.projects import Scope
 

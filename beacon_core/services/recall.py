@@ -6,7 +6,6 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from beacon_core.app import Beacon
 from beacon_core.errors import BeaconError
 from beacon_core.interfaces import Ranker
 from beacon_core.memory import lessons, recall, references, review, views
@@ -14,6 +13,7 @@ from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
 from beacon_core.model.memory import KINDS
 from beacon_core.model.project import Project
+from beacon_core.services.app import Beacon
 from beacon_core.traces.projects import Scope
 from beacon_core.traces.views import Json
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from beacon_core.errors import BeaconError
 from beacon_core.interfaces import Redactor
-from beacon_core.text import plain
+from beacon_core.text.cleaning import plain
 
 MARKER = "[REDACTED]"
 

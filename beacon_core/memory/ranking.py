@@ -15,8 +15,8 @@ from attrs import frozen
 
 from beacon_core.learning import symptoms
 from beacon_core.model.memory import Match, Memory
-from beacon_core.patterns import lazy
-from beacon_core.terms import is_unspaced, terms
+from beacon_core.text.regex import lazy
+from beacon_core.text.terms import is_unspaced, terms
 
 _K1, _B = 1.2, 0.5
 # In a store of three, a word found in two would otherwise count for nothing.

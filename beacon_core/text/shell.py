@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from beacon_core.patterns import lazy
+from beacon_core.text.regex import lazy
 
 _HEREDOC = lazy(r"<<-?\s*\\?(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2[ \t]*(?=\n|$)|\Z)", re.DOTALL)
 _TOKEN = lazy(

@@ -10,7 +10,7 @@ import orjson
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.trace import Item, Skipped
-from beacon_core.traces.files import open_source
+from beacon_core.reading.files import open_source
 
 Record: TypeAlias = dict[str, Any]
 MAX_LINE = 32 << 20

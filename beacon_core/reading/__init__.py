@@ -1,0 +1,1 @@
+"""Helpers for normalizers: files, JSONL, SQLite, tool tables and edits."""

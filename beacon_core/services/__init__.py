@@ -1,0 +1,1 @@
+"""The use cases that the CLI, MCP and the dashboard share."""

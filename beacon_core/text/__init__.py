@@ -1,0 +1,1 @@
+"""Outside text: cleaning, anonymising, search terms, redaction and shell commands."""
