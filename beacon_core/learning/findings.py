@@ -13,6 +13,7 @@ from beacon_core.model.episode import Citation, Episode, Finding, Findings
 from beacon_core.model.event import Event
 from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.trace import Trace
+from beacon_core.registry import Registry
 from beacon_core.text.anonymising import anonymous
 from beacon_core.text.regex import lazy
 from beacon_core.traces import writing
@@ -26,7 +27,7 @@ _MOST = 500
 _RECALL = lazy(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
 
 
-def of_trace(trace: Trace, events: Iterable[Event]) -> tuple[str, str]:
+def of_trace(registry: Registry, trace: Trace, events: Iterable[Event]) -> tuple[str, str]:
     """The stamp and findings of a trace taken alone. A sync calls it while it has the events at hand."""
     return _stamp([trace.digest]), encode(_analyse(((trace.id, event) for event in events), trace.info.cwd))
 

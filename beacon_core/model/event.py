@@ -32,7 +32,8 @@ class Event:
     user_message     `text` that a person typed; never injected text
     agent_message    `text` of a reply; agent_reasoning likewise
     task             `text` that a parent agent gave this subagent
-    command          a shell `command`, its `cwd` if known, and `by_user` when the person ran it
+    command          a shell `command`, its `cwd` and `shell` if known, `by_user` when the person ran it,
+                     and `escalated` when it asked to run outside the harness's sandbox
     file             an edit: `path`, `operation`, `diff`
     tool_call        any other `tool`, such as a read or a search: `arguments`, and `path` if it has one
     mcp              `server`, `tool`, `arguments`
@@ -49,7 +50,10 @@ class Event:
     text: str = ""
     command: str = ""
     cwd: str = ""
+    shell: str = ""
+    """`powershell` or `cmd`; empty for a POSIX shell, or when the harness does not say."""
     by_user: bool = False
+    escalated: bool = False
     path: str = ""
     operation: Operation = "modify"
     diff: str = ""
@@ -63,6 +67,8 @@ class Event:
     key: str = ""
     """An id that stays the same when a fork copies this event, and is otherwise unique across all of
     the harness's sessions. Only the first trace to hold a key keeps the event. Usually empty."""
+    rewound: bool = False
+    """The person took this turn back. It stays in the trace, and nothing is learnt from it."""
     number: int = 0
     """Position in the trace, from 1. The core assigns it."""
 
@@ -71,7 +77,7 @@ class Event:
             raise ValueError("an event has an unknown type or operation")
         _check_outcome(self.status, self.exit_code)
         require_text(
-            self.timestamp, self.text, self.command, self.cwd, self.path, self.diff,
+            self.timestamp, self.text, self.command, self.cwd, self.shell, self.path, self.diff,
             self.server, self.tool, self.arguments, self.output, self.call_id, self.key,
         )  # fmt: skip
 

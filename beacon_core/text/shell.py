@@ -89,7 +89,7 @@ def steps(line: str) -> tuple[Step, ...]:
 
 
 @lru_cache(4096)
-def only_looks(line: str) -> bool:
+def only_looks(line: str, shell: str = "") -> bool:
     return all(step.looks and not step.writes for step in steps(line) if step.words)
 
 

@@ -20,7 +20,7 @@ from beacon_core.text.shell import only_looks
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
 
-VERSION = "1"
+VERSION = "2"
 """Change it when the same stream would be stored differently; every source is then read again."""
 
 # Bytes kept, from the start and the end.
@@ -46,7 +46,7 @@ class Assembled:
     """Hashes of the events' keys, by which copies in other traces are recognised."""
     place: TraceInfo
     """Its folder, remote and branch unredacted, to find its project by. Never stored."""
-    findings: tuple[str, str] | None = None
+    findings: tuple[str, str | bytes] | None = None
     """A stamp and a record from the layer above, stored with the trace."""
 
 
@@ -220,14 +220,20 @@ class _Builder:
 
     def _row(self, event: Event) -> Row | None:
         row: Row = {"type": event.type}
+        if event.rewound:
+            row["rewound"] = True
         if event.type not in _CALLS:
             if text := self._keep(event.text, _TEXT_LIMITS.get(event.type, DETAIL)).strip():
                 row["text"] = text
             return row if text or event.type == "interruption" else None
         if event.command:
             row["command"] = self._keep(event.command, COMMAND)
+        if event.shell:
+            row["shell"] = cut(plain(event.shell), 20)
         if event.by_user:
             row["by_user"] = True
+        if event.escalated:
+            row["escalated"] = True
         if event.operation != "modify":
             row["operation"] = event.operation
         if event.diff:
@@ -275,7 +281,7 @@ class _Builder:
 
 def _is_read(row: Row) -> bool:
     """A `cat` or a `grep` is a read too. They are most of a history, and what is not kept need not be scanned."""
-    return row["type"] == "command" and only_looks(row.get("command", ""))
+    return row["type"] == "command" and only_looks(row.get("command", ""), row.get("shell", ""))
 
 
 def _absolute(path: str, base: str) -> str:

@@ -87,11 +87,12 @@ def event_json(trace: str, event: Event) -> Json:
         "actor": "user" if event.by_user else actor,
         "title": event_title(event),
         "source_event_id": event_id(trace, event.number),
-    } | present(content=_content(event.text))
+    } | present(content=_content(event.text), rewound=event.rewound)
     outcome = {"status": event.status}
     if event.type == "command":
         view["command"] = {"command": event.command} | outcome
         view["command"] |= present(exit_code=event.exit_code, cwd=event.cwd, output=_content(event.output))
+        view["command"] |= present(shell=event.shell, escalated=event.escalated)
     elif event.type == "file":
         view["file"] = {"path": event.path, "operation": event.operation} | outcome
         view["file"] |= present(diff=_content(event.diff), error=event.output)

@@ -26,7 +26,7 @@ _WORTH_PROCESSES = 24 << 20
 _BATCH_BYTES = 12 << 20
 _BATCH_JOBS = 64
 _MAX_PROCESSES = 8
-Analyse: TypeAlias = Callable[[Trace, Iterable[Event]], tuple[str, str]]
+Analyse: TypeAlias = Callable[[Registry, Trace, Iterable[Event]], tuple[str, str | bytes]]
 """A module-level function, so that it can be named to another process."""
 _worker: "Reader"
 
@@ -36,7 +36,7 @@ class Reader:
         self.redact = registry.redaction()
         self._environment = environment
         self._normalizers = registry.all(Normalizer)
-        self._analyse = analyse
+        self._analyse = partial(analyse, registry)
 
     def one(self, job: Job, copies: Container[int] = ()) -> Reading:
         name, source = job

@@ -83,7 +83,7 @@ def put_trace(
     return True
 
 
-def put_findings(index: Index, trace_id: str, stamp: str, record: str) -> None:
+def put_findings(index: Index, trace_id: str, stamp: str, record: str | bytes) -> None:
     index.query("INSERT OR REPLACE INTO findings SELECT id, ?, ? FROM traces WHERE id = ?", stamp, record, trace_id)
 
 

@@ -23,7 +23,11 @@ def call_event(block: Record, *, timestamp: str, key: str, cwd: str, known_paths
     """`known_paths` are the files that the agent has read or written so far; this call's is added."""
     tool, arguments, call_id = block["name"], block.get("input") or {}, block["id"]
     if tool in SHELLS and isinstance(command := arguments.get("command"), str):
-        return Event(type="command", timestamp=timestamp, key=key, call_id=call_id, command=command, cwd=cwd)
+        return Event(
+            type="command", timestamp=timestamp, key=key, call_id=call_id, command=command, cwd=cwd,
+            shell="powershell" if tool == "PowerShell" else "",
+            escalated=arguments.get("dangerouslyDisableSandbox") is True,
+        )  # fmt: skip
     if tool.startswith("mcp__"):
         server, _, name = tool.removeprefix("mcp__").partition("__")
         return Event(

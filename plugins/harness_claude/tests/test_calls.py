@@ -136,3 +136,11 @@ def test_a_background_command_that_the_agent_stopped_did_not_fail(log, job):
     log.result(log.call("KillShell", {"shell_id": "b1"}), "Killed")
     log.user(notification("failed", "failed with exit code 137"))
     assert job() == ("interrupted", None, "")
+
+
+def test_a_command_keeps_its_shell_and_whether_it_left_the_sandbox(log):
+    log.call("Bash", {"command": "make"})
+    log.call("Bash", {"command": "make", "dangerouslyDisableSandbox": True})
+    log.call("PowerShell", {"command": "make"})
+    found = [(each.shell, each.escalated) for each in log.events("command")]
+    assert found == [("", False), ("", True), ("powershell", False)]

@@ -11,6 +11,7 @@ SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "local_shell"
 _POSIX_SHELL = re.compile(r"(?:.*[/\\])?(?:ba|z|da|k|fi)?sh(?:\.exe)?")
 _WINDOWS_SHELL = re.compile(r"(?:.*[/\\])?(?:pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _SHELL_PATCH = re.compile(r"\s*(?:cd (\S+) && )?apply_?patch\s[^\n]*\n?\*\*\* Begin Patch")
+_OLD_ESCALATION = "with_escalated_permissions"
 _OPERATIONS: dict[str, Operation] = {"add": "create", "update": "modify", "delete": "delete"}
 
 
@@ -46,7 +47,8 @@ def shell_events(arguments: Record) -> list[Event]:
     if patch := _SHELL_PATCH.match(line):
         folder = (patch[1] or "").strip("'\"")
         return edit_events(line, folder if folder.startswith("/") else "/".join(filter(None, (cwd, folder))))
-    return [Event(type="command", command=line, cwd=cwd)]
+    escalated = arguments.get("sandbox_permissions") == "require_escalated" or arguments.get(_OLD_ESCALATION) is True
+    return [Event(type="command", command=line, cwd=cwd, escalated=escalated)]
 
 
 def edit_events(patch: str, cwd: str = "") -> list[Event]:

@@ -152,3 +152,16 @@ def test_an_mcp_call_takes_its_status_from_its_end_event(codex, result, status):
     end = codex.event("mcp_tool_call_end", call_id="call_1", result=result)
     (event,) = codex.read(codex.call("mcp__notes__search", query="VAT"), end, codex.output("x"))
     assert (event.type, event.server, event.tool, event.status) == ("mcp", "notes", "search", status)
+
+
+@pytest.mark.parametrize(
+    ("more", "escalated"),
+    [
+        ({"sandbox_permissions": "require_escalated"}, True),
+        ({"with_escalated_permissions": True}, True),
+        ({"sandbox_permissions": "use_default"}, False),
+    ],
+)
+def test_a_command_keeps_whether_it_left_the_sandbox(codex, more, escalated):
+    (event,) = codex.read(codex.call("exec_command", cmd="make", **more), codex.output(JSON_OUTPUT))
+    assert event.escalated is escalated
