@@ -36,13 +36,15 @@ class Reader:
         self.redact = registry.redaction()
         self._environment = environment
         self._normalizers = registry.all(Normalizer)
-        self._analyse = partial(analyse, registry)
+        self._registry = registry
+        self._analyse = analyse
 
     def one(self, job: Job, copies: Container[int] = ()) -> Reading:
         name, source = job
         with redirect_stdout(sys.stderr):
             reading = assemble(partial(self._normalizers[name].read, source), name, self.redact, copies)
-        traces = [evolve(each, findings=self._analyse(each.trace, chunks.join(each.blobs))) for each in reading.traces]
+        analyse = partial(self._analyse, self._registry)
+        traces = [evolve(each, findings=analyse(each.trace, chunks.join(each.blobs))) for each in reading.traces]
         return evolve(reading, traces=traces)
 
     def all(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, Reading]]]:
