@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
-from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
 from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
+from beacon_core.model.pattern import Observation, Observed, Occurrence, Pattern
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
@@ -18,8 +19,9 @@ from beacon_core.reading.files import find_sources, open_source
 from beacon_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from beacon_core.learning.episodes import find_episodes
+    from beacon_core.builtin.miners.episodes import find_episodes
     from beacon_core.learning.runs import is_check, true_status
+    from beacon_core.learning.symptoms import error_signature
     from beacon_core.memory.ranking import keyword_matches
     from beacon_core.model.episode import Episode
     from beacon_core.reading.edits import patch_events, replacement_diff
@@ -55,10 +57,15 @@ __all__ = [
     "Match",
     "McpConfig",
     "Memory",
+    "Miner",
     "Normalizer",
     "NotFoundError",
+    "Observation",
+    "Observed",
+    "Occurrence",
     "Operation",
     "PatchTool",
+    "Pattern",
     "Preview",
     "Project",
     "Projection",
@@ -85,6 +92,7 @@ __all__ = [
     "call_events",
     "content_text",
     "database_stamp",
+    "error_signature",
     "exit_status",
     "find_episodes",
     "find_sources",
@@ -109,7 +117,8 @@ __all__ = [
 # Imported on first use, since every command pays for this module.
 _DEFERRED = {
     "memory.ranking": "keyword_matches",
-    "learning.episodes": "find_episodes",
+    "builtin.miners.episodes": "find_episodes",
+    "learning.symptoms": "error_signature",
     "learning.runs": "is_check true_status",
     "model.episode": "Episode",
     "text.shell": "only_looks",

@@ -11,14 +11,16 @@ from pathlib import Path
 from beacon_core.environment import Environment
 from beacon_core.errors import NotFoundError
 from beacon_core.evaluation import rubric
-from beacon_core.learning import findings, runs, symptoms
-from beacon_core.memory import impact, references, review, views
+from beacon_core.interfaces import Miner
+from beacon_core.learning import observations, runs
+from beacon_core.learning.patterns import History, find
+from beacon_core.memory import pattern_views, references, review, views
 from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import KINDS, STATES, Candidate, Memory
 from beacon_core.model.trace import Trace
-from beacon_core.services import suggestions
+from beacon_core.services import patterns
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError
 from beacon_core.system.loopback import allowed_hosts, authority, listen
@@ -76,12 +78,12 @@ class Browser:
         """`memories` (live ones, each with any `stale`), `candidates`, `evaluations`, `suggestions`, `sessions`."""
         with self._beacon.index() as index, self._beacon.store() as store:
             ids = self._ids(store, index, project_id)
-            survey = suggestions.survey(self._beacon, index, store, ids)
+            survey = patterns.survey(self._beacon, index, store, ids)
             return {
                 "memories": self._with_staleness(store, store.live_memories(ids)),
                 "candidates": [views.candidate_json(each) for each in store.all(Candidate, ids)],
                 "evaluations": [views.evaluation_json(each) for each in store.all(Evaluation, ids)],
-                "suggestions": [views.suggestion_json(each) for each in survey.open],
+                "suggestions": [pattern_views.suggestion_json(each) for each in survey.open],
                 "sessions": survey.sessions,
             }
 
@@ -94,10 +96,10 @@ class Browser:
         """
         with self._beacon.index() as index, self._beacon.store() as store:
             candidate = review.candidate_of(store, record_id)
-            ids = self._beacon.scope(candidate.project, store, index).ids
+            scope = self._beacon.scope(candidate.project, store, index)
             cited = {each.trace_id for each in candidate.evidence}
             evaluation = store.get(Evaluation, candidate.source_evaluation_id) or next(
-                (each for each in store.all(Evaluation, ids) if each.trace_id in cited), None
+                (each for each in store.all(Evaluation, scope.ids) if each.trace_id in cited), None
             )
             found: Json = {
                 "candidate": views.candidate_json(candidate, store.history(candidate.id)),
@@ -105,10 +107,13 @@ class Browser:
                 "indexed_trace_ids": [each.id for each in index.traces(sorted(cited))],
             } | present(evaluation=evaluation and views.evaluation_json(evaluation))
             if memory := store.get(Memory, candidate.memory_id):
-                sessions, error = impact.sessions_of(index, ids), symptoms.key(memory.signature)
+                impacts = patterns.impacts(self._beacon, index, store, scope)
+                impact = impacts.of(memory)
                 found["memory"] = self._with_staleness(store, [memory])[0]
-                found["impact"] = views.impact_json(impact.impact(memory, sessions))
-                found["sessions"] = [{"started_at": each.started_at, "hit": error in each.errors} for each in sessions]
+                found["impact"] = pattern_views.impact_json(impact)
+                found["sessions"] = [
+                    {"started_at": at, "hit": name in impact.hits} for name, at in impacts.starts.items()
+                ]
         return found
 
     def traces(
@@ -134,7 +139,7 @@ class Browser:
         with self._beacon.index() as index:
             trace = index.find(trace_id)
             start = min(max(offset, 0) + 1, trace.event_count + 1)
-            marks = _marks(index, trace)
+            marks = _marks(self._beacon, index, trace)
             events = []
             for event in search.window(index, trace.id, trace.event_count, (), start, limit).events:
                 mark = "failure" if runs.true_status(event) == "failed" else marks.get(event.number, "")
@@ -160,15 +165,14 @@ class Browser:
         ]
 
 
-def _marks(index: Index, trace: Trace) -> dict[int, str]:
-    family = [trace]
-    while parents := [each for each in index.traces([family[-1].parent]) if each not in family]:
-        family += parents
+def _marks(beacon: Beacon, index: Index, trace: Trace) -> dict[int, str]:
+    """From what the trace shows by itself."""
+    miners = beacon.registry.all(Miner)
+    history = History.of(trace.project, [trace], observations.load(index, miners, [trace]))
     marks: dict[int, str] = {}
-    for found in findings.load(index, {family[-1].id}).values():
-        for episode in found.episodes:
-            cited = [(each.trace_id, number) for each in episode.citations for number in each.numbers]
-            for position, (owner, number) in enumerate(cited, 1):
-                if owner == trace.id and (episode.kind == "correction" or position > 1):
-                    marks[number] = episode.kind if episode.kind == "correction" or position == len(cited) else "change"
+    for pattern in (each.pattern for each in find(history, miners, beacon.warn)):
+        for first, *followed in (each.events for each in pattern.occurrences):
+            if pattern.kind == "said":
+                marks[first] = "correction"
+            marks |= dict.fromkeys(followed[:-1], "change") | dict.fromkeys(followed[-1:], "fix")
     return marks

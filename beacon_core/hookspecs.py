@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pluggy
 
 from beacon_core.environment import Environment
-from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
 
 hookspec = pluggy.HookspecMarker("beacon")
 hookimpl = pluggy.HookimplMarker("beacon")
@@ -14,6 +14,12 @@ hookimpl = pluggy.HookimplMarker("beacon")
 @hookspec
 def beacon_normalizers(environment: Environment) -> Iterable[Normalizer]:
     """Yield readers of harness history."""
+    return ()
+
+
+@hookspec
+def beacon_miners(environment: Environment) -> Iterable[Miner]:
+    """Yield finders of what recurs in a project's history."""
     return ()
 
 

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
 from beacon_core.environment import Environment
 from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
+from beacon_core.model.event import Event
 from beacon_core.model.memory import Match, Memory
-from beacon_core.model.trace import Item, Skipped, Source
+from beacon_core.model.pattern import Observation, Observed, Pattern
+from beacon_core.model.trace import Item, Skipped, Source, Trace
 from beacon_core.model.wiring import Wiring
 
 if TYPE_CHECKING:
@@ -61,6 +63,29 @@ class Redactor(ABC):
     @abstractmethod
     def spans(self, text: str) -> Iterable[tuple[int, int]]:
         """`(start, end)` character offsets to hide, in any order. Terminal escapes are already gone."""
+
+
+class Miner(ABC):
+    """Finds what recurs, in two steps: small facts about each session, then patterns over a project's facts."""
+
+    name: str
+    version: str = "1"
+    """Change it whenever the same events would give other observations; they are then made again."""
+
+    def observation_type(self) -> type[Observation]:
+        """The class of what `observe` yields. Its fields may be text, numbers, tuples and other such records."""
+        return Observation
+
+    @abstractmethod
+    def observe(self, trace: Trace, events: Sequence[Event]) -> Iterable[Observation]:
+        """What one trace shows. The result is kept in the index, and this may run in a worker process.
+
+        `events` are redacted, and rewound turns are left out. A very long trace comes in several parts.
+        """
+
+    @abstractmethod
+    def patterns(self, history: Sequence[Observed[Any]]) -> Iterable[Pattern]:
+        """What recurs in the traces of one project, which come oldest first. It runs on every look-up: be quick."""
 
 
 class Evaluator(ABC):

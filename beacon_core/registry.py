@@ -16,7 +16,7 @@ from attrs import Factory, define
 from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import Command, Evaluator, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Setting
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
@@ -24,13 +24,14 @@ from beacon_core.version import __version__
 GROUP = "beacon.plugins"
 HOOKS: dict[type, str] = {
     Normalizer: "normalizer",
+    Miner: "miner",
     Evaluator: "evaluator",
     Redactor: "redactor",
     SkillRenderer: "skill_renderer",
     Ranker: "ranker",
     Command: "command",
 }
-T = TypeVar("T", Normalizer, Evaluator, Redactor, SkillRenderer, Ranker, Command)
+T = TypeVar("T", Normalizer, Miner, Evaluator, Redactor, SkillRenderer, Ranker, Command)
 
 
 @define

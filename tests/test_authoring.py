@@ -26,7 +26,7 @@ def install_and_test(project, monkeypatch, home):
     subprocess.run([sys.executable, "-P", "-m", "pytest", "-q"], cwd=project, check=True)
 
 
-@pytest.mark.parametrize("kind", ["harness", "evaluator", "redactor", "renderer"])
+@pytest.mark.parametrize("kind", ["harness", "miner", "evaluator", "redactor", "renderer"])
 def test_a_generated_plugin_installs_and_passes_the_kit(kind, monkeypatch, home):
     run("plugins", "new", kind, "my-thing")
     install_and_test(home / f"beacon-{kind}-my-thing", monkeypatch, home)

@@ -7,17 +7,22 @@ import click
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
-from beacon_core.memory import drafts, lessons
+from beacon_core.memory import lessons
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.views import candidate_json, memory_json
 from beacon_core.model.codec import present
 from beacon_core.model.memory import STATES, Candidate
-from beacon_core.services import suggestions
+from beacon_core.services import proposals
+from beacon_core.services.proposals import Citation, Request
 
 _candidate_id = click.argument("candidate_id")
 
 
 def _ranges(ctx: click.Context, param: click.Parameter, value: str | None) -> list[range]:
+    return _numbers(value)
+
+
+def _numbers(value: str | None) -> list[range]:
     ranges = []
     for part in value.split(",") if value else ():
         found = re.fullmatch(r"\s*#?(\d{1,9})\s*(?:[-–]\s*#?(\d{1,9})\s*)?", part)
@@ -28,28 +33,31 @@ def _ranges(ctx: click.Context, param: click.Parameter, value: str | None) -> li
 
 
 @command("create", project=True, traces=True)
-@click.option("--suggestion", "suggestion_id", help="Start from this suggestion's draft and evidence.")
-@click.option("--trace", "trace_id", help="Or write your own, from this session.")
-@click.option("--events", callback=_ranges, help="The events of --trace that show it, such as 14-19.")
+@click.option("--suggestion", "suggestion_id", default="", help="Start from this suggestion's draft and evidence.")
+@click.option(
+    "--pattern", "pattern_id", default="", help="Or write the lesson of this pattern, which it stays linked to."
+)
+@click.option("--trace", "trace_ids", multiple=True, help="Or cite this session, as ID or ID#14-19; may be repeated.")
+@click.option("--events", callback=_ranges, help="With one --trace, the events that show it, such as 14-19.")
 @wording_options
-def create(run: Run, suggestion_id: str | None, trace_id: str | None, events: list[range], wording: Wording) -> None:
-    """Put a lesson up for review."""
-    if bool(suggestion_id) == bool(trace_id) or (suggestion_id and events):
-        raise click.UsageError("give either --suggestion ID, or --trace ID with any --events")
-    if trace_id and (missing := [f"--{n}" for n in ("kind", "title", "body") if getattr(wording, n) is None]):
-        raise click.UsageError(f"a lesson from a trace needs {' and '.join(missing)}")
-    suggestion = None
-    with run.index() as index, run.beacon.store() as store:
-        if suggestion_id:
-            suggestion = suggestions.find(run.beacon, index, store, suggestion_id)
-            lesson, evidence = wording.over(suggestion.draft), drafts.evidence_of(index, suggestion)
-            project = drafts.project_for(suggestion, run.chosen_project())
-        else:
-            trace = index.find(trace_id or "")
-            lesson, evidence = drafts.authored(wording, trace), [drafts.cited(index, trace, events)]
-            project = drafts.project_for(trace, run.chosen_project())
-    with run.beacon.reviewer() as reviewer:
-        candidate = reviewer.create(lesson, project, evidence, suggestion)
+def create(
+    run: Run, suggestion_id: str, pattern_id: str, trace_ids: tuple[str, ...], events: list[range], wording: Wording
+) -> None:
+    """Put a lesson up for review. A rule that you simply state needs no evidence."""
+    if suggestion_id and (pattern_id or trace_ids):
+        raise click.UsageError("give either --suggestion ID, or any of --pattern ID and --trace ID")
+    if events and len(trace_ids) != 1:
+        raise click.UsageError("--events goes with one --trace; with several, write each as ID#14-19")
+    missing = [f"--{name}" for name in ("kind", "title", "body") if getattr(wording, name) is None]
+    if missing and not (suggestion_id or pattern_id):
+        raise click.UsageError(f"a lesson of your own needs {' and '.join(missing)}; or start from --suggestion ID")
+    cited = [Citation(name, events or _numbers(numbers)) for name, _, numbers in (e.partition("#") for e in trace_ids)]
+    request = Request(
+        suggestion_id=suggestion_id, pattern_id=pattern_id, cited=cited, wording=wording, folder=run.project
+    )
+    if run.sync and (suggestion_id or pattern_id or cited):
+        run.refresh()
+    candidate = proposals.propose(run.beacon, request)
     line = row(candidate.id, candidate.state, candidate.lesson.kind, candidate.project.path)
     run.emit(candidate_json(candidate), [line])
 

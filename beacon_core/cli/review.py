@@ -12,7 +12,7 @@ from beacon_core.errors import BeaconError
 from beacon_core.memory import drafts, lessons, queue
 from beacon_core.memory.queue import Item
 from beacon_core.model.memory import Candidate, Lesson, Memory
-from beacon_core.services import suggestions
+from beacon_core.services import patterns
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,19 +35,20 @@ def review(run: Run, all_projects: bool) -> None:
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
         ids = scope.ids if scope else None
-        found = suggestions.survey(run.beacon, index, store, ids)
+        found = patterns.survey(run.beacon, index, store, ids)
         items = [
             Item(lesson=each.lesson, project=each.project, evidence=each.evidence, candidate_id=each.id)
             for each in store.all(Candidate, ids)
             if each.state == "candidate"
         ] + [
             Item(
-                lesson=each.draft,
+                lesson=each.pattern.draft,
                 project=each.project,
                 evidence=tuple(drafts.evidence_of(index, each)),
                 suggestion=each,
             )
             for each in found.open
+            if each.pattern.draft
         ]
     session = _Session(run, Console(highlight=False))
     done: Counter[str] = Counter()

@@ -1,13 +1,16 @@
 """`beacon endpoint traces list|search|show`."""
 
+import re
 from collections.abc import Iterator
 
 import click
 
-from beacon_core.cli.output import indented, note, row
+from beacon_core.cli.output import indented, note, row, warn
+from beacon_core.cli.period import period_options
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
 from beacon_core.model.codec import present
-from beacon_core.model.event import EVENT_TYPES, Event
+from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
+from beacon_core.text.cleaning import count
 from beacon_core.traces import search as searching
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.views import event_json, event_title, trace_json
@@ -29,6 +32,13 @@ def _event_types(ctx: click.Context, param: click.Parameter, values: tuple[str, 
     return types
 
 
+def _statuses(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> frozenset[str]:
+    statuses = frozenset(name.strip().lower() for value in values for name in value.split(",")) - {""}
+    if unknown := statuses - STATUSES:
+        raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(sorted(STATUSES))}")
+    return statuses
+
+
 _types = click.option(
     "--event-type",
     "types",
@@ -43,25 +53,30 @@ def _size(limit: int) -> int:
     return page_size(limit, unlimited=500, cap=2000)
 
 
-def _selection(run: Run, index: Index, harness: str) -> Selection:
+def _selection(run: Run, index: Index, harness: str, since: str, until: str) -> Selection:
     project_ids = None
     if run.project:
         with run.beacon.store() as store:
             project_ids = run.scope(store, index).ids
-    return Selection(harness=harness and run.beacon.harness_name(harness), project_ids=project_ids)
+    return Selection(
+        harness=harness and run.beacon.harness_name(harness), project_ids=project_ids, since=since, until=until
+    )
 
 
 @command("list", project=True, traces=True)
 @paging(100)
 @_harness
+@period_options
 @click.option("--state", default="", help="Sharing state; every trace is local_only.")
 @click.option("--visibility", default="", help="Sharing visibility; every trace is private.")
 @click.option("--event-type", expose_value=False, multiple=True, help="Accepted for older scripts; no effect.")
-def list_traces(run: Run, limit: int, page: int, query: str, harness: str, state: str, visibility: str) -> None:
+def list_traces(
+    run: Run, limit: int, page: int, query: str, harness: str, since: str, until: str, state: str, visibility: str
+) -> None:
     """List the sessions of all projects, newest first."""
     size = _size(limit)
     with run.index() as index:
-        selection = _selection(run, index, harness)
+        selection = _selection(run, index, harness, since, until)
         matched = searching.ranked(index, query, selection)
         shown = state.lower() in ("", "local_only") and visibility.lower() in ("", "private")
         ids = [each for each in index.ids(selection) if shown and each in matched]
@@ -73,7 +88,11 @@ def list_traces(run: Run, limit: int, page: int, query: str, harness: str, state
         "limit": size,
         "page": max(page, 1),
         "truncated": max(page, 1) * size < len(ids),
-    } | present(filters=present(q=query, harness=selection.harness, state=state, visibility=visibility))
+    } | present(
+        filters=present(
+            q=query, harness=selection.harness, state=state, visibility=visibility, since=since, until=until
+        )
+    )
     run.emit(data, (row(trace.id, trace.harness, trace.ended_at, trace.title) for trace in traces))
     if not ids and not run.as_json:
         note("No trace matches." if "filters" in data else "No traces. `beacon doctor` shows where Beacon looked.")
@@ -85,13 +104,23 @@ def list_traces(run: Run, limit: int, page: int, query: str, harness: str, state
 @click.option("--result-level", type=click.Choice(["trace", "event"]), default="trace", help="What to list.")
 @_types
 @_harness
+@period_options
 def search(
-    run: Run, words: tuple[str, ...], limit: int, result_level: str, types: frozenset[str], harness: str
+    run: Run,
+    words: tuple[str, ...],
+    limit: int,
+    result_level: str,
+    types: frozenset[str],
+    harness: str,
+    since: str,
+    until: str,
 ) -> None:
     """Find sessions by their prompts, replies, commands, edited paths and errors, best first."""
     query, size = " ".join(words), _size(limit)
+    if flags := [word for word in words if re.fullmatch(r"--?[A-Za-z][\w-]*(?:=.*)?", word)]:
+        warn(f"{flags[0]} is not a flag of this command, so it was taken as a word to search for; see --help")
     with run.index() as index:
-        selection = _selection(run, index, harness)
+        selection = _selection(run, index, harness, since, until)
         if result_level == "event":
             hits, total = [], 0
             for total, hit in enumerate(searching.matching_events(index, query, selection, types), 1):
@@ -117,7 +146,9 @@ def search(
         "total_matched": total,
         "returned": len(results),
         "limit": size,
-        "filters": present(q=query, harness=selection.harness, event_type=",".join(sorted(types))),
+        "filters": present(
+            q=query, harness=selection.harness, event_type=",".join(sorted(types)), since=since, until=until
+        ),
     }
     run.emit(data, lines)
     if not results and not run.as_json:
@@ -135,6 +166,10 @@ search.context_settings["ignore_unknown_options"] = True
 @click.option("--before", type=click.IntRange(0, 2000), default=3, help="Events before --around-event.")
 @click.option("--after", type=click.IntRange(0, 2000), default=3, help="Events after --around-event.")
 @_types
+@click.option(
+    "--status", "statuses", multiple=True, callback=_statuses, help="Only calls that ended so: failed,denied."
+)
+@click.option("--brief", is_flag=True, help="Prompts, failures with what followed and the ending, in 6,000 tokens.")
 def show(
     run: Run,
     trace_id: str,
@@ -144,16 +179,27 @@ def show(
     before: int,
     after: int,
     types: frozenset[str],
+    statuses: frozenset[str],
+    brief: bool,
 ) -> None:
     """Print a session's events."""
-    size = _size(limit)
+    from beacon_core.learning.runs import with_status
+
+    if brief:
+        if around_event or types or offset != 1:
+            raise click.UsageError("--brief chooses the events itself; of the other filters it takes only --status")
+        _show_brief(run, trace_id, statuses)
+        return
+    size, keep = _size(limit), with_status(statuses) if statuses else None
     with run.index() as index:
         trace = index.find(trace_id)
         if around_event:
-            window = searching.window_around(index, trace.id, trace.event_count, types, around_event, before, after)
+            window = searching.window_around(
+                index, trace.id, trace.event_count, types, around_event, before, after, keep
+            )
         else:
             offset = min(max(offset, 1), trace.event_count + 1)
-            window = searching.window(index, trace.id, trace.event_count, types, offset, size)
+            window = searching.window(index, trace.id, trace.event_count, types, offset, size, keep)
         children = index.children(trace.id)
     shown = {"total_events": window.total, "returned_events": len(window.events), "offset": window.offset}
     data = {
@@ -164,6 +210,26 @@ def show(
     run.emit(data, [row(trace.id, trace.title), *(line for event in window.events for line in _event_lines(event))])
     if not run.as_json and not around_event and (following := window.offset + len(window.events)) <= window.total:
         note(f"{window.total - following + 1:,} more events; continue with --offset {following}.")
+
+
+def _show_brief(run: Run, trace_id: str, statuses: frozenset[str]) -> None:
+    from beacon_core.services.brief import brief
+
+    with run.index() as index:
+        trace = index.find(trace_id)
+        events, lines = brief(trace, index.events(trace.id), statuses)
+        children = index.children(trace.id)
+    facts = (
+        trace.started_at[:10],
+        count(trace.event_count, "event"),
+        count(len(children), "subagent") * bool(children),
+    )
+    data = {
+        "trace": trace_json(trace) | present(child_trace_ids=children[:20]),
+        "brief": lines,
+        "range": {"total_events": trace.event_count, "returned_events": len(events)},
+    }
+    run.emit(data, [row(trace.id, ", ".join(filter(None, facts))), *lines])
 
 
 def _event_lines(event: Event) -> Iterator[str]:

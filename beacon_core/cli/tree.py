@@ -33,6 +33,7 @@ _COMMANDS = {
     "memory": {
         "memories": "list show edit forget recall",
         "suggest": "suggest",
+        "patterns": "patterns",
         "review": "review",
         "team": "export import check",
         "impact": "impact",

@@ -35,7 +35,7 @@ def evidence_from(trace: Trace, events: Iterable[Event]) -> Evidence:
 def signatures(evidence: Iterable[Evidence]) -> set[str]:
     """Of the errors in the excerpts."""
     failures = (e for each in evidence for e in each.excerpts if e.type == "command" and e.status == "failed")
-    return {symptoms.output_signature(each.output) for each in failures} - {""}
+    return {symptoms.error_signature(each.output) for each in failures} - {""}
 
 
 def sole_signature(evidence: Iterable[Evidence]) -> str:

@@ -1,11 +1,12 @@
 """What a command was for, and whether it really passed."""
 
 import re
+from collections.abc import Callable, Container
 
 from beacon_core.learning.symptoms import shows_error
 from beacon_core.model.event import Event, Status
 from beacon_core.text.regex import lazy
-from beacon_core.text.shell import Step, only_looks, steps
+from beacon_core.text.shell import Step, steps
 
 _CHECK = lazy(
     r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"
@@ -19,23 +20,23 @@ _SCRATCH = lazy(
 )
 
 
-def is_check(command: str) -> bool:
+def is_check(command: str, shell: str = "") -> bool:
     """Whether it runs tests, a build or a linter."""
     return any(
         step.words and not step.looks and not is_scratch(step)
         and step.program not in ("git", "gh", "mkdir", "rm", "cp", "mv", "chmod", "touch")
         and "install" not in step.words[:4]
         and _CHECK.search(" ".join(word for word in step.words[:4] if word[0] not in "'\""))
-        for step in steps(command)
+        for step in steps(command, shell)
     )  # fmt: skip
 
 
-def is_masked(command: str) -> bool:
+def is_masked(command: str, shell: str = "") -> bool:
     """Whether the exit code may not be that of the work: a pipe, `||` or `;` follows it."""
     if not any(mark in command for mark in "|;\n&"):
         return False
     guarded = "pipefail" in command
-    parts = steps(command)
+    parts = [step for step in steps(command, shell) if not step.nested]
     working = False
     for step in parts[:-1]:
         working = working or (bool(step.words) and not step.looks)
@@ -46,17 +47,22 @@ def is_masked(command: str) -> bool:
 
 def true_status(event: Event) -> Status:
     """The event's status, or `failed` when its output shows an error that the exit code hides."""
-    hidden = event.type == "command" and event.status == "ok" and is_masked(event.command)
-    return "failed" if hidden and shows_error(event.output) else event.status
+    suspect = event.type == "command" and event.status == "ok" and shows_error(event.output)
+    return "failed" if suspect and is_masked(event.command, event.shell) else event.status
+
+
+def with_status(statuses: Container[str]) -> Callable[[Event], bool]:
+    """A test for the calls that ended so, by `true_status`."""
+    return lambda event: event.type in ("command", "file", "tool_call", "mcp") and true_status(event) in statuses
 
 
 def proves(event: Event) -> bool:
     """Whether this run shows that its work passes."""
-    if event.status != "ok" or not is_masked(event.command):
+    if event.status != "ok" or not is_masked(event.command, event.shell):
         return event.status == "ok"
     if shows_error(event.output):
         return False
-    parts = steps(event.command)
+    parts = steps(event.command, event.shell)
     filtered = any(step.then in ("||", "&") or (step.piped and step.program not in ("tail", "tee")) for step in parts)
     return bool(
         _SUCCESS.search(event.output) if filtered and is_check(event.command) else event.output.strip()
@@ -72,7 +78,3 @@ def is_scratch(step: Step) -> bool:
             rest = step.words[position + 1 : position + 3]
             return any(each in ("-c", "-e", "-", "--eval", "-p") or _SCRATCH.match(each) for each in rest)
     return False
-
-
-def acts(event: Event) -> bool:
-    return event.type == "file" or (event.type == "command" and not only_looks(event.command))

@@ -64,7 +64,7 @@ _SURE = (
 )
 _NOT_AN_ERROR = lazy(
     r"\s*(?:#|//) \w+ |.*new version|.{399}|\W*(?:warn|note\b|hint\b|info\b|debug\b|at \S|file \"|raise |\$ "
-    r"|ok\b|pass)|.*level=(?:info|warn)"
+    r"|ok\b|pass(?:ed|ing)?\b)|.*level=(?:info|warn)"
 )
 _SUMMARY = lazy(r"task failed|elifecycle|exit (?:status|code)|^\W*make.*error \d|^failed \(|failed to import test")
 # Compilers report these at a line of code, though the code is not at fault.
@@ -184,8 +184,8 @@ def signature(line: str) -> str:
     return " ".join(re.sub(r"(?:[:(]#\)?)+(?=[: ]|$)", "", text).split())[:200]
 
 
-def output_signature(output: str) -> str:
-    """Empty when the output says too little to tell one problem from another."""
+def error_signature(output: str) -> str:
+    """What stays the same when the error in `output` is met again. Empty when it says too little."""
     found = signature(symptom(output).line)
     return found if len(re.findall(r"[^\W\d]{2,}", found)) >= 3 or _SHORT.search(found) else ""
 
@@ -210,7 +210,7 @@ def signature_keys(text: str) -> set[str]:
             found.update(" ".join(words[start:]) for start in range(len(words) - 2))
             found.update(" ".join(words[:end]) for end in range(3, len(words)))
     if len(lines) > 60 or any(header.search(line[:400].strip()) for line in lines for header, _, _ in _HEADERS):
-        found.add(output_signature(text))
+        found.add(error_signature(text))
     return {key(each) for each in found if each}
 
 

@@ -1,20 +1,22 @@
-"""Starting a candidate from a trace or a suggestion."""
+"""Starting a candidate from a trace or a pattern."""
 
 from itertools import takewhile
 
 from beacon_core.errors import BeaconError
 from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory.lessons import Wording
-from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Evidence, Lesson, record_id
+from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
 from beacon_core.traces.index import Index
 
+MOST_CITED = 5
 
-def authored(wording: Wording, trace: Trace) -> Lesson:
+
+def authored(wording: Wording, trace: Trace | None) -> Lesson:
     kind = wording.kind or ""
-    return wording.over(Lesson(kind=kind, title="", body="", tags=("beacon", kind, trace.harness)))
+    return wording.over(Lesson(kind=kind, title="", body="", tags=("beacon", kind, trace.harness) if trace else ()))
 
 
 def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
@@ -28,20 +30,26 @@ def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
     return evidence_from(trace, (event for event in events if any(event.number in each for each in ranges)))
 
 
-def suggested_id(project_id: str, suggestion: Suggestion) -> str:
-    """The id of a suggestion's candidate, whatever its wording, so that taking it twice makes one."""
-    return record_id("candidate", project_id, "suggested", suggestion.signature)
+def suggested_id(project_id: str, name: str) -> str:
+    """The id of a suggestion's candidate, whatever its wording, so that taking it twice makes one.
+
+    `name` is its pattern's. In format 1 it was its signature.
+    """
+    return record_id("candidate", project_id, "suggested", name)
 
 
-def evidence_of(index: Index, suggestion: Suggestion) -> list[Evidence]:
+def evidence_of(index: Index, finding: Finding) -> list[Evidence]:
+    """Of its clearest occurrences, one from each of a few traces."""
+    numbers: dict[str, tuple[int, ...]] = {}
+    for occurrence in finding.pattern.occurrences:
+        numbers.setdefault(occurrence.trace_id, occurrence.events)
     return [
-        cited(index, trace, [range(number, number + 1) for number in citation.numbers])
-        for citation in suggestion.citations
-        for trace in index.traces([citation.trace_id])
+        cited(index, trace, [range(number, number + 1) for number in numbers[trace.id]])
+        for trace in index.traces(list(numbers)[:MOST_CITED])
     ]
 
 
-def project_for(origin: Trace | Suggestion, chosen: Project | None) -> Project:
+def project_for(origin: Trace | Finding, chosen: Project | None) -> Project:
     if not (chosen or origin.project).id:
         raise BeaconError(f"the repository of {origin.id} is unknown; name it with --project PATH")
     return chosen or origin.project

@@ -1,24 +1,18 @@
-"""Counting the sessions that met a lesson's error, before and after it was approved."""
+"""Counting the sessions that met what a lesson is about, before and after it was approved."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 from attrs import frozen
 
-from beacon_core.learning import findings, symptoms
+from beacon_core.learning import symptoms
+from beacon_core.learning.patterns import History
+from beacon_core.memory.links import Links
 from beacon_core.model.memory import Memory
+from beacon_core.model.pattern import Finding
 from beacon_core.model.times import timestamp
-from beacon_core.traces.index import Index, Selection
 
 ENOUGH_SESSIONS = 5
-
-
-@frozen
-class Session:
-    """With its subagents."""
-
-    started_at: str
-    errors: frozenset[str]
-    recalled: frozenset[str]
 
 
 @frozen
@@ -30,10 +24,14 @@ class Share:
 @frozen(kw_only=True)
 class Impact:
     memory: Memory
+    finding: Finding | None
+    """The pattern that it is about."""
     before: Share | None
-    """None for a lesson that has no error signature."""
+    """None for a lesson that has neither a pattern nor an error signature."""
     after: Share | None
     recalled: int
+    hits: frozenset[str]
+    """The sessions that met it."""
 
     @property
     def recurs(self) -> bool:
@@ -44,23 +42,39 @@ class Impact:
         return bool(self.before and self.after and min(self.before.sessions, self.after.sessions) >= ENOUGH_SESSIONS)
 
 
-def sessions_of(index: Index, project_ids: frozenset[str]) -> list[Session]:
-    starts = index.start_times(index.ids(Selection(project_ids=project_ids)))
-    return [
-        Session(starts[name], frozenset(map(symptoms.key, found.signatures)), frozenset(found.recalled))
-        for name, found in findings.load(index, starts).items()
-    ]
+class Impacts:
+    """Over one project's history, in which a session's forks, subagents and fellow workers count once."""
 
+    def __init__(self, history: History, findings: Iterable[Finding]) -> None:
+        self.starts: Mapping[str, str] = history.starts(history.traces)
+        """When each session started."""
+        self._origins = history.origins
+        self._links = Links(findings)
+        self._met: dict[str, set[str]] = defaultdict(set)
+        recalls: set[tuple[str, str]] = set()
+        for trace_id, origin in history.origins.items():
+            if notes := history.notes.get(trace_id):
+                recalls.update((memory_id, origin) for memory_id in notes.recalled)
+                for signature in notes.signatures:
+                    self._met[symptoms.key(signature)].add(origin)
+        self._recalled = Counter(memory_id for memory_id, _ in recalls)
 
-def impact(memory: Memory, sessions: Sequence[Session]) -> Impact:
-    """A session counts as after only if it started after the approval."""
-    approved, error = timestamp(memory.created_at), symptoms.key(memory.signature)
+    def of(self, memory: Memory) -> Impact:
+        """A session counts as after only if it started after the approval."""
+        finding, approved = self._links.pattern_of(memory), timestamp(memory.created_at)
+        has_error = bool(memory.signature) and not memory.signature.startswith(symptoms.SAID)
+        hits = set(self._met.get(symptoms.key(memory.signature), ())) if has_error else set()
+        hits.update(self._origins[each.trace_id] for each in (finding.pattern.occurrences if finding else ()))
 
-    def share(after: bool) -> Share | None:
-        if not memory.signature or memory.signature.startswith(symptoms.SAID):
-            return None
-        chosen = [each for each in sessions if (each.started_at > approved) == after]
-        return Share(sum(error in each.errors for each in chosen), len(chosen))
+        def share(after: bool) -> Share | None:
+            chosen = [origin for origin, started_at in self.starts.items() if (started_at > approved) == after]
+            return Share(len(hits.intersection(chosen)), len(chosen)) if finding or has_error else None
 
-    recalled = sum(memory.id in each.recalled for each in sessions)
-    return Impact(memory=memory, before=share(False), after=share(True), recalled=recalled)
+        return Impact(
+            memory=memory,
+            finding=finding,
+            before=share(False),
+            after=share(True),
+            recalled=self._recalled[memory.id],
+            hits=frozenset(hits),
+        )

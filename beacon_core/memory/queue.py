@@ -5,8 +5,8 @@ from attrs import asdict, frozen
 from beacon_core.errors import BeaconError
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
-from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Evidence, Lesson, Memory
+from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 
 _FIELDS = ("title", "kind", "applicability", "tags")
@@ -20,7 +20,7 @@ class Item:
     project: Project
     evidence: tuple[Evidence, ...]
     candidate_id: str = ""
-    suggestion: Suggestion | None = None
+    suggestion: Finding | None = None
 
 
 def approve(reviewer: Reviewer, item: Item, lesson: Lesson, replacing: Memory | None = None) -> Memory:

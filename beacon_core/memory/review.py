@@ -11,11 +11,13 @@ from beacon_core.memory import lessons, references
 from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.store import Store
-from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review, record_id
+from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.traces import projects
+
+_MOST_SIGNATURES = 20
 
 
 @frozen
@@ -56,7 +58,7 @@ class Reviewer:
     """Where a project's files are, if they are on this machine."""
 
     def create(
-        self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], suggestion: Suggestion | None = None
+        self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], finding: Finding | None = None
     ) -> Candidate:
         """If the same candidate exists it is returned as it stands, review included."""
         lesson = lessons.checked(lesson, self.redact)
@@ -64,8 +66,9 @@ class Reviewer:
             project = self.settled(project)
             cited = "|".join(part for each in evidence for part in (each.trace_id, ",".join(each.event_ids)))
             candidate_id = record_id("candidate", project.id, lesson.kind, lesson.title, lesson.body, cited)
-            if suggestion:
-                candidate_id = suggested_id(project.id, suggestion)
+            if finding and finding.pattern.draft:
+                candidate_id = suggested_id(project.id, finding.name)
+            signature, *others = finding.pattern.signatures[:_MOST_SIGNATURES] or [""] if finding else [""]
             if existing := self.store.get(Candidate, candidate_id):
                 return existing
             at = now()
@@ -74,7 +77,9 @@ class Reviewer:
                 lesson=lesson,
                 project=project,
                 evidence=tuple(evidence),
-                signature=suggestion.signature if suggestion else sole_signature(evidence),
+                signature=signature or sole_signature(evidence),
+                other_signatures=tuple(others),
+                pattern=finding.name if finding else "",
                 created_at=at,
                 updated_at=at,
             )
@@ -165,7 +170,10 @@ class Reviewer:
             project=candidate.project,
             evidence=candidate.evidence,
             signature=candidate.signature,
-            other_signatures=tuple(sorted(signatures(candidate.evidence) - {candidate.signature})),
+            other_signatures=tuple(
+                sorted({*signatures(candidate.evidence), *candidate.other_signatures} - {candidate.signature})
+            ),
+            pattern=candidate.pattern,
             references=references.cited(lesson, self.tree_of(candidate.project), candidate.references),
             created_at=at,
             updated_at=at,

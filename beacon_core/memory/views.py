@@ -1,7 +1,6 @@
 """Memory records as public JSON. Keys may be added, never changed or removed."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import orjson
 from attrs import asdict
@@ -13,13 +12,8 @@ from beacon_core.memory.recall import CONTEXT_LIMIT, Hit
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
-from beacon_core.model.trace import event_id
 from beacon_core.text.cleaning import cut
 from beacon_core.traces.views import Json, project_json
-
-if TYPE_CHECKING:
-    from beacon_core.memory.impact import Impact
-    from beacon_core.model.episode import Suggestion
 
 SCHEMA_VERSION = "beacon.learning.v1"
 BRIEF_BODY = 1200
@@ -93,34 +87,6 @@ def evaluation_json(evaluation: Evaluation) -> Json:
         "score": rubric.score(verdict.answers),
         "cost_estimate_usd": evaluation.cost_usd,
     } | present(usage=present(**asdict(verdict.usage)), not_promoted_reason=rubric.shortfall(verdict.answers))
-
-
-def suggestion_json(suggestion: "Suggestion") -> Json:
-    return {
-        "id": suggestion.id,
-        **lesson_json(suggestion.draft),
-        "score": suggestion.score,
-        **present(signature=suggestion.is_fix and suggestion.signature),
-        "sessions": suggestion.sessions,
-        "harnesses": list(suggestion.harnesses),
-        "project": project_json(suggestion.project),
-        "evidence": [
-            {"trace_id": each.trace_id, "event_ids": [event_id(each.trace_id, number) for number in each.numbers]}
-            for each in suggestion.citations
-        ],
-    }
-
-
-def impact_json(impact: "Impact") -> Json:
-    return {
-        "memory_id": impact.memory.id,
-        "title": impact.memory.lesson.title,
-        "approved_at": impact.memory.created_at,
-        **present(before=impact.before and asdict(impact.before), after=impact.after and asdict(impact.after)),
-        "recalled": impact.recalled,
-        "recurs": impact.recurs,
-        "enough_data": impact.enough_data,
-    }
 
 
 def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:

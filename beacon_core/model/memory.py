@@ -86,6 +86,10 @@ class Candidate:
     superseded_at: str = ""
     superseded_by: str = ""
     review_reason: str = ""
+    pattern: str = ""
+    """The name of the pattern that it was made from."""
+    other_signatures: tuple[str, ...] = ()
+    """Of that pattern's other errors."""
     shared_id: str = ""
     """For an imported file: the id that its memory has throughout the team."""
     retires: tuple[str, ...] = ()
@@ -106,7 +110,9 @@ class Memory:
     updated_at: str
     superseded_by: str = ""
     other_signatures: tuple[str, ...] = ()
-    """Of the other errors in its evidence."""
+    """Of the other errors in its evidence or its pattern."""
+    pattern: str = ""
+    """The name of the pattern that it was made from."""
 
 
 @frozen(kw_only=True)

@@ -89,7 +89,7 @@ class Beacon:
     def sync(
         self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
     ) -> list[HarnessReport]:
-        from beacon_core.learning import findings
+        from beacon_core.learning import observations
         from beacon_core.traces.sync import Sync
 
         normalizers = self.normalizers()
@@ -100,9 +100,9 @@ class Beacon:
         if not names:
             self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
         with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
-            sync = Sync(index, self.environment, self.registry, findings.of_trace)
+            sync = Sync(index, self.environment, self.registry, observations.of_trace)
             reports = sync.run([normalizers[name] for name in names], paths, progress)
-            findings.refresh(index)
+            observations.refresh(index, self.registry)
         for report in reports:
             if report.warning:
                 self.warn(report.warning)

@@ -1,7 +1,17 @@
 """The conformance kit for plugin authors. It needs hypothesis, which the `testing` extra brings."""
 
+from beacon_core.testing.miners import check_miner, mine
 from beacon_core.testing.normalizers import check_normalizer
 from beacon_core.testing.others import check_evaluator, check_redactor, check_renderer
 from beacon_core.testing.reading import History, read_history
 
-__all__ = ["History", "check_evaluator", "check_normalizer", "check_redactor", "check_renderer", "read_history"]
+__all__ = [
+    "History",
+    "check_evaluator",
+    "check_miner",
+    "check_normalizer",
+    "check_redactor",
+    "check_renderer",
+    "mine",
+    "read_history",
+]

@@ -1,6 +1,6 @@
 """Finding traces and events by their words."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from attrs import frozen
@@ -12,6 +12,8 @@ from beacon_core.traces import fulltext
 from beacon_core.traces.index import Index, Selection
 
 SNIPPET = 240
+
+Keep = Callable[[Event], bool]
 
 
 @frozen
@@ -80,23 +82,33 @@ class Window:
     total: int
 
 
-def window(index: Index, trace_id: str, total: int, types: Collection[str], offset: int, limit: int) -> Window:
-    """`limit` events from the `offset`th of those that have one of `types`."""
-    if not types:
+def window(
+    index: Index, trace_id: str, total: int, types: Collection[str], offset: int, limit: int, keep: Keep | None = None
+) -> Window:
+    """`limit` events from the `offset`th of those that have one of `types` and that `keep` accepts."""
+    if not types and not keep:
         return Window(events=list(islice(index.events(trace_id, offset), limit)), offset=offset, total=total)
     events, total = [], 0
-    for total, event in enumerate(of_types(index.events(trace_id), types), 1):
+    for total, event in enumerate(filter(keep, of_types(index.events(trace_id), types)), 1):
         if offset <= total < offset + limit:
             events.append(event)
     return Window(events=events, offset=offset, total=total)
 
 
 def window_around(
-    index: Index, trace_id: str, total: int, types: Collection[str], number: int, before: int, after: int
+    index: Index,
+    trace_id: str,
+    total: int,
+    types: Collection[str],
+    number: int,
+    before: int,
+    after: int,
+    keep: Keep | None = None,
 ) -> Window:
     if not 1 <= number <= total:
         raise BeaconError(f"{trace_id} has no event {number}; give a number from 1 to {total}")
-    numbers = [event.number for event in of_types(index.events(trace_id), types)] if types else range(1, total + 1)
+    chosen = filter(keep, of_types(index.events(trace_id), types))
+    numbers = [event.number for event in chosen] if types or keep else range(1, total + 1)
     earlier = sum(each < number for each in numbers)
     first = max(earlier - before, 0)
-    return window(index, trace_id, total, types, first + 1, earlier - first + (number in numbers) + after)
+    return window(index, trace_id, total, types, first + 1, earlier - first + (number in numbers) + after, keep)

@@ -28,8 +28,11 @@ class Line:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def add(self, words: list[str], nested: bool) -> None:
+        # Where a line is cut short, the parser supplies empty words.
         before = self._latest.get(nested)
-        self._latest[nested] = Pending(words, nested, piped=bool(before and before.then in ("|", "|&")))
+        self._latest[nested] = Pending(
+            list(filter(None, words)), nested, piped=bool(before and before.then in ("|", "|&"))
+        )
         self._steps.append(self._latest[nested])
 
     def join(self, operator: str, nested: bool) -> None:
@@ -42,7 +45,7 @@ class Line:
 
     def extend(self, words: list[str], nested: bool) -> None:
         if step := self._latest.get(nested):
-            step.words += words
+            step.words += filter(None, words)
 
     def steps(self) -> tuple[Step, ...]:
         return tuple(

@@ -1,0 +1,109 @@
+"""Each rule, compiler message and test that a trace's checks reported, and what became of it."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import frozen
+
+from beacon_core.builtin.miners import error_lines, places
+from beacon_core.builtin.miners.calls import calls_of
+from beacon_core.builtin.miners.diagnostics import Diagnostic, diagnostics
+from beacon_core.learning import runs, symptoms
+from beacon_core.model.event import Event
+from beacon_core.model.pattern import Observation
+from beacon_core.model.trace import Trace
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import only_looks
+
+NAME_IN_QUOTES = lazy(r"'[^']+'|\"[^\"]+\"|`[^`]+`")
+FINER_RULE = lazy(r"([A-Z]+\d+|[a-z]+(?:[A-Z][a-z]+)+|[a-z]+(?:-[a-z]+)+): ")
+"""A linter that bundles many checks names the one at the start of its message."""
+_HINT = lazy(r"\w:\d|\(\d+,|FAIL|\(fail|Failed |error|warning|[×✖●]| SC\d")
+_OF_ONE_RULE = 2
+"""Reports kept of one rule in one run."""
+_RERUN_WITHIN = 30
+
+
+@frozen(kw_only=True)
+class Note(Observation):
+    """`key` is the rule, the test or the compiler's message less its names. `text` is the message."""
+
+    sort: str
+    name: str
+    file: str
+    jobs: tuple[str, ...]
+    """The checks of its command line, any of which may have printed it."""
+    written: bool
+    """The agent had edited that file in this session. Of a test: any file."""
+    mended: bool
+    """The agent edited that file afterwards. Of a test: any file, before running it again."""
+    cleared: bool
+    """The same check later ran without it."""
+    signature: str
+
+
+@frozen
+class _Run:
+    event: Event
+    reports: Mapping[str, Sequence[Diagnostic]]
+
+
+def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
+    edits: dict[str, list[int]] = defaultdict(list)
+    for event in events:
+        if event.type == "file" and event.status not in ("failed", "denied"):
+            edits[places.name(event.path)].append(event.number)
+            edits[""].append(event.number)
+    commands = [_Run(event, _reports(event)) for event in events if event.type == "command"]
+    for position, run in enumerate(commands):
+        if run.reports:
+            yield from _notes(run, commands[position + 1 : position + _RERUN_WITHIN], edits)
+
+
+def _notes(run: _Run, later: Sequence[_Run], edits: Mapping[str, list[int]]) -> Iterator[Note]:
+    number = run.event.number
+    working = [call.job for call in calls_of(run.event, "") if not call.looks] or [""]
+    jobs = tuple(filter(runs.is_check, working)) or (working[-1],)
+    reruns = [each for each in later if any(job in each.event.command for job in jobs)]
+    for key, reports in run.reports.items():
+        clean = next((each.event.number for each in reruns if key not in each.reports), 0)
+        for report in reports:
+            edited = edits.get(places.name(report.file), [])
+            before = bisect_right(edited, number)
+            after = [each for each in edited[before : before + 1] if report.file or each < clean]
+            # A warning stops nobody. It counts only when the agent caused it and went back to mend it.
+            if not report.warning or (before and after):
+                yield Note(
+                    key=key,
+                    events=(number, *after),
+                    text=report.message[:240],
+                    sort=report.sort,
+                    name=report.name,
+                    file=report.file,
+                    jobs=jobs,
+                    written=bool(before),
+                    mended=bool(after),
+                    cleared=bool(clean),
+                    signature=symptoms.signature(report.line),
+                )
+
+
+def _reports(event: Event) -> dict[str, list[Diagnostic]]:
+    if not _HINT.search(event.output) or only_looks(event.command, event.shell):
+        return {}
+    if event.status not in ("failed", "unknown") and not runs.is_masked(event.command, event.shell):
+        return {}
+    by_key: dict[str, list[Diagnostic]] = defaultdict(list)
+    for each in diagnostics(event.output):
+        if not places.is_temporary(each.file) and (key := _key(each)) and len(by_key[key]) < _OF_ONE_RULE:
+            by_key[key].append(each)
+    return by_key
+
+
+def _key(diagnostic: Diagnostic) -> str:
+    if diagnostic.sort == "rule" and (finer := FINER_RULE.match(diagnostic.message)):
+        return f"{diagnostic.name} {finer[1]}"
+    if diagnostic.name and diagnostic.name != "typecheck":
+        return diagnostic.name
+    return error_lines.template(NAME_IN_QUOTES.sub(" ", diagnostic.message))

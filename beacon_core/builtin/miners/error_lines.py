@@ -1,0 +1,133 @@
+"""The lines of an output that say what went wrong, and what stays the same when they recur."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from beacon_core.builtin.miners.diagnostics import diagnostics, without_prefix
+from beacon_core.learning import runs, symptoms
+from beacon_core.model.event import Event
+from beacon_core.text.regex import lazy
+
+_TROUBLE = lazy(
+    r"(?i)error|exception|\bfail|fatal|panic|denied|refused|block|cannot|can't|could ?n.t|unable|invalid|illegal"
+    r"|unknown|unrecogni|unexpected|unsupported|missing|\bnot?\b|nothing|timed out|exceed|must|require|ignored|issues"
+    r"|mismatch|outdated|:\d+:\d+: |✗|✖|❌"
+)
+_ASIDE = lazy(
+    r"(?i)\W*(?:hint|note|help|info|debug|usage|warn(?:ing)?(?=:))\b|[✓✔√]|ok\b|pass(?:ed|ing)?\b|at \S|file \"|raise "
+    r"|[>$+|#^~]|//|-+>|\d+ +\||-{1,2}\w[\w-]*[ ,] |=== |traceback |see |\(?use \""
+    # What tools print after any failure.
+    r"|.*(?:for more (?:info|detail)|complete log|too many errors|\bsummary\b|failed command:|command failed"
+    r"|: note: |: warning\b|0x[0-9a-f]+ in )"
+    r"|\d+ (?:issue|error|problem|warning)|error trace:|\S+ \S+ INFO\b"
+)
+_SOURCE_CODE = lazy(r".*[{;(,]$|(?:if|return|const|let|var|func|def|fn|pub|import|assert|throw|try)\b.*[=(]|.* := ")
+# A shell, or a program of the line, that complains in the usual `name: message` form.
+_COMPLAINT = lazy(
+    r"(?m)^(?:(?:\S*/)?(?:ba|z)?sh|\(eval\))(?::\w+)?:(?: ?(?:line )?\d+:)? \S.*"
+    r"|^(?:cat|sed|ls|grep|rg|head|tail|nl|wc): .*(?:No such file or directory|Is a directory).*"
+)
+_SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] ")
+_PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
+_JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
+_URL = lazy(r"\w+://\S+")
+_PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*(?:[/\\]+[\w.~@+*-]+)+/?")
+_VOLATILE = lazy(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b")
+_WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|:(?= )")
+_QUOTED = lazy(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
+# Words of any failure. A line that has no others cannot tell one problem from another.
+_GENERIC = frozenset(
+    """a an and the of to in on at for from with by is are was be been has have this that it or not no such some one
+    error errors err fail failed fails failure failures failing fatal panic exception exit exited status code command
+    commands process task tasks test tests testing build run running script finished found file files directory
+    result passed skipped total expected got line issue issues problem problems npm make elifecycle lifecycle
+    cannot could can't unable open read access does exist permission denied timed out after timeout killed signal
+    http tool hook invalid syntax assertion assertionerror assert false true due previous compile compilation
+    syntaxerror sandbox os setup transitive""".split()  # noqa: SIM905
+)
+_MOST = 6
+_ENDING = 30
+
+
+def failed(event: Event) -> bool:
+    """Also when the exit code hides it, as after `| tail` or `;`."""
+    if event.type != "command" or event.status != "ok":
+        return event.status == "failed"
+    return runs.true_status(event) == "failed" or bool(complaints(event.output))
+
+
+def complaints(output: str) -> list[str]:
+    return _COMPLAINT.findall(output) if ": " in output else []
+
+
+@lru_cache(64)
+def error_lines(output: str) -> tuple[str, ...]:
+    """The likeliest to be decisive first."""
+    # That a test failed says nothing of why, and the checks miner counts tests and rules.
+    named = {each.line for each in diagnostics(output) if each.sort != "compiler"}
+    lines = [line for line in map(without_prefix, output.split("\n")) if line and line not in named]
+    # A chain of steps stops at the one that fails, and what the earlier ones printed is beside the point.
+    troubled = [*_troubled(lines[-_ENDING:]), *_troubled(lines[:-_ENDING])]
+    chosen = troubled[:_MOST] or [line for line in lines[-2:] if len(lines) <= 3 and not _ASIDE.match(line)]
+    symptom = symptoms.symptom(output)
+    if symptom.cause in ("tool", "environment", "usage") or (symptom.cause != "other" and len(lines) <= _ENDING):
+        chosen = [line for line in troubled if without_prefix(symptom.line).endswith(line)][:1] + chosen
+    by_template: dict[str, str] = {}
+    for line in chosen:
+        by_template.setdefault(template(line), _SHELL_PREFIX.sub("", line))
+    by_template.pop("", None)
+    return tuple(by_template[each] for each in sorted(by_template, key=lambda each: not is_distinctive(each)))
+
+
+def passing_lines(output: str) -> Iterator[str]:
+    """The templates of the lines that would be taken for errors, had the run failed."""
+    if _TROUBLE.search(output):
+        yield from map(template, _troubled([without_prefix(line) for line in output.split("\n")]))
+
+
+def _troubled(lines: list[str]) -> Iterator[str]:
+    for position, line in enumerate(lines):
+        if _TROUBLE.search(line) and not _ASIDE.match(line) and not _SOURCE_CODE.match(line[:400]):
+            # A line that ends in a colon has its subject on the next.
+            detail = lines[position + 1 : position + 2] if line.endswith(":") else []
+            yield _around_trouble(" ".join([line, *detail]))
+
+
+def _around_trouble(line: str) -> str:
+    """Of a long line or a JSON reply, the part that complains."""
+    if '{"' in line and (values := _JSON_COMPLAINT.findall(line)):
+        line = ": ".join(values)
+    if len(line) <= 300:
+        return line
+    found = list(_TROUBLE.finditer(line))
+    start = max(found[0].start() - 60, 0) if found else 0
+    return line[start : start + 300]
+
+
+@lru_cache(16384)
+def template(line: str) -> str:
+    """Its words, less places, paths and numbers. ` : ` stays, since it parts a message from its context."""
+    text = _PLACE.sub("", _SHELL_PREFIX.sub("", line)).lower()
+    text = _VOLATILE.sub(" ", _PATH.sub(" ", _URL.sub(" ", text)))
+    return " ".join(_WORD.findall(text)).strip(": ")
+
+
+def fragments(line: str) -> list[str]:
+    """The parts of a line that another meeting with the problem may share, the most exact first."""
+    whole = template(line)
+    parts = [part.strip() for each in (whole, template(_QUOTED.sub(" ", line))) for part in each.split(" : ")]
+    tails = [whole[found.end() :] for found in re.finditer(" : ", whole)]
+    shared = (each for each in (*tails, *parts) if each.count(" ") >= 2 and is_distinctive(each))
+    return list(dict.fromkeys([whole, *shared]))
+
+
+@lru_cache(16384)
+def is_distinctive(fragment: str) -> bool:
+    words = fragment.replace(": ", "").split()
+    return len(words) >= 2 and any(word not in _GENERIC and len(word) > 1 for word in words)
+
+
+def message(line: str) -> str:
+    """For quoting: without the place in a file that it starts with."""
+    return _PLACE.sub("", line).rstrip(".")

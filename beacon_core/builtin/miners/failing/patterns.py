@@ -1,0 +1,157 @@
+"""From a project's failures to patterns: cluster, test cures, join errors that share one, and draft."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import evolve
+
+from beacon_core.builtin.miners import error_lines
+from beacon_core.builtin.miners.failing import cure_drafts, cures, describing, stray, uncured
+from beacon_core.builtin.miners.failing.changes import Change
+from beacon_core.builtin.miners.failing.clusters import Cluster, clusters
+from beacon_core.builtin.miners.failing.cures import Cure
+from beacon_core.builtin.miners.failing.ledger import Case, Ledger, sessions
+from beacon_core.builtin.miners.failing.observing import Note
+from beacon_core.builtin.miners.wording import code, commonest
+from beacon_core.model.memory import Lesson
+from beacon_core.model.pattern import Observed, Pattern
+
+SUGGESTED = 0.5
+"""The confidence from which a cure's draft is offered."""
+_LEAD = 0.45
+_MOST_CURES = 8
+_QUIET_SESSIONS = 10
+"""After this many sessions without it, an error that was met once is taken for an accident."""
+
+
+def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
+    for pattern in with_all_drafts(history):
+        yield pattern if pattern.confidence >= SUGGESTED else evolve(pattern, draft=None)
+
+
+def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
+    """A change that was seen once, with no plain link to its error, has a draft here and a low confidence."""
+    ledger = Ledger(history)
+    strays = [case for case in ledger.cases if stray.is_stray(case)]
+    if sessions(strays) > 1:
+        yield _pattern("stray folder", strays, 0.85, stray.draft(strays))
+    left_out = set(strays) if sessions(strays) > 1 else set()
+    # A read of a path that is not there is for the paths miner.
+    cases = [
+        each for each in ledger.cases if each not in left_out and not (each.call.looks and each.failure.cause == "path")
+    ]
+    grouped = list(clusters(cases, ledger))
+    proven = list(_joined((cure for each in grouped for cure in _proven_cures(each.cases, ledger)), ledger))
+    told: set[Case] = set()
+    for cure in (each for each in proven if sessions(each.cases) > 1):
+        told.update(cure.cases)
+        yield _of_cure(cure, _confidence(cure))
+    for cluster in grouped:
+        if sessions(rest := [case for case in cluster.cases if case not in told]) > 1:
+            yield (pattern := _of_cluster(Cluster(cluster.mark, rest), ledger))
+            told.update(rest if pattern.draft else ())
+    yield from _seen_once(grouped, [each for each in proven if told.isdisjoint(each.cases)], ledger)
+
+
+def _seen_once(grouped: Sequence[Cluster], proven: Sequence[Cure], ledger: Ledger) -> Iterator[Pattern]:
+    for cure in proven:
+        adopted = cure.tally.adopted > 1 and cure.change.kind in ("variable", "runner")
+        if adopted or not _is_long_past(cure.cases, ledger):
+            yield _of_cure(cure, _confidence(cure))
+    for cases in (
+        each.cases for each in grouped if sessions(each.cases) == 1 and not _is_long_past(each.cases, ledger)
+    ):
+        found = cures.candidates(cases, ledger)
+        leads = [each for each in found if each.sole and each.change.kind != "edit"]
+        if leads and not any(each.is_proven for each in found):
+            yield _of_cure(leads[0], _LEAD)
+
+
+def _proven_cures(cases: list[Case], ledger: Ledger) -> Iterator[Cure]:
+    """One error may have several causes."""
+    for _ in range(_MOST_CURES):
+        if not (cure := next((each for each in cures.candidates(cases, ledger) if each.is_proven), None)):
+            return
+        yield cure
+        accounted = set(cure.cases)
+        cases = [case for case in cases if case not in accounted]
+
+
+def _joined(proven: Iterable[Cure], ledger: Ledger) -> Iterator[Cure]:
+    """Several errors with one cure are one lesson."""
+    groups: dict[str, list[Cure]] = defaultdict(list)
+    for cure in proven:
+        groups[_key(cure)].append(cure)
+    for group in groups.values():
+        cases = sorted((case for cure in group for case in cure.cases), key=lambda case: case.trace.started_at)
+        yield evolve(
+            max(group, key=lambda cure: cure.support),
+            cases=cases,
+            cured=[case for cure in group for case in cure.cured],
+            tally=cures.tally(max(group, key=lambda cure: cure.support).change, cases, ledger),
+            advised=all(cure.advised for cure in group),
+            reruns=sum(cure.reruns for cure in group),
+        )
+
+
+def _key(cure: Cure) -> str:
+    """Options and folders belong to one program. Two values for one variable contradict, and stay apart."""
+    change = cure.change
+    detail = ""
+    if change.kind == "runner":
+        return f"runner {' '.join(change.value.split()[:2])}"
+    if change.kind in ("dropped", "added", "folder", "job", "edit"):
+        [detail] = commonest(case.call.job if change.kind != "folder" else case.call.program for case in cure.cured)
+    return f"{change.kind} {change.value} {detail}".strip()
+
+
+def _is_long_past(cases: Sequence[Case], ledger: Ledger) -> bool:
+    return ledger.sessions_since(cases[-1].trace.started_at) >= _QUIET_SESSIONS
+
+
+def _confidence(cure: Cure) -> float:
+    if sessions(cure.cases) == 1:
+        return 0.6
+    if cure.advised:
+        return 0.7 if sessions(cure.cases) > 2 else 0.55  # The error says it already.
+    return 0.9 if cure.support > 1 else 0.8
+
+
+def _of_cure(cure: Cure, confidence: float) -> Pattern:
+    first = cure_drafts.clearest(cure)
+    cases = list(dict.fromkeys([first, *reversed(cure.cured), *reversed(cure.cases)]))
+    key = _key(cure) if confidence >= SUGGESTED else f"{_key(cure)} {error_lines.template(first.line)}"
+    return _pattern(key, cases, confidence, cure_drafts.draft(cure), change=cure.change)
+
+
+def _of_cluster(cluster: Cluster, ledger: Ledger) -> Pattern:
+    reading = uncured.read(cluster, ledger)
+    cases = sorted(reversed(cluster.cases), key=lambda case: not case.retry)
+    key = f"{cluster.mark.job} {cluster.mark.fragment}".strip()
+    pattern = _pattern(key, cases, reading.confidence, reading.draft, job=cluster.mark.job)
+    return evolve(pattern, label=f"{pattern.label} ({reading.remark})") if reading.remark else pattern
+
+
+def _pattern(
+    key: str,
+    cases: Sequence[Case],
+    confidence: float,
+    draft: Lesson | None,
+    change: Change | None = None,
+    job: str = "",
+) -> Pattern:
+    def steps(case: Case) -> list[int]:
+        between = case.retry.steps if case.retry and change and change.kind == "step" else ()
+        return [step.number for step in between if change and step.call.job == change.value]
+
+    [usual] = commonest(case.call.job for case in cases)
+    return Pattern(
+        kind="error",
+        key=key,
+        label=f"{code(job) if job else describing.jobs(cases)}: {error_lines.message(describing.typical(cases).line)}",
+        occurrences=tuple(occurrence for case in cases for occurrence in case.occurrences(steps(case))),
+        confidence=confidence,
+        draft=draft,
+        subject=job or usual,
+        signatures=tuple(commonest(filter(None, (case.failure.signature for case in cases)), len(cases))),
+    )

@@ -1,0 +1,60 @@
+"""Paths, spelt one way whatever the machine, the checkout or the shell."""
+
+import posixpath
+from functools import lru_cache
+
+from beacon_core.model.trace import Trace
+from beacon_core.text.regex import lazy
+
+_DRIVE = lazy(r"([A-Za-z]):(?:/|$)|/(?:mnt/)?([a-z])/")
+_WORKTREE = lazy(r".*worktrees?/[^/]+(?:/|$)")
+_TEMPORARY = lazy(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/AppData/Local/Temp/|.*\$\{?(?:TMP|TEMP)")
+
+
+@lru_cache(16384)
+def absolute(path: str, folder: str = "") -> str:
+    """With forward slashes, and `c:/` for any spelling of a drive. Unchanged if it holds a variable."""
+    path = path.replace("\\", "/")
+    if drive := _DRIVE.match(path):
+        path = f"{(drive[1] or drive[2]).lower()}:/{path[drive.end() :]}"
+    elif folder and not path.startswith(("/", "~", "$")):
+        path = f"{absolute(folder)}/{path}"
+    return posixpath.normpath(path) if path else ""
+
+
+def relative(path: str, trace: Trace) -> str:
+    """An `absolute` path from the root of the checkout that holds it: `.` for the root. Others stay as they are."""
+    return _relative(path, trace.project.path, trace.info.cwd)
+
+
+@lru_cache(16384)
+def _relative(path: str, project: str, started_in: str) -> str:
+    start, main = absolute(started_in), absolute(project)
+    # A worktree's name may have slashes in it, so the folder that a session started in is the better guide.
+    if _is_under(path, start) and (_WORKTREE.match(start) or not _is_under(start, main)):
+        root = start
+    else:
+        root = main if _is_under(path, main) else ""
+    if worktree := _WORKTREE.match(path, len(root)):
+        return path[worktree.end() :] or "."
+    return path[len(root) + 1 :] or "." if root else path
+
+
+def is_inside(relative_path: str) -> bool:
+    return not relative_path.startswith(("/", "~", "$", "..")) and relative_path[1:2] != ":"
+
+
+def in_main_checkout(path: str, trace: Trace) -> bool:
+    return _is_under(path, absolute(trace.project.path)) and not _WORKTREE.match(path)
+
+
+def is_temporary(path: str) -> bool:
+    return bool(_TEMPORARY.match(path.replace("\\", "/").lstrip("'\"")))
+
+
+def name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return bool(folder) and (path == folder or path.startswith(f"{folder}/"))

@@ -1,0 +1,81 @@
+"""The record that the index keeps of what was observed in one trace. It can always be made again."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from types import GenericAlias
+from typing import Self
+
+import msgspec
+import zstandard
+
+from beacon_core.errors import describe
+from beacon_core.interfaces import Miner
+from beacon_core.learning import runs, symptoms
+from beacon_core.model.event import Event
+from beacon_core.model.memory import MEMORY_ID
+from beacon_core.model.pattern import Observation
+from beacon_core.text.regex import lazy
+
+_RECALL = lazy(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
+
+
+class MinerNotes(msgspec.Struct, frozen=True):
+    version: str
+    encoded: msgspec.Raw
+    """Its observations, decoded only when they are wanted."""
+    error: str = ""
+    """Why the miner could not read the trace."""
+
+    @classmethod
+    def of(cls, miner: Miner, observations: Sequence[Observation], error: str) -> Self:
+        try:
+            if not error:
+                kind = miner.observation_type()
+                if wrong := [each for each in observations if not isinstance(each, kind)]:
+                    raise TypeError(f"observe yielded a {type(wrong[0]).__name__}, not a {kind.__name__}")
+                return cls(str(miner.version), msgspec.Raw(msgspec.json.encode(observations)))
+        except Exception as refused:
+            error = describe(refused)
+        return cls(str(miner.version), msgspec.Raw(b"[]"), error)
+
+    def observations(self, kind: type[Observation]) -> tuple[Observation, ...]:
+        found: tuple[Observation, ...] = msgspec.json.decode(self.encoded, type=GenericAlias(tuple, (kind, ...)))
+        return found
+
+
+class Notes(msgspec.Struct, frozen=True):
+    miners: dict[str, MinerNotes]
+    signatures: list[str]
+    """Of every error that the trace met."""
+    recalled: list[str]
+    """The ids of the memories that Beacon handed to it."""
+
+    def holds(self, miner: str, version: str) -> bool:
+        """A trace that a miner could not read is tried again whenever its notes are wanted."""
+        notes = self.miners.get(miner)
+        return notes is not None and notes.version == str(version) and not notes.error
+
+    def added_to(self, earlier: "Notes") -> "Notes":
+        return Notes(earlier.miners | self.miners, self.signatures, self.recalled)
+
+    def packed(self) -> bytes:
+        return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.json.encode(self))
+
+    @staticmethod
+    def unpacked(record: bytes) -> "Notes | None":
+        """None for a damaged record."""
+        try:
+            return msgspec.json.decode(zstandard.decompress(record), type=Notes)
+        except (zstandard.ZstdError, msgspec.DecodeError, TypeError):
+            return None
+
+
+def error_signatures(events: Iterable[Event]) -> Iterator[str]:
+    for event in events:
+        if event.type == "command" and runs.true_status(event) == "failed":
+            yield from filter(None, [symptoms.error_signature(event.output)])
+
+
+def recalled_memories(events: Iterable[Event]) -> Iterator[str]:
+    for event in events:
+        if "memory_" in event.output and _RECALL.search(event.tool or event.command):
+            yield from MEMORY_ID.findall(event.output)

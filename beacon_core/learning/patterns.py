@@ -1,0 +1,182 @@
+"""Running the miners over one project's observations, and ranking what they find."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from attrs import evolve, frozen
+
+from beacon_core.errors import describe
+from beacon_core.interfaces import Miner
+from beacon_core.learning.notes import Notes
+from beacon_core.learning.origins import origins
+from beacon_core.model.memory import KINDS, Lesson, record_id
+from beacon_core.model.pattern import Finding, Observation, Observed, Occurrence, Pattern
+from beacon_core.model.project import Project
+from beacon_core.model.trace import Trace
+from beacon_core.text.anonymising import anonymous
+from beacon_core.text.cleaning import count, one_line, plain
+
+HALF_LIFE_DAYS = 90
+"""A session this much older than the project's newest counts for half."""
+RECURS = 1.0
+"""Added to the score of what several sessions show, so that it ranks above all that only one does."""
+_SAME_KIND = 0.93
+"""Each pattern of a kind counts for this much of the one before, so that the top of the list is varied."""
+
+
+@frozen
+class History:
+    """One project's traces, oldest first."""
+
+    project: Project
+    traces: dict[str, Trace]
+    origins: Mapping[str, str]
+    notes: Mapping[str, Notes]
+
+    @classmethod
+    def of(cls, project: Project, traces: Iterable[Trace], notes: Mapping[str, Notes]) -> "History":
+        ordered = sorted(traces, key=lambda trace: (trace.started_at, trace.id))
+        return cls(project, {trace.id: trace for trace in ordered}, origins(ordered), notes)
+
+    @property
+    def newest(self) -> str:
+        return next(reversed(self.traces.values())).started_at
+
+    def starts(self, trace_ids: Iterable[str]) -> dict[str, str]:
+        """By session: when the first of these traces that belongs to it started."""
+        found: dict[str, str] = {}
+        for started_at, origin in sorted((self.traces[each].started_at, self.origins[each]) for each in trace_ids):
+            found.setdefault(origin, started_at)
+        return found
+
+
+def find(history: History, miners: Mapping[str, Miner], warn: Callable[[str], None]) -> list[Finding]:
+    """Best first. A miner that raises costs only its own findings."""
+    found: dict[str, Finding] = {}
+    for name, miner in miners.items():
+        try:
+            patterns = list(miner.patterns(_observed(history, miner, warn)))
+            for pattern in patterns:
+                check(pattern, history.traces)
+            mined = [_finding(history, name, _presentable(each, history.project.path)) for each in patterns]
+        except (Exception, SystemExit) as error:
+            warn(f"the miner {name} failed, so its patterns are left out: {describe(error)}; upgrade its plugin")
+            continue
+        for finding in mined:
+            found.setdefault(finding.id, finding)
+    return ranked(_varied(ranked(_without_repeats(ranked(found.values())))))
+
+
+def within(findings: Iterable[Finding], history: History, trace_ids: Container[str]) -> list[Finding]:
+    """Counted and ranked by these traces alone. Drafts still rest on the whole history."""
+    found = []
+    for finding in findings:
+        if occurrences := tuple(each for each in finding.pattern.occurrences if each.trace_id in trace_ids):
+            found.append(_finding(history, finding.miner, evolve(finding.pattern, occurrences=occurrences)))
+    return ranked(_varied(ranked(found)))
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda each: (-each.score, each.id))
+
+
+def discounted(finding: Finding, factor: float) -> Finding:
+    floor = RECURS * (finding.sessions > 1)
+    return evolve(finding, score=round(floor + (finding.score - floor) * factor, 3))
+
+
+def _observed(history: History, miner: Miner, warn: Callable[[str], None]) -> list[Observed[Observation]]:
+    kind = miner.observation_type()
+    notes = {name: history.notes[name].miners[miner.name] for name in history.traces}
+    if failed := [name for name, each in notes.items() if each.error]:
+        warn(
+            f"the miner {miner.name} could not read {count(len(failed), 'trace')}, such as {failed[0]}: "
+            f"{notes[failed[0]].error}; upgrade its plugin"
+        )
+    return [
+        Observed(trace=trace, origin=history.origins[name], observations=notes[name].observations(kind))
+        for name, trace in history.traces.items()
+    ]
+
+
+def _finding(history: History, miner: str, pattern: Pattern) -> Finding:
+    traces = [history.traces[name] for name in dict.fromkeys(each.trace_id for each in pattern.occurrences)]
+    starts = tuple(history.starts(trace.id for trace in traces).values())
+    reach = math.log2(1 + sum(_recency(each, history.newest) for each in starts))
+    name = f"{miner} {plain(pattern.key)}"
+    return Finding(
+        id=record_id("pattern", history.project.id, name),
+        name=name,
+        pattern=pattern,
+        project=history.project,
+        score=round(RECURS * (len(starts) > 1) + pattern.confidence**2 * reach, 3),
+        starts=starts,
+        first_seen=starts[0],
+        last_seen=max(trace.ended_at for trace in traces),
+        harnesses=tuple(sorted({trace.harness for trace in traces})),
+    )
+
+
+def check(pattern: Pattern, traces: Mapping[str, Trace]) -> None:
+    """Raise `ValueError`, saying what is wrong, unless a miner may give this."""
+    if not isinstance(pattern, Pattern):
+        raise ValueError(f"patterns yielded a {type(pattern).__name__}, not a Pattern")
+    if not all(isinstance(each, str) and each for each in (pattern.kind, pattern.key, pattern.label)):
+        raise ValueError("a pattern needs a kind, a key and a label")
+    if not 0 <= pattern.confidence <= 1:
+        raise ValueError("a pattern's confidence is from 0 to 1")
+    if not pattern.occurrences or not all(_exists(each, traces) for each in pattern.occurrences):
+        raise ValueError("a pattern needs occurrences, each with the id of a trace given and numbers of its events")
+    if (draft := pattern.draft) and not (draft.kind in KINDS and draft.title.strip() and draft.body.strip()):
+        raise ValueError(f"a draft needs a title, a body and one of these kinds: {', '.join(KINDS)}")
+
+
+def _exists(occurrence: Occurrence, traces: Mapping[str, Trace]) -> bool:
+    trace, numbers = traces.get(occurrence.trace_id), occurrence.events
+    return bool(trace and numbers and min(numbers) >= 1 and max(numbers) <= trace.event_count)
+
+
+def _recency(started_at: str, newest: str) -> float:
+    if not started_at:
+        return 1
+    age = datetime.fromisoformat(newest) - datetime.fromisoformat(started_at)
+    return float(0.5 ** (age.days / HALF_LIFE_DAYS))
+
+
+def _presentable(pattern: Pattern, root: str) -> Pattern:
+    def clean(text: str) -> str:
+        return anonymous(plain(text), root)
+
+    draft = pattern.draft and Lesson(
+        kind=pattern.draft.kind,
+        title=clean(pattern.draft.title),
+        body=clean(pattern.draft.body),
+        applicability=clean(pattern.draft.applicability),
+        tags=tuple(map(clean, pattern.draft.tags)),
+    )
+    return evolve(pattern, label=one_line(clean(pattern.label), 200), draft=draft)
+
+
+def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """Where two miners tell of the same events, the better account stays. One event may break several rules."""
+    told: dict[tuple[str, int], set[str]] = {}
+    for finding in sorted(findings, key=lambda each: (not each.pattern.draft, -each.pattern.confidence)):
+        events = {(each.trace_id, each.events[0]) for each in finding.pattern.occurrences}
+        miner = finding.miner
+        repeated = sum(bool(told[event] - {miner}) for event in events & told.keys())
+        if repeated < 0.7 * len(events):
+            yield finding
+            for event in events:
+                told.setdefault(event, set()).add(miner)
+
+
+def _varied(findings: Iterable[Finding]) -> Sequence[Finding]:
+    seen: Counter[tuple[str, bool]] = Counter()
+    varied = []
+    for finding in findings:
+        kind = finding.pattern.kind, bool(finding.pattern.draft)
+        varied.append(discounted(finding, _SAME_KIND ** seen[kind]))
+        seen[kind] += 1
+    return varied

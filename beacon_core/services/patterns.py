@@ -1,0 +1,147 @@
+"""What recurs in a project, and which of its suggestions a person has yet to see to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from weakref import WeakKeyDictionary
+
+from attrs import frozen
+
+from beacon_core.errors import NotFoundError
+from beacon_core.interfaces import Miner
+from beacon_core.learning import observations, patterns
+from beacon_core.learning.patterns import History
+from beacon_core.memory import drafts, lessons
+from beacon_core.memory.impact import Impacts
+from beacon_core.memory.links import Links
+from beacon_core.memory.store import Store
+from beacon_core.model.memory import Candidate, Memory
+from beacon_core.model.pattern import Finding
+from beacon_core.model.project import Project
+from beacon_core.services.app import Beacon
+from beacon_core.system import database
+from beacon_core.traces.index import Index, Selection
+from beacon_core.traces.projects import Scope
+
+Record = Candidate | Memory
+
+
+@frozen
+class Mined:
+    """One project."""
+
+    scope: Scope
+    history: History
+    findings: list[Finding]
+
+
+@frozen(kw_only=True)
+class Survey:
+    findings: list[Finding]
+    """Best first."""
+    lessons: dict[str, Record]
+    """By a finding's id, the live memory or else the candidate that is about it."""
+    open: list[Finding]
+    """The suggestions that are not in review, decided or forgotten."""
+    sessions: int
+    harnesses: list[str]
+
+    @property
+    def handled(self) -> int:
+        return sum(bool(each.pattern.draft) for each in self.findings) - len(self.open)
+
+
+# A dashboard asks for the same projects on every page.
+_kept: WeakKeyDictionary[Beacon, dict[Scope, tuple[object, Mined]]] = WeakKeyDictionary()
+
+
+def survey(
+    beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None, since: str = "", until: str = ""
+) -> Survey:
+    """Of these projects, or of all. With a period, only what its sessions show, counted by them."""
+    period = set(index.ids(Selection(project_ids=project_ids, since=since, until=until)))
+    records: dict[str, list[Record]] = defaultdict(list)
+    stored: list[Record] = [*store.all(Candidate, project_ids), *store.live_memories(project_ids)]
+    for record in stored:
+        records[record.project.id].append(record)
+    taken = store.forgotten() | {record.id for each in records.values() for record in each}
+    findings: list[Finding] = []
+    linked: dict[str, Record] = {}
+    unseen: list[Finding] = []
+    sessions = 0
+    for mined in mine(beacon, index, store, project_ids):
+        own = [record for project_id in sorted(mined.scope.ids) for record in records.get(project_id, ())]
+        found = patterns.within(mined.findings, mined.history, period) if since or until else mined.findings
+        linked |= _lessons(mined.findings, own)
+        findings += found
+        unseen += [each for each in found if each.id not in linked and _is_open(each, mined.scope, own, taken)]
+        sessions += len({origin for trace_id, origin in mined.history.origins.items() if trace_id in period})
+    return Survey(
+        findings=patterns.ranked(findings),
+        lessons=linked,
+        open=patterns.ranked(unseen),
+        sessions=sessions,
+        harnesses=sorted({trace_id.split(":")[1] for trace_id in period}),
+    )
+
+
+def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "pattern") -> Finding:
+    """By the id of a pattern or of its suggestion, or a unique prefix, in any project."""
+    found = [each for mined in mine(beacon, index, store, None) for each in mined.findings]
+    by_id = {each.id.replace("pattern", noun): each for each in found if noun == "pattern" or each.pattern.draft}
+    start = f"{noun}_{wanted.strip().removeprefix('pattern_').removeprefix('suggestion_')}"
+    hint = f"see `beacon memory {'patterns' if noun == 'pattern' else 'suggest'}`"
+    return by_id[database.only_match(noun, wanted, [name for name in by_id if name.startswith(start)], hint)]
+
+
+def in_period(
+    beacon: Beacon, index: Index, store: Store, wanted: str, since: str, until: str
+) -> tuple[Finding, Record | None]:
+    """One pattern, as the sessions of a period show it, and the lesson that is about it."""
+    finding = find(beacon, index, store, wanted)
+    ids = beacon.scope(finding.project, store, index).ids if finding.project.id else [""]
+    found = survey(beacon, index, store, ids, since, until)
+    for each in found.findings:
+        if each.id == finding.id:
+            return each, found.lessons.get(each.id)
+    raise NotFoundError(f"{finding.id} was not seen in that period; leave out --since and --until")
+
+
+def impacts(beacon: Beacon, index: Index, store: Store, scope: Scope) -> Impacts:
+    for mined in mine(beacon, index, store, scope.ids):
+        return Impacts(mined.history, mined.findings)
+    return Impacts(History.of(scope.project, (), {}), ())
+
+
+def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None) -> list[Mined]:
+    """Traces whose project is unknown are taken as one more project."""
+    scopes = beacon.scopes(store, index) | {"": Scope(Project(), frozenset([""]))}
+    members: dict[Scope, list[tuple[str, str]]] = defaultdict(list)
+    for trace_id, project_id, digest in index.query("SELECT id, project_id, digest FROM traces ORDER BY id"):
+        if project_ids is None or project_id in project_ids:
+            members[scopes.get(project_id, scopes[""])].append((trace_id, digest))
+    kept = _kept.setdefault(beacon, {})
+    miners = beacon.registry.all(Miner)
+    for scope, stamp in members.items():
+        if scope not in kept or kept[scope][0] != stamp:
+            traces = index.traces([trace_id for trace_id, _ in stamp])
+            history = History.of(scope.project, traces, observations.load(index, miners, traces))
+            kept[scope] = stamp, Mined(scope, history, patterns.find(history, miners, beacon.warn))
+    return [kept[scope][1] for scope in members]
+
+
+def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str, Record]:
+    links = Links(findings if records else ())
+    # A memory, and then the newest candidate, is the last to be written.
+    ordered = sorted(records, key=lambda each: (isinstance(each, Memory), each.updated_at))
+    return {finding.id: record for record in ordered if (finding := links.pattern_of(record))}
+
+
+def _is_open(finding: Finding, scope: Scope, records: Iterable[Record], taken: Collection[str]) -> bool:
+    if not (draft := finding.pattern.draft):
+        return False
+    names = (finding.name, *finding.pattern.signatures)
+    if any(drafts.suggested_id(project_id, name) in taken for project_id in scope.ids for name in names):
+        return False
+    # Drafts share their connecting words, so only a lesson in a person's own words is compared.
+    own_words = (each for each in records if isinstance(each, Memory) and not each.signature and not each.pattern)
+    return not lessons.similar(draft, own_words) and all(each.lesson.title != draft.title for each in records)

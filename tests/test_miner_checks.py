@@ -1,0 +1,85 @@
+from functools import partial
+
+import mining
+import pytest
+from mining import MINERS, edit, no, ok
+
+from beacon_core.testing import check_miner, mine
+
+titles = partial(mining.titles, "named_checks")
+
+
+def broke(template, file, command="make lint"):
+    return [edit(file), no(command, template.replace("FILE", file)), edit(file), ok(command)]
+
+
+def habit(template, ending="go"):
+    return [broke(template, f"{name}.{ending}") for name in "abc"]
+
+
+LAYOUTS = {
+    "errcheck": "FILE:3:9: Error return value is not checked (errcheck)",
+    "gosec G304": "[lint:go] FILE:3:9: G304: Potential file inclusion via variable (gosec)",
+    "arg-type": 'FILE:3: error: Argument 1 has an incompatible type  [arg-type]',
+    "E501": "FILE:3:121: E501 Line too long",
+    "B904": "B904 Raise with `from` inside `except`\n --> FILE:3:9",
+    "no-console": "FILE\n  3:9  error  Unexpected console statement  no-console",
+    "lint/style/noVar": "FILE:3:9 lint/style/noVar ━━━━━━\n\n  × Use let or const instead of var.",
+    "needless_borrow": "error: this borrow is needless\n --> FILE:3:9\n  = note: `-D clippy::needless-borrow` implied by `-D warnings`",
+    "CA1822": "FILE(3,9): error CA1822: Member can be static [/project/A.csproj]",
+    "Style/Next": "FILE:3:9: C: Style/Next: Use next to skip iteration.",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("rule", LAYOUTS)
+def test_a_rule_that_agents_keep_breaking_is_named_and_quoted(rule):
+    [draft] = mining.drafts("named_checks", *habit(LAYOUTS[rule]))
+    assert draft.title.startswith(f"Heed the `{rule}` rule while writing")
+    assert "failed in 3 sessions, in 3 files" in draft.body and "`.go` files" in draft.applicability
+
+
+def test_a_rule_that_a_pipe_hides_counts_and_one_in_a_search_result_does_not():
+    line = LAYOUTS["errcheck"]
+    for command, expected in (("make lint | tail", 1), ("grep -r errcheck logs", 0)):
+        sessions = [
+            [edit(f"{n}.go"), ok(command, line.replace("FILE", f"{n}.go")), edit(f"{n}.go"), ok("make lint")]
+            for n in "abc"
+        ]
+        assert len(titles(*sessions)) == expected
+
+
+def test_one_finding_seen_again_is_a_leftover_and_after_days_is_called_pre_existing():
+    session = [edit("new.go"), no("make lint", LAYOUTS["errcheck"].replace("FILE", "old.go"))]
+    assert titles(*[session] * 3) == []
+    assert titles(*[session] * 4) == ["`make lint` already reports `Error return value is not checked` in `old.go`"]
+
+
+def test_a_rule_that_nobody_mends_is_no_lesson():
+    assert titles(*(session[:2] for session in habit(LAYOUTS["E501"]))) == []
+
+
+def test_warnings_in_other_peoples_files_are_passed_over():
+    session = [no("dotnet build", "Old.cs(1,2): warning CS8618: Field 'a' is not set")]
+    assert mine(MINERS["named_checks"], [session] * 5) == []
+
+
+def test_a_compile_error_is_a_lesson_only_when_the_same_name_recurs():
+    template = "FILE(1,2): error TS2339: Property 'NAME' does not exist on type 'Api'."
+    assert titles(*(broke(template.replace("NAME", name), f"{name}.ts") for name in "abc")) == []
+    [title] = titles(*habit(template, "ts"))
+    assert title.startswith("Avoid the recurring compile error `Property 'NAME'")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["--- FAIL: TestClock (0.1s)", "FAILED a.py::TestClock - x", "test TestClock ... FAILED", "(fail) TestClock [1ms]"],
+)
+def test_a_test_that_fails_for_days_unmended_is_called_pre_existing(line):
+    unmended, mended = [no("make test", line)], [no("make test", line), edit("a.go"), ok("make test")]
+    [title] = titles(*[unmended] * 4)
+    assert title.endswith("TestClock` fails on its own, whatever the change")
+    assert titles(*[mended] * 4) == []
+
+
+def test_it_conforms():
+    check_miner(MINERS["named_checks"], habit(LAYOUTS["errcheck"]), examples=5)
