@@ -79,7 +79,7 @@ def test_every_command_is_in_the_reference():
 def test_each_skill_is_valid_and_its_commands_run_as_written(skill, monkeypatch, evaluator, shop):
     assert skills_ref.validate(skill) == []
     session = Session(shop).command("pytest", "No module named 'shop'", 1).command("PYTHONPATH=src pytest")
-    ids = {"TRACE_ID": session.id, "SUGGESTION_ID": ask("memory", "suggest")["suggestions"][0]["id"]}
+    ids = {"TRACE_ID": session.id, "PATTERN_ID": ask("memory", "patterns")["patterns"][0]["id"]}
     ids |= {name: remember(Session(shop), name, "Text")["id"] for name in ("OLD_MEMORY_ID", "MEMORY_ID")}
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for block in re.findall(r"```sh\n(.*?)```", (skill / "SKILL.md").read_text(), re.S):
