@@ -8,13 +8,17 @@ from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Sourc
 
 class CursorNormalizer(Normalizer):
     name = "cursor"
+    version = "2"
     aliases = ("cursor-agent", "cursor-cli")
 
     def locations(self, environment: Environment) -> list[Path]:
         user, dot = _ide_folder(environment) / "User", environment.home / ".cursor"
-        cli = (dot, environment.path("CURSOR_CONFIG_DIR") or dot, _xdg_config(environment) / "cursor")
+        # The usual folder keeps the chats from before a variable was set.
+        data = dict.fromkeys((dot, environment.path("CURSOR_DATA_DIR") or dot))
+        cli = (*data, environment.path("CURSOR_CONFIG_DIR") or dot, _xdg_config(environment) / "cursor")
         stores = dict.fromkeys(folder / name for folder in cli for name in ("chats", "acp-sessions"))
-        return [user / "globalStorage" / "state.vscdb", user / "workspaceStorage", *stores, dot / "projects"]
+        projects = (folder / "projects" for folder in data)
+        return [user / "globalStorage" / "state.vscdb", user / "workspaceStorage", *stores, *projects]
 
     def sources(self, location: Path) -> Iterator[Source | Skipped]:
         from beacon_harness_cursor.discovery import list_sources

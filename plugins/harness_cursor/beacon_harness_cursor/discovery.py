@@ -5,6 +5,8 @@ from pathlib import Path
 
 from beacon_core import BeaconError, Item, Skipped, Source, database_stamp, find_sources, open_database, table_names
 
+_IN_A_PROJECT = ("agent-transcripts", "agent-tools", "terminals", "mcps", "sdk-agent-store")
+
 
 def list_sources(location: Path) -> Iterator[Source | Skipped]:
     for found in _files(location):
@@ -33,7 +35,7 @@ def read_source(source: Source) -> Iterator[Item]:
 
 def _files(location: Path) -> Iterator[Source | Skipped]:
     # Beside the chats lie terminal logs, tool output and other extensions' databases.
-    if location.parts[-2:] == (".cursor", "projects"):
+    if _is_projects_folder(location):
         for folder in sorted(location.glob("*/agent-transcripts")):
             yield from find_sources(folder, "*.jsonl", "*.txt")
     elif location.name == "workspaceStorage":
@@ -42,6 +44,13 @@ def _files(location: Path) -> Iterator[Source | Skipped]:
         for found in find_sources(location, "*.vscdb", "*.db", "*.jsonl", "*.txt"):
             if isinstance(found, Skipped) or found.path == location or not _is_tool_output(found.path):
                 yield found
+
+
+def _is_projects_folder(location: Path) -> bool:
+    """`$CURSOR_DATA_DIR` can put it anywhere, so it is also known by what it holds."""
+    if location.name != "projects":
+        return False
+    return location.parent.name == ".cursor" or any(any(location.glob(f"*/{name}")) for name in _IN_A_PROJECT)
 
 
 def _is_tool_output(path: Path) -> bool:

@@ -11,29 +11,39 @@ from attrs import evolve
 from beacon_core import Event, Record, Status, exit_status, json_text, parse_json, replacement_diff
 from beacon_harness_cursor import state, tools
 
-_STATUSES: dict[str, Status] = {"completed": "ok", "error": "failed", "cancelled": "interrupted"}
+_STATUSES: dict[str, Status] = {
+    "completed": "ok",
+    "error": "failed",
+    "cancelled": "interrupted",
+    "aborted": "interrupted",
+}
 # difflib is quadratic at worst.
 _MAX_DIFF_LINES = 2000
 
 
-def tool_events(connection: sqlite3.Connection, call: Record, moment: str) -> Iterator[Event]:
+def tool_events(connection: sqlite3.Connection, call: Record, moment: str, shell: str) -> Iterator[Event]:
     name, raw, params = call["name"], _nested(call.get("rawArgs")), _nested(call.get("params"))
     arguments = _fields(raw) | {key: each for key, each in _fields(params).items() if each} or params or raw
     if name not in tools.SHELLS and isinstance(raw, str) and raw.startswith("*** Begin Patch"):
         arguments = raw
     answer, error = _nested(call.get("result")), _nested(call.get("error"))
     result = _fields(answer)
-    status, code = _outcome(call, result)
     output = json_text(result.get("output") if name in tools.SHELLS and isinstance(answer, dict) else answer)
     reason = json_text(_fields(error).get("modelVisibleErrorMessage") or error)
+    status, code = _outcome(call, result, reason)
     output = (output or reason) if name in tools.SHELLS else (reason or output)
-    for event in tools.events(name, arguments, timestamp=moment, status=status, exit_code=code, output=output):
+    call_id = json_text(call.get("toolCallId"))
+    for event in tools.events(
+        name, arguments, shell=shell, timestamp=moment, call_id=call_id, status=status, exit_code=code, output=output
+    ):
         yield evolve(event, diff=event.diff or _diff(connection, result)) if event.type == "file" else event
 
 
-def _outcome(call: Record, result: Record) -> tuple[Status, int | None]:
-    if result.get("rejected") or call.get("userDecision") == "rejected":
+def _outcome(call: Record, result: Record, error: str) -> tuple[Status, int | None]:
+    if result.get("rejected") or "rejected" in (call.get("userDecision"), call.get("status")):
         return "denied", None
+    if error.startswith(tools.ABORTED):
+        return "interrupted", None
     status = _STATUSES.get(call.get("status", ""), "unknown")
     if call["name"] not in tools.SHELLS or status == "interrupted":
         return status, None

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from beacon_core import Event, Item, Skipped, TraceInfo, open_source
 from beacon_harness_cursor import tools
-from beacon_harness_cursor.messages import message_items
+from beacon_harness_cursor.messages import message_items, turn_failure
 
 _MARKER = re.compile(r"\[(Thinking|Tool call|Tool result)\] ?(.*)")
+_TURN_END = re.compile(r"Turn ended: (success|aborted|error)(?:\.$|: (.*))")
 _ARGUMENT = re.compile(r"  (\w+):(?: |$)(.*)")
 # A value continues at the left margin, so its own indented `name: value` lines look like arguments.
 _KNOWN_ARGUMENTS = {
@@ -43,7 +44,11 @@ def read_plain_text(path: Path, info: TraceInfo) -> Iterator[Item]:
             elif kind == "Tool result":
                 # A result has no body: what follows it is the agent speaking again.
                 yield Event(type="agent_message", text="\n".join(lines[1:]))
-            else:
+            elif kind == "aborted":
+                yield Event(type="interruption")
+            elif kind == "error":
+                yield turn_failure(text)
+            elif kind != "success":
                 yield from message_items(info.session_id, bool(info.parent_id), {"role": kind, "content": text})
     except (EOFError, zlib.error) as error:
         yield Skipped(reason=f"the end is unreadable ({error}); restore the file")
@@ -59,6 +64,9 @@ def _blocks(path: Path) -> Iterator[tuple[str, list[str]]]:
             if line in ("user:", "assistant:") and not quoted and not in_value:
                 yield kind, lines
                 kind, lines = line[:-1], []
+            elif not quoted and not any(lines[-1:]) and (end := _TURN_END.match(line)):
+                yield kind, lines
+                kind, lines = end[1], [end[2] or ""]
             elif kind not in ("", "user") and (marker := _MARKER.match(line)):
                 yield kind, lines
                 kind, lines = marker[1], [marker[2]]

@@ -3,11 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from beacon_core import EditTool, Event, PatchTool, ReadTool, ShellTool, Tool, call_events
+from attrs import evolve
 
+from beacon_core import EditTool, Event, PatchTool, ReadTool, Record, ShellTool, Tool, call_events
+
+# How an error starts when the person stopped the turn: "User aborted request", "User aborted/interrupted manually."
+ABORTED = "User aborted"
 # relativeWorkspacePath is often absolute.
 _PATH = ("relativeWorkspacePath", "path", "file_path", "target_file", "targetFile")
 SHELLS = ("Shell", "run_terminal_cmd", "run_terminal_command_v2")
+_NO_SANDBOX = (1, "TYPE_INSECURE_NONE")
 _EDITS = ("StrReplace", "MultiEdit", "search_replace", "edit_file", "edit_file_v2")
 _TOOLS: dict[str, Tool] = {
     **dict.fromkeys(SHELLS, ShellTool(cwd=("cwd", "working_directory"))),
@@ -19,11 +24,22 @@ _TOOLS: dict[str, Tool] = {
 }
 
 
-def events(name: str, arguments: Any, **fields: Any) -> Iterable[Event]:
+def events(name: str, arguments: Any, *, shell: str = "", **fields: Any) -> Iterable[Event]:
     if not name:
         raise ValueError("a call has no name")
     found = list(call_events(_TOOLS, name, arguments, **fields))
     if name == "apply_patch" and found[0].type != "file":
         # The IDE may keep only the path in the arguments, and the change in the result.
         return call_events(_TOOLS | {name: EditTool(path=_PATH)}, name, arguments, **fields)
+    if found[0].type == "command":
+        return [evolve(found[0], shell=shell, escalated=_leaves_sandbox(arguments))]
     return found
+
+
+def _leaves_sandbox(arguments: Record) -> bool:
+    """The model asks for `required_permissions`, such as `full_network` or `all`. The IDE keeps the policy instead."""
+    # A `.txt` transcript has the list as text.
+    if arguments.get("required_permissions") not in (None, [], "", "[]"):
+        return True
+    policy = arguments.get("requestedSandboxPolicy")
+    return isinstance(policy, dict) and (policy.get("type") in _NO_SANDBOX or policy.get("networkAccess") is True)

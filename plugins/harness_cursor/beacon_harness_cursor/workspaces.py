@@ -3,18 +3,53 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from beacon_core import BeaconError, Record, database_stamp, open_database, read_json
+from attrs import evolve
+
+from beacon_core import BeaconError, Record, TraceInfo, database_stamp, open_database, read_json
 from beacon_harness_cursor import state
 
 # A damaged index costs only its hint: the next one is tried.
 _DAMAGE = (BeaconError, OSError, ValueError, LookupError, TypeError, AttributeError)
+_OWN_WORKTREE = re.compile(r"[/\\]\.cursor[/\\]worktrees[/\\]")
 
 
-def chat_folder(path: Path, chat: str, *records: Record) -> str:
+def chat_place(path: Path, chat: str, data: Record, header: Record) -> TraceInfo:
+    """Where a chat ran: its window's folder, and what Cursor noted of git."""
+    folder = _chat_folder(path, chat, data, header)
+    with suppress(*_DAMAGE):
+        if (worktree := data.get("gitWorktree") or {}).get("worktreePath"):
+            return TraceInfo(
+                session_id=chat,
+                cwd=worktree["worktreePath"],
+                root="" if folder == worktree["worktreePath"] or _OWN_WORKTREE.search(folder) else folder,
+                branch=worktree.get("branchName") or "",
+                worktree=True,
+            )
+        if len(tracked := data.get("trackedGitRepos") or header.get("trackedGitRepos") or []) == 1:
+            return _in_repository(chat, folder, tracked[0])
+    return TraceInfo(session_id=chat, cwd=folder)
+
+
+def _in_repository(chat: str, folder: str, tracked: Record) -> TraceInfo:
+    """For a chat that worked in just one repository. A window with several roots, or none, has no `folder`."""
+    repository = uri_path({"path": tracked["repoPath"]})
+    folder = folder or repository
+    latest = max(tracked.get("branches") or [{}], key=lambda each: each.get("lastInteractionAt") or 0)
+    info = TraceInfo(session_id=chat, cwd=folder, branch=latest.get("branchName") or "")
+    # Compared as Windows paths, which take either separator.
+    window, checkout = PureWindowsPath(folder), PureWindowsPath(repository)
+    if window.is_relative_to(checkout):
+        return info
+    if not _OWN_WORKTREE.search(repository) and (checkout.is_relative_to(window) or _OWN_WORKTREE.search(folder)):
+        return evolve(info, root=repository)
+    return TraceInfo(session_id=chat, cwd=folder)
+
+
+def _chat_folder(path: Path, chat: str, *records: Record) -> str:
     storage = path.parent.parent / "workspaceStorage"
     for record in records:
         if folder := _recorded_folder(record, storage):
