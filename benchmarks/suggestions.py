@@ -1,11 +1,15 @@
-"""How many of the top suggestions over public transcripts are worth keeping.
+"""How many of the top ten suggestions in real histories are worth keeping.
 
-The labels are one model's reading. They are keyed by a hash of the draft, so that no transcript text is kept here
-and a changed draft counts as unlabelled.
+usage: suggestions.py [NAME ...]
+
+The grades are model-labelled. They are keyed by a hash of the title, so that no text of a history is kept here and a
+changed suggestion counts as ungraded.
 """
 
 import hashlib
 import json
+import sys
+import tarfile
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -14,18 +18,18 @@ from stage import ask, shared
 
 
 def main() -> None:
-    labels = json.loads(Path(__file__).with_name("suggestion_labels.json").read_text())
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        for harness in sorted((shared("corpus") / "interactive").iterdir()):
-            ask(home, "endpoint", "sync", "--harness", harness.name, "--path", harness)
-        found = ask(home, "memory", "suggest", "--all-projects", "--limit", 20)
-    tally: Counter[str] = Counter()
-    for each in found["suggestions"]:
-        key = hashlib.sha256(f"{each['title']}\n{each['body']}".encode()).hexdigest()[:12]
-        tally[label := labels.get(key, "unlabelled")] += 1
-        print(f"{key}  {label:10}  {each['score']:.2f}  {each['title']}")
-    print(f"\n{found['searched']['sessions']} sessions, {found['total']} suggestions; of the top 20: {dict(tally)}")
+    grades = json.loads(Path(__file__).with_name("suggestion_grades.json").read_text())
+    total: Counter[str] = Counter()
+    for name in sys.argv[1:] or grades:
+        with tempfile.TemporaryDirectory() as home, tarfile.open(shared("histories") / f"{name}.tar.xz") as archive:
+            archive.extractall(home, filter="data")
+            found = ask(Path(home), "memory", "suggest", "--all-projects", "--limit", 10)["suggestions"]
+        print(name)
+        for each in found:
+            grade = grades.get(name, {}).get(hashlib.sha256(each["title"].encode()).hexdigest()[:12], "ungraded")
+            total[grade] += 1
+            print(f"  {grade:10} {each['title']}")
+    print(f"\nOf {total.total()}: " + ", ".join(f"{number} {grade}" for grade, number in total.most_common()))
 
 
 if __name__ == "__main__":
