@@ -1,8 +1,10 @@
 """Records to and from the JSON that the databases hold. Field names are therefore a stored format."""
 
+from collections.abc import Hashable
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import attrs
 import orjson
 
 if TYPE_CHECKING:
@@ -18,12 +20,24 @@ def _converter() -> "Converter":
     return Converter(omit_if_default=True, detailed_validation=False)
 
 
-def encode(record: object) -> str:
-    return orjson.dumps(_converter().unstructure(record)).decode()
+def encode(record: object, **derived: object) -> str:
+    """`derived` are further keys to keep beside the record's fields. `decode` passes over them."""
+    data = _converter().unstructure(record)
+    return orjson.dumps(data | derived if derived else data).decode()
 
 
 def decode(text: str | bytes, kind: type[T]) -> T:
-    return _converter().structure(orjson.loads(text), kind)
+    data = orjson.loads(text)
+    if names := _fields_if_all_text(cast(Hashable, kind)):
+        return kind(**{name: str(data[name]) for name in names if name in data})
+    return _converter().structure(data, kind)
+
+
+@cache
+def _fields_if_all_text(kind: Any) -> tuple[str, ...]:
+    """Such a record, as a project is, needs no conversion, which spares a recall the import and set-up of cattrs."""
+    fields = attrs.fields(kind) if isinstance(kind, type) and attrs.has(kind) else ()
+    return tuple(each.name for each in fields) if all(each.type is str for each in fields) else ()
 
 
 def present(**fields: Any) -> dict[str, Any]:

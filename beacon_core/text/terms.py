@@ -3,17 +3,23 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain, groupby
 
 from beacon_core.text.regex import lazy
 
-CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\u0e00-\u0e7f"
-"""Scripts that are written without spaces between words."""
-UNSPACED = lazy(f"([{CJK}])")
-_TOKEN = lazy(rf"([{CJK}]+)|[^\W{CJK}]+(?:[-.][^\W{CJK}]+)*")
-# The same for ASCII text, since a class with those ranges takes milliseconds to compile.
-_ASCII_TOKEN = re.compile(r"()\w+(?:[-.]\w+)*")
+# Scripts that are written without spaces between words: kana, Han, Hangul and Thai.
+_UNSPACED_RANGES = (
+    ("\u3040", "\u30ff"),
+    ("\u3400", "\u4dbf"),
+    ("\u4e00", "\u9fff"),
+    ("\uf900", "\ufaff"),
+    ("\uac00", "\ud7af"),
+    ("\u0e00", "\u0e7f"),
+)
+UNSPACED = lazy(f"([{''.join(map('-'.join, _UNSPACED_RANGES))}])")
+_WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W_A-Z\d]+\d*|[A-Z]\d*|\d+")
 # English function words.
 _STOP_WORDS = frozenset(
@@ -31,28 +37,56 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_run_terms, text.split())))
 
 
-@lru_cache(65536)
-def _run_terms(text: str) -> tuple[str, ...]:
-    found: list[str] = []
-    pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
-    for token in pattern.finditer(unicodedata.normalize("NFKC", text)):
-        if run := token[1]:
-            found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+def words(text: str) -> Iterator[str]:
+    """The words, identifiers and pairs of CJK characters that `terms` are made from."""
+    if text.isascii():
+        yield from _WORD.findall(text)
+        return
+    for unspaced, characters in groupby(unicodedata.normalize("NFKC", text), _is_unspaced_character):
+        run = "".join(characters)
+        if unspaced:
+            yield from (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
         else:
-            found += _word_terms(token[0])
-    return tuple(found)
+            yield from _WORD.findall(run)
 
 
-@lru_cache(65536)
-def _word_terms(word: str) -> tuple[str, ...]:
+def stems(plain_words: Sequence[str]) -> list[str]:
+    """Of lower-case words that need no splitting."""
     if not hasattr(_local, "stemmer"):  # A stemmer must not be shared between threads.
         import Stemmer
 
         _local.stemmer = Stemmer.Stemmer("english")
-    parts = [part.casefold() for part in _PART.findall(word)]
-    whole = ["".join(parts)] if len(parts) > 1 else []
-    return tuple(_local.stemmer.stemWords([part for part in parts if part not in _STOP_WORDS] + whole))
+    found: list[str] = _local.stemmer.stemWords(plain_words)
+    return found
+
+
+@cache
+def terms_version() -> str:
+    """Stored terms are good only while this is unchanged. Raise its number whenever `terms` gives other results."""
+    import Stemmer
+
+    return f"1+{Stemmer.version()}"
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(UNSPACED.search(word))
+    return not word.isascii() and any(map(_is_unspaced_character, word))
+
+
+@lru_cache(65536)
+def _run_terms(run: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(_word_terms, words(run))))
+
+
+@lru_cache(65536)
+def _word_terms(word: str) -> tuple[str, ...]:
+    if is_unspaced(word):
+        return (word,)
+    parts = [part.casefold() for part in _PART.findall(word)]
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    return tuple(stems([part for part in parts if part not in _STOP_WORDS] + whole))
+
+
+@lru_cache(65536)
+def _is_unspaced_character(character: str) -> bool:
+    """Not `UNSPACED`, which takes milliseconds to compile: one dash or accent would cost every recall that much."""
+    return any(first <= character <= last for first, last in _UNSPACED_RANGES)
