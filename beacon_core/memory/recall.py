@@ -1,13 +1,14 @@
 """Choosing the memories to hand to an agent."""
 
 from collections.abc import Callable, Iterable, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Ranker
-from beacon_core.memory import lessons
-from beacon_core.model.memory import Match, Memory
+from beacon_core.memory import ranking
+from beacon_core.memory.documents import text_of
+from beacon_core.memory.live import Entry, LiveMemories
+from beacon_core.model.memory import Match
 from beacon_core.text.cleaning import cut_middle, plain
 from beacon_core.text.terms import terms
 
@@ -19,38 +20,50 @@ _QUERY_BYTES = 16_000
 """Of a longer query, only the start and the end are matched."""
 
 
-@frozen
-class Hit:
-    memory: Memory
+class Hit(NamedTuple):
+    entry: Entry
     match: Match
     stale: str = ""
 
 
-def recall(
-    query: str, memories: Sequence[Memory], rankers: Iterable[Ranker], limit: int, warn: Callable[[str], None]
-) -> list[Hit]:
-    """The most relevant of `memories`, which come newest first; with a blank query, the newest."""
+def searched_text(query: str) -> str:
     if len(query) > MAX_QUERY:
         raise BeaconError(f"the query is over the limit of {MAX_QUERY:,} characters; pass the relevant part")
-    query = cut_middle(plain(query), _QUERY_BYTES).strip()
-    if not query:
-        return [Hit(each, Match(memory_id=each.id, score=0, why="most recent")) for each in memories[:limit]]
-    hits = _ranked(query, memories, rankers, warn) if memories else []
-    # Callers of the original Beacon search by id, kind or part of a word.
-    if not hits and len(words := query.split()) <= 4 and min(map(len, words)) >= 3 and terms(query):
-        why = "contains the query's text"
-        hits = [Hit(each, Match(memory_id=each.id, score=0, why=why)) for each in lessons.containing(memories, query)]
-    return hits[:limit]
+    return cut_middle(plain(query), _QUERY_BYTES).strip()
 
 
-def _ranked(
-    query: str, memories: Sequence[Memory], rankers: Iterable[Ranker], warn: Callable[[str], None]
-) -> list[Hit]:
-    by_id = {memory.id: memory for memory in memories}
+def hits_for(text: str, memories: LiveMemories, rankers: Iterable[Ranker], warn: Callable[[str], None]) -> list[Hit]:
+    """The related memories, best first; with a blank text, all of them, newest first."""
+    if not text:
+        return [Hit(each, Match(memory_id=each.id, score=0, why="most recent")) for each in memories.entries]
+    if not memories:
+        return []
+    return _ranked(text, memories, rankers, warn) or _containing(text, memories)
+
+
+def next_best(text: str, memories: LiveMemories, hits: Sequence[Hit], shown: int) -> list[Entry]:
+    """Every memory but the first `shown` of `hits`: the rest of those, then the ones that no ranker matched."""
+    matched = {hit.entry.id for hit in hits}
+    unmatched = ranking.likeliest_first(text, memories) if len(matched) < len(memories) else []
+    return [hit.entry for hit in hits[shown:]] + [each for each in unmatched if each.id not in matched]
+
+
+def _ranked(text: str, memories: LiveMemories, rankers: Iterable[Ranker], warn: Callable[[str], None]) -> list[Hit]:
+    by_id = {entry.id: entry for entry in memories.entries}
     for ranker in sorted(rankers, key=lambda each: -each.priority):
         try:
-            hits = {match.memory_id: Hit(by_id[match.memory_id], match) for match in ranker.rank(query, memories)}
+            hits = {match.memory_id: Hit(by_id[match.memory_id], match) for match in ranker.rank(text, memories)}
             return sorted(hits.values(), key=lambda hit: -hit.match.score)
         except Exception as error:
             warn(f"ranker {ranker.name} was passed over: {describe(error)}")
     raise BeaconError("no ranker is working; see `beacon plugins`")
+
+
+def _containing(text: str, memories: LiveMemories) -> list[Hit]:
+    """Callers of the original Beacon search by id, kind or part of a word."""
+    words = text.casefold().split()
+    if len(words) > 4 or min(map(len, words)) < 3 or not terms(text):
+        return []
+    texts = ((each, f"{each.id} {each.lesson.kind} {text_of(each.lesson)}".casefold()) for each in memories.entries)
+    found = (entry for entry, whole in texts if all(word in whole for word in words))
+    return [Hit(each, Match(memory_id=each.id, score=0, why="contains the query's text")) for each in found]

@@ -1,24 +1,17 @@
 """Memory records as public JSON. Keys may be added, never changed or removed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import orjson
 from attrs import asdict
 
 from beacon_core.evaluation import rubric
 from beacon_core.learning.symptoms import SAID
-from beacon_core.memory import lessons
-from beacon_core.memory.recall import CONTEXT_LIMIT, Hit
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
-from beacon_core.text.cleaning import cut
 from beacon_core.traces.views import Json, project_json
 
 SCHEMA_VERSION = "beacon.learning.v1"
-BRIEF_BODY = 1200
-REPLY_BYTES = 4800
-"""For five lessons: about 1,500 tokens, in English or in CJK."""
 
 
 def lesson_json(lesson: Lesson) -> Json:
@@ -87,29 +80,6 @@ def evaluation_json(evaluation: Evaluation) -> Json:
         "score": rubric.score(verdict.answers),
         "cost_estimate_usd": evaluation.cost_usd,
     } | present(usage=present(**asdict(verdict.usage)), not_promoted_reason=rubric.shortfall(verdict.answers))
-
-
-def recall_json(key: str, hits: Sequence[Hit], limit: int, redact: Callable[[str], str]) -> Json:
-    """Text is cut, the least relevant lesson's most, until the reply fits; `get_memory` has it whole."""
-    whole = [lessons.redacted(hit.memory.lesson, redact) for hit in hits]
-    reasons = [cut(redact(hit.match.why), 120) for hit in hits]
-    budget, room = REPLY_BYTES * max(len(hits) / CONTEXT_LIMIT, 1), float(4 * BRIEF_BODY)
-    while True:
-        briefs = []
-        for rank, (hit, lesson, why) in enumerate(zip(hits, whole, reasons, strict=True)):
-            size = int(min(room / min(rank + 2, 4) * 2, BRIEF_BODY))
-            short = Lesson(
-                kind=lesson.kind,
-                title=cut(lesson.title, max(size, 160)),
-                body=cut(lesson.body, max(size, 40)),
-                applicability=cut(lesson.applicability, max(size // 2, 100)),
-                tags=tuple(cut(tag, 30) for tag in lesson.tags[: max(size // 100, 3)]),
-            )
-            match = {"match": "strong" if hit.match.strong else "weak", "why": why}
-            briefs.append({"id": hit.memory.id} | lesson_json(short) | match | present(stale=cut(hit.stale, 160)))
-        if room < 40 or len(orjson.dumps(briefs)) <= budget:
-            return {key: briefs, "returned": len(briefs), "limit": limit}
-        room *= 0.8
 
 
 def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:

@@ -1,0 +1,60 @@
+"""`beacon memory recall`. Agents wait on it, so it stands apart from the commands that import the review code."""
+
+from collections.abc import Iterator
+
+import click
+
+from beacon_core.cli.output import indented, note, row
+from beacon_core.cli.run import Run, command, read_text
+from beacon_core.errors import BeaconError
+from beacon_core.memory.recall import CONTEXT_LIMIT, MAX_QUERY
+from beacon_core.memory.replies import Json
+from beacon_core.model.memory import KINDS
+from beacon_core.services import recall
+
+
+@command("recall", project=True)
+@click.argument("words", metavar="TEXT|-", nargs=-1, required=True)
+@click.option("--limit", default=CONTEXT_LIMIT, show_default=True, help="Most lessons to print whole, up to 5.")
+@click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
+def recall_memories(run: Run, words: tuple[str, ...], limit: int, kind: str | None) -> None:
+    """Get the lessons that bear on a task or a pasted error, and the titles of the next best."""
+    text = read_text("-", MAX_QUERY) if words == ("-",) else " ".join(words)
+    try:
+        reply = recall.context(run.beacon, recall.Query(text=text, kind=kind or "", project=run.project, limit=limit))
+    except recall.NoProjectError as error:
+        raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
+    if (remark := reply.get("note") or _no_match(reply)) and not run.as_json:
+        note(f"{remark[0].upper()}{remark[1:]}.")
+    run.emit(reply, _reply_lines(reply))
+
+
+recall_memories.context_settings["ignore_unknown_options"] = True
+
+
+def _no_match(reply: Json) -> str:
+    if reply["context"]:
+        return ""
+    return "no approved lesson matches those words" if reply["also"] else "no approved lesson bears on that"
+
+
+def _reply_lines(reply: Json) -> Iterator[str]:
+    for brief in reply["context"]:
+        yield from _brief_lines(brief)
+    if reply["also"]:
+        if reply["context"]:
+            yield ""
+        yield "Other lessons, likeliest first; `beacon memory show ID` prints one:"
+        yield from (row(each["id"], each["title"]) for each in reply["also"])
+    if reply["unlisted"]:
+        yield f"and {reply['unlisted']:,} more; see `beacon memory list`"
+
+
+def _brief_lines(brief: Json) -> Iterator[str]:
+    yield row(brief["id"], brief["kind"], brief["title"])
+    yield f"    {brief['match'].capitalize()} match: {brief['why']}"
+    if "stale" in brief:
+        yield f"    Stale: {brief['stale']}"
+    if "applicability" in brief:
+        yield f"    Applies {brief['applicability']}"
+    yield from indented(brief["body"])
