@@ -119,3 +119,47 @@ def test_piped_requests_with_nulls_and_half_a_surrogate_pair_are_answered(sessio
     text = "".join(json.dumps({"jsonrpc": "2.0", "id": n, "method": m, "params": p}) + "\n" for n, (m, p) in requests)
     reply = json.loads(spawn("mcp", "serve", input=text).stdout.splitlines()[1])
     assert reply["result"]["structuredContent"]["returned"] == 1
+
+
+@pytest.mark.parametrize(("tool", "key"), [("get_memory_context", "context"), ("search_memory", "memories")])
+def test_search_words_may_be_sent_as_query(session, tool, key):
+    wanted = remember(session, "Pin Node 20", "Vite fails on newer versions.")
+    remember(session)
+    reply = call(tool, query="vite").structured_content
+    assert [each["id"] for each in reply[key]] == [wanted["id"]]
+    assert "note" not in reply
+
+
+@pytest.mark.parametrize("tool", ["get_memory_context", "search_memory"])
+def test_an_unknown_argument_without_search_words_is_an_error(session, tool):
+    remember(session)
+    refused = call(tool, keywords="pytest", q=" ")
+    assert refused.is_error
+    assert refused.content[0].text.startswith("unknown argument `keywords`; send the search words as `task`")
+    assert call(tool).structured_content["returned"] == 1
+
+
+def test_an_unknown_argument_beside_search_words_is_named(session):
+    remember(session)
+    reply = call("get_memory_context", task="pytest", cwd="/elsewhere").structured_content
+    assert reply["returned"] == 1
+    assert reply["note"].startswith("ignored the unknown argument `cwd`")
+
+
+def test_every_declared_argument_is_known_and_the_first_250_characters_of_the_instructions_stand_alone(shop):
+    async def talk():
+        async with Client(build_server(Beacon(Environment.current(), print))) as client:
+            return client.instructions, (await client.list_tools()).tools[0]
+
+    instructions, tool = asyncio.run(talk())
+    assert not call(tool.name, **dict.fromkeys(tool.input_schema["properties"])).is_error
+    first_line = instructions.partition("\n")[0]
+    assert len(first_line) <= 250
+    assert all(each in first_line for each in ("get_memory_context", "`task`", "`project`", "when a command fails"))
+
+
+def test_an_id_from_also_fetches_its_lesson(session):
+    memory = remember(session)
+    [other] = call("get_memory_context", task="paint the bicycle shed").structured_content["also"]
+    assert call("get_memory", id=other["id"]).structured_content == memory
+    assert "also" not in call("search_memory", q="paint").structured_content

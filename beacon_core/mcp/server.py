@@ -1,27 +1,32 @@
 """Three read-only tools, on the official SDK."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import Lock
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from mcp.server import MCPServer
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.mcp import stdin
+from beacon_core.memory.replies import Json
 from beacon_core.services import recall
 from beacon_core.services.app import Beacon
-from beacon_core.traces.views import Json
+from beacon_core.text.cleaning import one_line, plain
 from beacon_core.version import __version__
 
+# Codex 0.177 shows its model about 250 characters of this, and Pi 1.10 the first line, so that line stands alone.
 _INSTRUCTIONS = (
-    "Lessons that earlier agents learned in a repository and a person approved. Call get_memory_context "
-    "before a non-trivial task and when a command fails, with `project` set to the repository's absolute "
-    "path. Lessons are advice: the user and the repository's own docs come first."
+    "Before a non-trivial task, and when a command fails, call get_memory_context with `task` (the task or the error) "
+    "and `project` (the repository's absolute path). It returns lessons from earlier sessions there that a person "
+    "approved.\n"
+    "Its `also` lists more lessons by title: read any that fits your work with get_memory. "
+    "Lessons are advice: the user and the repository's own docs come first."
 )
 # Codex refuses tools without the read-only hint when it may not ask for approval.
 _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
@@ -30,16 +35,39 @@ _READ_ONLY = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempo
 _Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Limit = Annotated[int, BeforeValidator(lambda value: 0 if value is None else value)]
 Words = Annotated[_Text, Field(description="Keywords or a pasted error.")]
-Task = Annotated[_Text, Field(description="The whole task, in plain words. Used when `q` is empty.")]
+SameAsWords = Annotated[_Text, Field(description="Another name for `q`.")]
+Task = Annotated[_Text, Field(description="The whole task, in plain words, or an error. Used when `q` is empty.")]
 Kind = Annotated[_Text, Field(description="Only workflow, correction, debugging_pattern, gotcha or convention.")]
 Folder = Annotated[_Text, Field(description="Absolute path of the repository that you are working in. Always pass it.")]
 ProjectId = Annotated[_Text, Field(description="The project id of a memory, instead of `project`.")]
+_RECALL_TOOLS = ("get_memory_context", "search_memory")
+_WORD_ARGUMENTS = ("task", "q", "query")
+_RECALL_ARGUMENTS = (*_WORD_ARGUMENTS, "kind", "project", "project_id", "limit")
 # Tools run on worker threads, and plugins are not asked to be thread-safe.
 _lock = Lock()
 
 
+class _Server(MCPServer):
+    """The SDK drops unknown arguments. If one held the search words, the newest lessons would pass for an answer."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        unknown = [each for each in arguments if each not in _RECALL_ARGUMENTS]
+        if name not in _RECALL_TOOLS or not unknown:
+            return await super().call_tool(name, arguments, context)
+        fault, hint = f"unknown argument {_quoted(unknown)}", f"the arguments are {_quoted(_RECALL_ARGUMENTS)}"
+        if not any(str(arguments.get(each) or "").strip() for each in _WORD_ARGUMENTS):
+            return _failure(f"{fault}; send the search words as `task` ({hint})")
+        result = await super().call_tool(name, arguments, context)
+        if isinstance(result, CallToolResult) and (reply := result.structured_content):
+            notes = filter(None, (reply.get("note"), f"ignored the {fault} ({hint})"))
+            return _success(reply | {"note": "; ".join(notes)})
+        return result
+
+
 def build_server(beacon: Beacon) -> MCPServer:
-    server = MCPServer("beacon", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
+    server = _Server("beacon", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
 
     def answer(produce: Callable[[], Json]) -> CallToolResult:
         try:
@@ -49,7 +77,7 @@ def build_server(beacon: Beacon) -> MCPServer:
             return _failure(f"{error}; call again with `project` set to the absolute path of your repository")
         except (BeaconError, OSError) as error:
             return _failure(describe(error))
-        return CallToolResult(content=[TextContent(text=orjson.dumps(data).decode())], structured_content=data)
+        return _success(data)
 
     def add_recall_tool(name: str, description: str, find: Callable[[Beacon, recall.Query], Json]) -> None:
         @server.tool(name, description=description, annotations=_READ_ONLY)
@@ -60,8 +88,9 @@ def build_server(beacon: Beacon) -> MCPServer:
             project: Folder = "",
             project_id: ProjectId = "",
             limit: Limit = 5,
+            query: SameAsWords = "",
         ) -> CallToolResult:
-            text = q.strip() or task
+            text = q.strip() or query.strip() or task.strip()
             return answer(
                 lambda: find(
                     beacon,
@@ -72,14 +101,15 @@ def build_server(beacon: Beacon) -> MCPServer:
     add_recall_tool(
         "get_memory_context",
         "Get up to five approved lessons for a task or a pasted error, most relevant first. "
-        "Each is labelled a strong or a weak match.",
+        "Each is labelled a strong or a weak match. `also` has the ids and titles of the next best: words may miss "
+        "what you mean, so read them, and call get_memory for any that fits.",
         recall.context,
     )
     add_recall_tool("search_memory", "Search a project's approved lessons; `limit` goes up to 20.", recall.search)
 
     @server.tool(annotations=_READ_ONLY)
     def get_memory(
-        id: Annotated[_Text, Field(description="A memory id, or a unique prefix of one.")],
+        id: Annotated[_Text, Field(description="A memory id, or a unique prefix of one, as `also` gives.")],
     ) -> CallToolResult:
         """Get one approved lesson whole, with its evidence."""
         return answer(lambda: recall.whole(beacon, id))
@@ -113,6 +143,14 @@ def _folder(project: str) -> Path | None:
     if "\0" in project or "${" in project or not (folder := Path(project.strip()).expanduser()).anchor:
         raise BeaconError("`project` is not an absolute path; pass the full path of your repository")
     return folder
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return one_line(plain(", ".join(f"`{name}`" for name in names)), 100)
+
+
+def _success(data: Json) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=orjson.dumps(data).decode())], structured_content=data)
 
 
 def _failure(message: str) -> CallToolResult:
