@@ -31,7 +31,8 @@ _COMMANDS = {
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},
     "mcp": {"mcp": "serve doctor"},
     "memory": {
-        "memories": "list show edit forget recall",
+        "memories": "list show edit forget",
+        "recall": "recall",
         "suggest": "suggest",
         "patterns": "patterns",
         "review": "review",

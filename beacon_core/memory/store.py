@@ -10,6 +10,7 @@ import orjson
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
+from beacon_core.memory import documents
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
@@ -96,6 +97,19 @@ class Store:
     def live_memories(self, project_ids: Collection[str] | None = None) -> list[Memory]:
         return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
 
+    def memory_records(self, project_ids: Collection[str]) -> list[bytes]:
+        """As `all`, but not decoded."""
+        rows = self.query(
+            """SELECT CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
+            ORDER BY updated_at DESC, rowid DESC""",
+            orjson.dumps(list(project_ids)).decode(),
+        )
+        return [row[0] for row in rows]
+
+    def memory_ids(self) -> list[str]:
+        """Of every project, superseded ones included, in order."""
+        return [row[0] for row in self.query("SELECT id FROM beacon_memories ORDER BY id")]
+
     def memories_stamp(self, project_ids: Collection[str]) -> str:
         """Differs whenever a memory of these projects is added, changed or removed."""
         [(stamp,)] = self.query(
@@ -106,7 +120,8 @@ class Store:
         return str(stamp)
 
     def put(self, record: R) -> None:
-        row = (record.id, record.project.id, record.updated_at, encode(record))
+        derived = {documents.KEY: documents.stored_form(record)} if isinstance(record, Memory) else {}
+        row = (record.id, record.project.id, record.updated_at, encode(record, **derived))
         self.query(f"INSERT OR REPLACE INTO {_TABLES[type(record)][0]} VALUES (?, ?, ?, ?)", *row)
         self.query("DELETE FROM beacon_forgotten WHERE id = ?", record.id)
 

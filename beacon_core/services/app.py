@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer
-from beacon_core.model.memory import Memory
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.wiring import Wiring
@@ -27,6 +26,7 @@ from beacon_core.traces.projects import Scope
 
 # Imported where they are used: a sync needs no memory code, and a recall no sync code.
 if TYPE_CHECKING:
+    from beacon_core.memory.live import LiveMemories
     from beacon_core.memory.review import Reviewer
     from beacon_core.memory.store import Store
     from beacon_core.traces.index import Index
@@ -40,8 +40,8 @@ class Beacon:
         self.registry = registry or Registry(environment, warn)
         self.index_path = environment.data_folder / INDEX_NAME
         self.store_path = environment.data_folder / "memory.db"
-        self.recalled: dict[frozenset[str], tuple[str, list[Memory]]] = {}
-        """By project, with their stamp, so that a server does not decode every memory on every call."""
+        self.recalled: dict[tuple[frozenset[str], str], tuple[str, LiveMemories]] = {}
+        """By project and kind, with their stamp, so that a server does not decode every memory on every call."""
 
     def index(self, *, write: bool = False) -> closing[Index]:
         from beacon_core.traces.index import Index

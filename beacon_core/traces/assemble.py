@@ -27,6 +27,7 @@ VERSION = "2"
 FAILED_OUTPUT = 32 << 10
 OTHER_OUTPUT = 2 << 10
 PROMPT = 16 << 10
+RECALLED = 12 << 10
 REPLY = 8 << 10
 COMMAND = 4 << 10
 DETAIL = 1 << 10
@@ -264,7 +265,7 @@ class _Builder:
         failed = outcome.status == "failed"
         # Kept nearly whole, so that `impact` can see which lessons an agent was given.
         if not failed and "memory" in (row.get("tool") or row.get("command", "")) and MEMORY_ID.search(outcome.output):
-            row["output"] = self._keep(outcome.output, REPLY)
+            row["output"] = self._keep(outcome.output, RECALLED)
         elif outcome.status == "ok" and len(outcome.output) > OTHER_OUTPUT and _is_read(row):
             row["output"], self._truncated = ELLIPSIS, True
         # What a successful read, search or edit printed is the repository's content, not the session's.
