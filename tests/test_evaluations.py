@@ -5,7 +5,11 @@ import threading
 
 import pytest
 from evaluator_server import QUESTIONS, answers
-from support import BEACON, Session, ask, run
+from support import BEACON, Session, ask, repository, run
+
+from beacon_core import Environment
+from beacon_core.services.app import Beacon
+from beacon_core.services.trace_choice import TraceChoice, traces_to_score
 
 RUN = ("memory", "evaluations", "run")
 
@@ -152,3 +156,20 @@ def test_a_pending_candidate_shows_a_later_failing_score(evaluator, session):
     evaluator.reply = lambda _: answers(0.1, 0.1, 0.1)
     assert "now task_success 0.10" in ask(*RUN, "--jev-model", "other")["candidates"][0]["body"]
     assert ask(*RUN)["estimated_calls"] == 0
+
+
+def test_traces_are_chosen_by_page_or_by_id_and_a_foreign_project_is_pointed_out(shop, home):
+    old, new = Session(shop, day="2026-01-01"), Session(repository("blog"), day="2026-02-01")
+    warnings = []
+    beacon = Beacon(Environment.current(), warnings.append)
+    beacon.sync()
+
+    def chosen(**choice):
+        with beacon.index() as index, beacon.store() as store:
+            return [trace.id for trace in traces_to_score(beacon, index, store, TraceChoice(**choice))]
+
+    assert chosen(page_size=1, page=2) == chosen(project=shop, this_project=True) == [old.id]
+    assert chosen(trace_ids=(old.id, old.id[:-4]), since="2027-01-01") == [old.id]
+    assert warnings == []
+    assert chosen(project=shop) == [new.id, old.id]
+    assert warnings == ["--project takes in 1 trace from elsewhere; --this-project leaves them out"]

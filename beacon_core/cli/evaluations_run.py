@@ -9,7 +9,7 @@ import click
 from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.output import row
-from beacon_core.cli.run import Run, command, page_of, page_size, paging
+from beacon_core.cli.run import Run, command, page_size, paging
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric
 from beacon_core.interfaces import Evaluator
@@ -18,9 +18,8 @@ from beacon_core.model.codec import present
 from beacon_core.model.times import timestamp
 from beacon_core.registry import Registry
 from beacon_core.services.evaluations import Job, Outcome, Scoring, variables_of
+from beacon_core.services.trace_choice import TraceChoice, traces_to_score
 from beacon_core.text.cleaning import count
-from beacon_core.traces import search
-from beacon_core.traces.index import Selection
 from beacon_core.traces.views import Json, project_json
 
 _SETTINGS = "beacon.settings"
@@ -97,25 +96,18 @@ def run_evaluations(
     if not dry_run:
         scoring.check()
     with run.index() as index, beacon.store() as store:
-        own = run.scope(store, index).ids if this_project or chosen else None
-        if trace_ids:
-            traces = list({trace.id: trace for trace in map(index.find, trace_ids)}.values())
-        else:
-            harness = harness and beacon.harness_name(harness)
-            selection = Selection(harness=harness, since=since, until=until, project_ids=own if this_project else None)
-            matched = search.ranked(index, query, selection)
-            ids = [each for each in index.ids(selection) if each in matched]
-            traces = index.traces(page_of(ids, page_size(limit, unlimited=500, cap=2000), page))
-            if not chosen and (unplaced := [trace for trace in traces if not trace.project.id]):
-                traces = [trace for trace in traces if trace.project.id]
-                output.warn(
-                    f"left out {count(len(unplaced), 'trace')} of no known repository, such as {unplaced[0].id}; "
-                    "score those with --trace ID --project PATH"
-                )
-            if own and (foreign := sum(trace.project.id not in own for trace in traces)):
-                output.warn(
-                    f"--project takes in {count(foreign, 'trace')} from elsewhere; --this-project leaves them out"
-                )
+        choice = TraceChoice(
+            trace_ids=trace_ids,
+            harness=harness,
+            since=since,
+            until=until,
+            query=query,
+            project=run.project,
+            this_project=this_project,
+            page=page,
+            page_size=page_size(limit, unlimited=500, cap=2000),
+        )
+        traces = traces_to_score(beacon, index, store, choice)
         outcome = scoring.plan(index, traces, chosen, force=force, cost=cost)
     if not dry_run:
         with output.progress("Scoring") as progress:
