@@ -70,7 +70,11 @@ class Environment:
         return self.beacon_home / "config.toml"
 
     def config(self, section: str) -> Mapping[str, Any]:
-        """One table of `config.toml`; empty when the file or the table is absent."""
+        """One table of `config.toml`; empty when the file or the table is absent.
+
+        Beacon's own tables are refused while a setting seems to have missed its table, since it may be a
+        pattern to hide. Other plugins' tables are always given.
+        """
         try:
             data = self.config_path.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
@@ -79,10 +83,14 @@ class Environment:
             raise BeaconError(f"cannot read the config file ({describe(error)}); fix its permissions") from error
         import tomllib
 
+        from beacon_core import sections
+
         try:
-            table = tomllib.loads(data.decode("utf-8-sig")).get(section, {})
+            document = tomllib.loads(data.decode("utf-8-sig"))
         except ValueError as error:
             raise BeaconError(f"{self.config_path} is not valid UTF-8 TOML ({error}); correct it") from error
-        if not isinstance(table, dict):
+        if not isinstance(table := document.get(section, {}), dict):
             raise BeaconError(f"{self.config_path}: `{section}` must be a table; write it as [{section}]")
+        if section in sections.OWN and (faults := sections.faults(document)):
+            raise BeaconError(f"{self.config_path}: {'; '.join(faults)}")
         return table

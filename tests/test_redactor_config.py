@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from support import install_plugin
 
 from beacon_core import BeaconError, Environment
 from beacon_core.builtin.redactor import beacon_redactors
@@ -76,6 +77,64 @@ def test_a_bad_config_is_refused_with_the_file_the_cause_and_the_fix(configured,
     with pytest.raises(BeaconError, match=rf"config\.toml: .*{message}"):
         configured(table)
     assert capfd.readouterr().err == ""
+
+
+def with_config(home, text):
+    environment = Environment(home=home)
+    environment.beacon_home.mkdir(exist_ok=True)
+    environment.config_path.write_text(text, encoding="utf-8")
+    return environment
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[Redaction]\npatterns = ['orion']", "[Redaction] is not a known section, so write [redaction]"),
+        ("[redactions]", "[redactions] is not a known section"),
+        ("[redaction]\n[REDACTION]\nallow = ['orion']", "[REDACTION] is not a known section"),
+        ("[redacton]\npattern = ['orion']", "[redacton] is not a known section"),
+        ("[redact]\npatterns = ['orion']", "[redact] is not a known section"),
+        ("[[redactions]]\npatterns = ['orion']", "[redactions] is not a known section"),
+        ("[beacon.redaction]\npatterns = ['orion']", "[beacon.redaction] is not a known section"),
+        ("[pin]\nbudget = 1", "[pin] is not a known section, so write [pins]"),
+        ("[Semantic]\nmodel = 'm'", "[Semantic] is not a known section, so write [semantic]"),
+        ("patterns = ['orion']", "'patterns' is outside any section, so write [redaction] on a line above it"),
+        ("patterns = []\n[redaction]", "'patterns' is outside any section"),
+        ("colour = 'orion'", "'colour' is outside any section"),
+        ("[semantic]\nmodel = 'm'\npatterns = ['orion']", "'patterns' is under [semantic], so write [redaction]"),
+    ],
+)
+def test_a_setting_that_missed_its_section_is_named_without_its_value(home, text, message):
+    with pytest.raises(BeaconError) as raised:
+        list(beacon_redactors(with_config(home, text)))
+    assert f"config.toml: {message}" in str(raised.value)
+    assert "orion" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("section", "key"),
+    [
+        ("acme", "patterns"),
+        ("redaction_acme", "patterns"),
+        ("reactions", "emoji"),
+        ("ping", "host"),
+        ("pins", "budget"),
+    ],
+)
+def test_another_section_is_no_near_miss(home, section, key):
+    environment = with_config(home, f"[{section}]\n{key} = 1\n[[rules]]\na = 1\n[redaction]\npatterns = ['orion']")
+    assert Redaction(beacon_redactors(environment))("orion") == "[REDACTED]"
+    assert environment.config(section) == {key: 1}
+
+
+def test_an_installed_plugin_may_have_a_section_of_its_own_name(monkeypatch, home):
+    environment = with_config(home, "[redactor]\npatterns = ['a']")
+    with pytest.raises(BeaconError, match="not a known section"):
+        environment.config("redaction")
+    assert environment.config("redactor") == {"patterns": ["a"]}
+    install_plugin(monkeypatch, "redactor", "")
+    monkeypatch.syspath_prepend(home / "site")
+    assert environment.config("redaction") == {}
 
 
 def test_listing_the_redactors_does_not_import_re2():
