@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import click
+import pytest
 from support import BEACON, Session, ask, fake_token, install_plugin, remember, repository, run, spawn, stored_bytes
 
 from beacon_core import Environment
@@ -135,3 +136,31 @@ def test_half_an_address_and_an_account_in_an_odd_path_stay_home(evaluator):
     assert "jane" not in run("memory", "skills", "preview", remember(session)["id"]).stdout
     run(*RUN)
     assert b"alice" not in evaluator.requests[0].body
+
+
+def test_the_accounts_name_reaches_no_request_skill_or_export(monkeypatch, evaluator, home):
+    (own := home / "marguerite").mkdir()
+    monkeypatch.setenv("HOME", str(own))
+    monkeypatch.chdir(folder := repository())
+    listing = "drwx------ 2 marguerite marguerite 4096 Mar 1 10:00 /tmp/pytest-of-marguerite"
+    session = Session(folder, "Why can marguerite not write?").command("ls -ld /tmp/pytest-*", listing, 1)
+    memory = remember(session, "Clear pytest-of-marguerite first", f"It shows as `{listing}`.")
+    run(*RUN)
+    run("memory", "skills", "install", memory["id"])
+    run("memory", "export")
+    files = [f"{path.name} {path.parent.name} {path.read_text()}" for path in (folder / ".agents").rglob("*.md")]
+    shared = [evaluator.requests[0].body.decode(), *files]
+    assert len(shared) == 3
+    assert all("2 user user 4096" in each and "marguerite" not in each for each in shared)
+
+
+@pytest.mark.parametrize(("header", "named"), [("[Redaction]", "[Redaction]"), ("", "'patterns' is outside")])
+def test_nothing_is_sent_while_patterns_have_missed_their_section(evaluator, shop, home, header, named):
+    Session(shop, "Deploy to orion7")
+    (config := home / ".beacon/config.toml").parent.mkdir()
+    config.write_text(f"{header}\npatterns = ['orion7']")
+    assert named in run(*RUN, code=1).stderr
+    assert evaluator.requests == []
+    config.write_text("[redaction]\npatterns = ['orion7']")
+    run(*RUN)
+    assert b"Deploy to [REDACTED]" in evaluator.requests[0].body

@@ -67,5 +67,49 @@ def test_account_names_are_left_out(path):
     assert "shop" in hidden
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "drwxr-xr-x  2 ¤ ¤ 4096 Mar  1 10:00 build",
+        "-rw-r--r--@ 1 ¤  staff  12 Mar  1 10:00 a.txt",
+        "/tmp/pytest-of-¤/pytest-3/test_a0",
+        "uid=1000(¤) gid=1000(¤) groups=1000(¤),27(sudo)",
+        "sudo chown -R ¤:¤ .",
+        "¤@laptop:~$ make",
+        "USER=¤",
+        'FATAL: role "¤" does not exist',
+        "¤  4242  0.3  1.2 node server.js",
+        "/nfs/home/¤ ~¤/x",
+        "¤",
+    ],
+)
+@pytest.mark.parametrize("account", ["alice", "j.doe", "ana", "mark"])
+def test_an_accounts_name_goes_where_programs_print_it(template, account):
+    text, expected = template.replace("¤", account), template.replace("¤", "user")
+    assert anonymous(text, home=f"/srv/people/{account}") == expected
+    assert anonymous(text, f"/Users/{account}/shop", "/root") == expected
+
+
+def test_the_login_name_goes_when_the_home_folder_has_another(monkeypatch):
+    monkeypatch.setenv("LOGNAME", "alice")
+    assert anonymous("branch alice/fix on alice_test", home="/workspace") == "branch user/fix on user_test"
+
+
+@pytest.mark.parametrize(
+    ("account", "text"),
+    [
+        ("dev", "npm run dev 2>/dev/null; npm i pkg-dev@latest"),
+        ("mark", "pytest.mark.slow will mark it"),
+        ("root", "drwxr-xr-x 2 root root 4096 Mar 1 10:00 build is owned by root"),
+        ("ubuntu", "FROM ubuntu:24.04, then ssh ubuntu@host"),
+        ("alice", "go get github.com/alice/shop without malice"),
+        ("shop", "restart shop"),
+        ("alice", "-rw-r--r-- 1 www-data bob 12 Mar 1 10:00 a"),
+    ],
+)
+def test_a_word_a_role_or_an_address_that_matches_the_account_stays(account, text):
+    assert anonymous(text, f"/home/{account}/shop", f"/home/{account}") == text
+
+
 def test_a_folder_named_home_in_a_repository_is_not_a_home():
     assert anonymous("src/pages/home/index.tsx") == "src/pages/home/index.tsx"

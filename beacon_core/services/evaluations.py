@@ -25,7 +25,7 @@ from beacon_core.model.times import now
 from beacon_core.model.trace import Trace, event_id
 from beacon_core.services import catalogue
 from beacon_core.services.app import Beacon
-from beacon_core.text.anonymising import anonymous, without_account
+from beacon_core.text.anonymising import anonymous
 from beacon_core.text.cleaning import one_line
 from beacon_core.text.redaction import MARKER
 from beacon_core.traces.index import Index
@@ -171,7 +171,7 @@ class Scoring:
         home = str(self._beacon.environment.home)
 
         def scrub(text: str) -> str:
-            return without_account(anonymous(redact(text), home=home), trace.info.cwd or home)
+            return anonymous(redact(text), trace.info.cwd or trace.project.path, home, relative=False)
 
         projected = projection.project(trace, partial(index.events, trace.id), scrub)
         request = Request(
