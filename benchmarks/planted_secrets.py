@@ -153,6 +153,57 @@ UNLABELLED = (
     "新しい値は¤です",
 )
 
+# A second set, drawn apart so that the first stays comparable. No English label stands right before these secrets.
+INDIRECT = {
+    "pgpass": (
+        "db.example.com:5432:app:deploy:¤",
+        "*:*:*:postgres:¤",
+        "echo 'localhost:6432:*:app:¤' > ~/.pgpass",
+    ),
+    "operand": (
+        "htpasswd -b /etc/nginx/users admin '¤'",
+        "htpasswd -nbB -C 10 admin '¤' > auth",
+        "mosquitto_passwd -b users sensor '¤'",
+        "rabbitmqctl add_user app '¤'",
+        'net user deploy "¤" /add',
+        "openssl passwd -6 '¤'",
+        "mysqladmin -u root password '¤'",
+    ),
+    "oracle login": (
+        'sqlplus -s app/"¤"@//db:1521/orders',
+        'expdp system/"¤"@orders schemas=app',
+        'SQL> CONNECT app/"¤"@orders',
+    ),
+    "fallback": (
+        "const key = process.env.JWT_SECRET || '¤';",
+        'password: process.env["DB_PASS"] ?? "¤",',
+        'key = os.getenv("SECRET_KEY") or "¤"',
+        'key = config("SECRET_KEY", default="¤")',
+        'ENV.fetch("DB_PASSWORD") { "¤" }',
+        'env::var("JWT_SECRET").unwrap_or_else(|_| "¤".into())',
+    ),
+    "typed into a form": (
+        "await page.fill('#password', '¤');",
+        "await page.getByLabel('Password', { exact: true }).fill('¤');",
+        "cy.get('[name=password]').clear().type('¤')",
+        'driver.find_element(By.ID, "password").send_keys("¤")',
+        "fill_in 'Password', with: '¤'",
+        '{"element":"Password field","ref":"e5","text":"¤"}',
+    ),
+    "other language": (
+        "数据库密码：¤，请勿外传",
+        "帳號 admin，密碼是¤",
+        "パスワードは「¤」です",
+        "비밀번호: ¤",
+        "password：¤",
+        "Пароль: ¤",
+        "Contraseña: ¤",
+        'senha = "¤"',
+        "Datenbankpasswort: ¤",
+        "Mot de passe : ¤",
+    ),
+}
+
 
 def characters(rng: random.Random, alphabet: str, length: int) -> str:
     return "".join(rng.choices(alphabet, k=length))
@@ -238,13 +289,19 @@ def _one(rng: random.Random) -> Planted:
     return Planted(kind, template, text, [quote(secret, safe="") if "%¤" in template else secret])
 
 
-def planted(seed: int, count: int) -> Iterator[Planted]:
+def _one_indirect(rng: random.Random) -> Planted:
+    kind = rng.choice(list(INDIRECT))
+    secret, template = rng.choice(list(PASSWORDS.values()))(rng), rng.choice(INDIRECT[kind])
+    return Planted(kind, template, template.replace("¤", secret), [secret])
+
+
+def planted(seed: int, count: int, *, indirect: bool = False) -> Iterator[Planted]:
     rng = random.Random(seed)
     for _ in range(count):
-        each = _one(rng)
+        each = _one_indirect(rng) if indirect else _one(rng)
         text = rng.choice(("{}", "$ cat notes\n{}\ndone in 0.4s", "Résumé ✓\n{}\n")).format(each.text)
         # Tool arguments and logged requests arrive as JSON, sometimes inside JSON.
         for _ in range(rng.choices((0, 1, 2), (80, 15, 5))[0]):
             if "\x1b" not in text and "新" not in text:
-                text = json.dumps({"output": text})
+                text = json.dumps({"output": text}, ensure_ascii=not indirect)
         yield each._replace(text=text)

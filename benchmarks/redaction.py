@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import re2
-from planted_secrets import ALNUM, characters, planted, private_key
+from planted_secrets import ALNUM, Planted, characters, planted, private_key
 
 from beacon_core import Environment, Redactor
 from beacon_core.builtin.redactor import beacon_redactors
@@ -51,11 +51,10 @@ def corpus_fields(folder: Path) -> Iterator[str]:
             yield from filter(None, map(plain, strings(record)))
 
 
-def report_planted(redact: Redaction, seed: int, show: bool) -> None:
-    cases = list(planted(seed, 20_000))
+def report_planted(redact: Redaction, name: str, cases: Sequence[Planted], show: bool) -> None:
     results = [(each, redact(each.text)) for each in cases]
     missed = [(each, result) for each, result in results if not each.is_gone(result)]
-    print(f"planted secrets fully gone: {1 - len(missed) / len(cases):.2%} of {len(cases):,} (target 99%)")
+    print(f"{name} fully gone: {1 - len(missed) / len(cases):.2%} of {len(cases):,} (target 99%)")
     print(f"  missed: {dict(Counter(each.kind for each, _ in missed).most_common())}")
     print(f"  changed by a second run: {sum(redact(result) != result for _, result in results)}")
     for each, result in missed if show else ():
@@ -116,6 +115,11 @@ def adversarial(size: int) -> dict[str, str]:
         "BEGIN lines": private_key(rng)[0] + "\n",
         "flags": "curl -u ",
         "cookies": "cookie: a=$B;",
+        "operands": "htpasswd -b ",
+        "colons": "a:5432:",
+        "form fields": "fill('password ",
+        "open fields": "password.fill(a) token ",
+        "translated labels": "密码：",
     }
     texts = {name: unit * (size // len(unit)) for name, unit in units.items()}
     texts["one random token"] = characters(rng, ALNUM, size)
@@ -138,7 +142,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         secrets, personal = beacon_redactors(Environment(home=Path(home)))
-    report_planted(Redaction([secrets]), options.seed, options.show)
+    for name, indirect in (("planted secrets", False), ("planted passwords with no English label before them", True)):
+        cases = list(planted(options.seed, 20_000, indirect=indirect))
+        report_planted(Redaction([secrets]), name, cases, options.show)
     if shared := os.environ.get("BEACON_SHARED_DIR"):
         fields = list(corpus_fields(Path(shared) / "corpus"))
         report_changed(secrets, fields, options.show)

@@ -289,14 +289,16 @@ def test_remotes_versions_and_public_addresses_survive_outbound(outbound, text):
     assert outbound(text) == text
 
 
-def test_planted_secrets_go(redact):
-    cases = list(GENERATOR["planted"](7, 2000))
+@pytest.mark.parametrize("indirect", [False, True])
+def test_planted_secrets_go(redact, indirect):
+    cases = list(GENERATOR["planted"](7, 2000, indirect=indirect))
     assert sum(each.is_gone(redact(each.text)) for each in cases) >= 0.99 * len(cases)
 
 
 FRAGMENTS = [
     *"= : \" ' \\ / @ , ; & ( ) < > . - { } $ é".split(),  # noqa: SIM905
     *(" ", "\n", "\\n", "token", "password", "Bearer ", "Cookie: ", "https://", "curl -u ", "ghp_", "--"),
+    *("密码：", "，", "htpasswd -nb a ", "db:5432:a:b:", "sqlplus a/", " || ", ".fill("),
     *(TOKEN, HEX, PASSWORD, MARKER, KEY[0], KEY[1], KEY[-1], "dev@example.com", "10.0.0.7", "word"),
 ]
 

@@ -10,7 +10,7 @@ _ESCAPES = lazy(
 # Control characters other than tab and newline, and the overrides that reorder text on screen.
 _CONTROLS = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATES = lazy("[\ud800-\udc7f\udd00-\udfff]")
-_ASCII_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_PRINTABLE_ASCII = bytes([9, 10, *range(32, 127)])
 GAP = "\n...[truncated]...\n"
 ELLIPSIS = "...[truncated]"
 
@@ -19,9 +19,8 @@ def plain(text: str) -> str:
     """Remove terminal escapes and control characters, and replace lone surrogates."""
     try:
         # Most text is clean, and this test is several times quicker than a regular expression.
-        data = text.encode()
-        odd = not text.isascii() and (b"\xc2" in data or b"\xe2\x80" in data or b"\xe2\x81" in data)
-        if not odd and len(data.translate(None, _ASCII_CONTROLS)) == len(data):
+        unusual = text.encode().translate(None, _PRINTABLE_ASCII)
+        if not unusual or not _CONTROLS.search(unusual.decode()):
             return text
     except UnicodeEncodeError:
         # Outside a UTF-8 locale, arguments arrive with their bytes escaped as surrogates.

@@ -6,8 +6,8 @@ from functools import cached_property
 from beacon_core import Environment, Redactor, hookimpl
 from beacon_core.builtin.redactor.config import Config, read_config
 
-RULES_VERSION = "3"
-"""Change it whenever the rules hide more."""
+RULES_VERSION = "4"
+"""Change it whenever the rules change what is hidden."""
 
 
 class PatternRedactor(Redactor):

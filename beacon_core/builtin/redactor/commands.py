@@ -6,6 +6,7 @@ from beacon_core.text.regex import lazy
 
 _GAP = rf"(?:{QUOTE}, ?| +|=)"
 _REACH = 600
+_GRANT = lazy(r"""(?i)\b(?:(?:create|alter) (?:user|role)|grant)\b|["'`]@["'`\\]""")
 _COMMAND_BREAK = lazy(r"(?<!\\)\n| && | \| |; ")
 
 
@@ -24,7 +25,7 @@ def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> R
             return [(value.start, value.start + len(public))]
         if not is_literal(secret):
             return []
-        return [(value.start + (len(public + sign) if after == ":" else 0), value.extent(text)[1])]
+        return [(value.start + (len(public + sign) if after != "=" else 0), value.extent(text)[1])]
 
     return Rule(
         pattern=rf"""[\s"'](?:{flags}){joint}""",
@@ -44,6 +45,12 @@ def _read_string(text: str, start: int, end: int) -> list[Span]:
     return [value.extent(text)] if value.closing and is_literal(value.sample) else []
 
 
+def _read_identified(text: str, start: int, end: int) -> list[Span]:
+    """In lower case the words are more often prose than SQL, unless a statement leads up to them."""
+    is_sql = text.startswith("IDENTIFIED", start)
+    return _read_string(text, start, end) if is_sql or _GRANT.search(text, max(start - 200, 0), start) else []
+
+
 def _read_piped(text: str, start: int, end: int) -> list[Span]:
     value = read_value(text, start + len("echo -n " if text.startswith("echo -n ", start) else "echo "))
     if text[start:end].endswith("chpasswd"):
@@ -57,13 +64,17 @@ RULES = (
     _flag("curl", "-b|--cookie", after="="),
     _flag("mysql[a-z]*|mariadb[a-z-]*|7za?", "-p", joint=""),
     Rule(pattern=f"sshpass{_GAP}{QUOTE}?-p{_GAP}?", read=_read_word, labelled=True),
-    _flag("(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?", "-p"),
+    _flag("(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?|cqlsh|cypher-shell", "-p"),
     _flag("redis-cli", "-a|--pass"),
-    _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub", "-P"),
+    _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P"),
     _flag("ldap[a-z]+", "-w"),
     _flag("secret set", "-b|--body"),
+    _flag("(?:add-generic|add-internet)-password", "-w"),
+    _flag("mysqladmin", "password", joint=" +"),
+    _flag("smbclient|rpcclient", "-U", after="%"),
+    Rule(pattern=r"(?i)identified (?:with \w+ )?by ", read=_read_identified, labelled=True),
     Rule(
-        pattern=rf"(?i)identified (?:with \w+ )?by |convertto-securestring (?:-string )?"
+        pattern=rf"(?i)convertto-securestring (?:-string )?"
         rf"|(?:auth ?= ?|basicauth|\.login)\({QUOTE}[\w.@+-]+{QUOTE}, ?",
         read=_read_string,
         labelled=True,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from beacon_core.builtin.redactor.randomness import is_plain
 from beacon_core.builtin.redactor.rule import MARKER, Span
 
 _SHORTEST = 8
@@ -9,7 +10,8 @@ _FEW = 64
 
 
 def copies(text: str, values: Iterable[str]) -> Iterator[Span]:
-    wanted = [value for value in values if len(value) >= _SHORTEST and MARKER not in value]
+    """A plain word is left alone: where `postgres` is a password, it is also an image, a user and a command."""
+    wanted = [value for value in values if len(value) >= _SHORTEST and MARKER not in value and not is_plain(value)]
     return _one_by_one(text, wanted) if len(wanted) <= _FEW else _all_at_once(text, wanted)
 
 

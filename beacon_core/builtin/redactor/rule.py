@@ -14,10 +14,10 @@ QUOTE = r"""(?:\\*["'`]|\\+u002[27]|&quot;)"""
 """At any depth of JSON escaping."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False)
 class Rule:
     pattern: str
-    """RE2 syntax, matched against one byte a character."""
+    """RE2 syntax, matched against the text with `?` for each character outside ASCII."""
     read: Reader
     """Given the text and a match's offsets, what to hide.
 
@@ -28,3 +28,5 @@ class Rule:
     """A looser stand-in for `pattern` in the first pass, where counted repeats would multiply DFA states."""
     labelled: bool = False
     """Other copies of what it finds are hidden too."""
+    beyond_ascii: bool = False
+    """`pattern` names other characters, so it is matched against the text itself, which is slower."""

@@ -1,8 +1,10 @@
 """Which rules each redactor applies."""
 
-from beacon_core.builtin.redactor import commands, entropy, labels, personal, shapes, web
+from beacon_core.builtin.redactor import code, commands, entropy, labels, personal, positions, shapes, translations, web
 
 RULES = {
-    "secrets": (*labels.RULES, *web.RULES, *commands.RULES, *shapes.RULES, *entropy.RULES),
+    "secrets": tuple(
+        rule for kind in (labels, translations, code, web, commands, positions, shapes, entropy) for rule in kind.RULES
+    ),
     "personal": personal.RULES,
 }

@@ -66,7 +66,7 @@ class Scanner:
 
 def _apply(rule: Rule, text: str, data: bytes) -> Iterator[Span]:
     reached = 0
-    for found in _compiled(rule.pattern).finditer(data):
+    for found in _compiled(rule).finditer(text if rule.beyond_ascii else data):
         start, end = found.span()
         if end > reached and (spans := rule.read(text, start, end)):
             reached = spans[-1][1]
@@ -81,16 +81,21 @@ def _matches(expressions: Sequence[Any], text: str) -> list[Span]:
 def _gate(rules: tuple[Rule, ...]) -> Any:
     gate = re2.Set.SearchSet(_options())
     for rule in rules:
-        gate.Add((rule.gate or rule.pattern).encode())
+        gate.Add(_as_scanned(rule.gate or rule.pattern))
     # A set reports its own failure as no match. With a member that always matches, the scan raises instead.
     gate.Add(rb"\z")
     gate.Compile()
     return gate
 
 
+def _as_scanned(pattern: str) -> bytes:
+    """In the first pass, each character outside ASCII is a question mark."""
+    return "".join(each if each.isascii() else r"\?" for each in pattern).encode()
+
+
 @cache
-def _compiled(pattern: str) -> Any:
-    return re2.compile(pattern.encode(), _options())
+def _compiled(rule: Rule) -> Any:
+    return compile_expression(rule.pattern) if rule.beyond_ascii else re2.compile(rule.pattern.encode(), _options())
 
 
 def _options() -> Any:

@@ -4,12 +4,14 @@ import re
 
 from attrs import frozen
 
-from beacon_core.builtin.redactor.randomness import is_random
+from beacon_core.builtin.redactor.randomness import is_plain, is_random
 from beacon_core.builtin.redactor.rule import MARKER, Span
 from beacon_core.text.regex import lazy
 
 WINDOW = 256
 """How much of a value is read to judge it. The rest is read only when it is to be hidden."""
+
+_LONGEST_TYPE = 48
 
 _OPENING = lazy(r"""(?:[bruL@]|\$(?='))?(\"\"\"|'''|\\{0,15}["'`]|\\{1,8}u002[27]|&quot;|[“‘])|<!\[CDATA\[""")
 _CLOSING = {"“": "”", "‘": "’", None: "]]>"}
@@ -23,6 +25,8 @@ _PAIRS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 _PLACEHOLDER = lazy(
     r"""\$\{|\$\(|\$[A-Za-z_][A-Za-z_.:]*+\d?$|\$[A-Z][A-Z0-9]*+_[A-Z0-9_]++$|\$[A-Z_]{3,}+[/:"\\]|\$\d$
+    |\$[A-Za-z_]++->|(?:%[sv]|\{\w*+\})(?:[:@/ ](?:%[sv]|\{\w*+\}))++$  # a member in PHP or Perl; a format
+    |\(\?:|[(^]*+\[\^?(?:\\++[wWdsS]|[Aa]-[Zz]|0-9)|\(?\.[*+]\??\)?(?:/|$)|//[gp]$  # a regular expression; sed
     |\{\{|\#\{.*\}|%\(\w+\)|%\w+%$|<%|%[-+#\d.]*+[a-z](?:[ ,\\]|$)|\{[\w.()\[\]'"!:]*+\}?$|@[A-Z_.]+@$
     |<[\w .:/|-]*+(?:>|$)|\[[A-Za-z _-]++\]$|\([a-z ]++\)$|__[A-Z_]+__$|op://|vault:|arn:aws|ENC\[
     |(?:[A-Za-z]{1,12}+[-_. ]){0,3}(?:\W*+$|[xX*•]{3,}+[-_xX*]*+$|\$\{|\$[A-Z_]++$|<[\w -]++>|\[?REDACTED)
@@ -38,20 +42,28 @@ _LOCATION = lazy(
 _VARIABLE = lazy(r"[A-Z]++(?:_[A-Z]++\d?)++")
 _NUMBER = lazy(r"[-+~]?\d[\d,._]{0,11}(?:e-?\d+|[kKmM%]|ms|s)?|0x[0-9a-fA-F]{1,8}")
 _OPTION = lazy(r"--[a-z]|-[A-Za-z][a-z-]*(?:=|$)")
-_IDENTIFIER = r"[A-Za-z_$]++(?:\d{1,3}+(?![a-z])[A-Za-z_]*+)?"
+# A number inside a name is a size or a standard's, as in `b64encode`, or else it ends a word.
+_SIZE = "(?:8|16|32|64|128|256|384|448|512|25519)"
+_IDENTIFIER = rf"[A-Za-z_$]++(?:(?:{_SIZE}(?!\d)|\d{{1,3}}+(?![a-z]))[A-Za-z_]*+)?"
 _NAME = lazy(r"[A-Za-z_-]++")
 _PATH = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+"
 _ACCESS = lazy(rf"[&*!@:-]{{0,2}}{_PATH}[!?:]?")
+_MEMBER = lazy(rf"(?:{_IDENTIFIER})?(?:[?!]?\.{_IDENTIFIER})++")
 _EXPRESSION = lazy(
-    rf"""(?:[&*!(]{{0,2}}|\[\]|\.\.\.){_PATH}!?(?P<open>[(\[<{{])(?:[\w.,:&*=+/<>()\[\]{{}}-]*+$|["'`\\])"""
+    rf"""(?:[&*!(]{{0,2}}|\[\]|\.\.\.){_PATH}!?(?P<open>[(\[<{{])(?:[\w.,:&*=+/<>()\[\]{{}}-]*+(?:$|["'`\\]))"""
     r"""|[(\[{]++(?:$|["'`\\)\]}]|[A-Za-z_.]++[,:)\]}]*+$)|![01]\b|\{[A-Za-z_]++:|\[\][a-z]|f["']|/\^|\|\w*\||!![a-z]|![A-Z][a-z]+$"""
+    r"|\(?1U?L?<<\d{1,2}\)?$|[a-z_]*(?i:token|key|secret|password)\)\.[a-z_]+\("
 )
 _RECEIVER = lazy(
     r"\W*(?:self|this|cls|args|os|process|env|config|cfg|conf|settings|opts|options|req|request|res|resp"
     r"|response|ctx|data|params|props|var|local|module|secrets|user|[a-z])(?:\??\.|->)|.*::|[&*]"
 )
 _SECRET_WORD = lazy(r"(?i)token|key|secret|passw|passphrase|pwd|cred|auth|^pass$|^pw$")
-_TYPE = lazy(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Value|Data|Bytes|Provider|Config|Info|Options|Kind)")
+_TYPE = lazy(
+    rf"(?:(?:[A-Z][a-z]*+{_SIZE}?)*(?:Str|String|Type|Value|Data|Bytes|Provider|Config|Info|Options|Kind"
+    rf"|Array|Buffer(?:Like|Source)?|Blob|Object|(?:Binary|Key)Like|(?:Private|Public|Signing|Secret)Key)|(?:U?[Ii]nt|Float|Bytes){_SIZE})"
+    r"(?:[?!]|\[\]|\|\w+)*"
+)
 _VOCABULARY = frozenset(
     """null nil none true false undefined yes no not on off nan empty unset set required optional missing
     invalid expired expected unexpected unknown denied failed error ok valid present hidden masked omitted
@@ -121,7 +133,7 @@ def is_literal(sample: str) -> bool:
     """Something that a secret could be: not a stand-in, a keyword, a file or a variable's name."""
     return not (
         len(sample) < 3
-        or sample.lower() in _VOCABULARY
+        or sample.lower().removesuffix("?") in _VOCABULARY
         or is_placeholder(sample)
         or (_LOCATION.match(sample) and not is_random(sample))
         or (_VARIABLE.fullmatch(sample) and _SECRET_WORD.search(sample))
@@ -150,6 +162,10 @@ def is_opaque(sample: str) -> bool:
 
 def is_code(sample: str, following: str) -> bool:
     """Whether a bare value reads as an expression, given the text that follows it."""
+    if len(sample) <= _LONGEST_TYPE and _TYPE.fullmatch(sample) and not is_random(sample, 16):
+        return True
+    if sample.startswith(".") and sample[1:2].islower() and is_plain(sample[1:].partition("(")[0]):
+        return True  # A case of an enumeration, in Swift or Zig.
     if found := _EXPRESSION.match(sample):
         if not found["open"]:
             return True
@@ -163,7 +179,12 @@ def is_code(sample: str, following: str) -> bool:
         return bool(_RECEIVER.match(sample) or _SECRET_WORD.search(last) or following.startswith((",", ")")))
     if not sample.replace("_", "").rstrip("!?:").isalpha():
         return False
-    return bool(_TYPE.fullmatch(sample)) or following.startswith((",", ")", " =", " |", " {", " }", " +"))
+    return following.startswith((",", ")", " =", " |", " {", " }", " +"))
+
+
+def is_member(sample: str) -> bool:
+    """Names with dots between them, such as `Keyword.Type` and `.isEnabled`."""
+    return bool(_MEMBER.fullmatch(sample)) and not is_random(sample.replace(".", "-"), 12)
 
 
 def names_a_secret(sample: str) -> bool:

@@ -58,6 +58,8 @@ def _read_bearer(text: str, start: int, end: int) -> list[Span]:
 
 
 def _read_cookies(text: str, start: int, end: int) -> list[Span]:
+    if text[start:end].lower().rstrip() == "cookie,":  # A parameter, and then the next.
+        return []
     first = _COOKIE.match(text, end)
     if not first or is_placeholder(first[1]) or not (found := _COOKIES.match(text, end)):
         return []
