@@ -83,7 +83,7 @@ class Environment:
             raise BeaconError(f"cannot read the config file ({describe(error)}); fix its permissions") from error
         import tomllib
 
-        from beacon_core import sections
+        from beacon_core.model import config
 
         try:
             document = tomllib.loads(data.decode("utf-8-sig"))
@@ -91,6 +91,6 @@ class Environment:
             raise BeaconError(f"{self.config_path} is not valid UTF-8 TOML ({error}); correct it") from error
         if not isinstance(table := document.get(section, {}), dict):
             raise BeaconError(f"{self.config_path}: `{section}` must be a table; write it as [{section}]")
-        if section in sections.OWN and (faults := sections.faults(document)):
+        if section in config.OWN and (faults := config.faults(document)):
             raise BeaconError(f"{self.config_path}: {'; '.join(faults)}")
         return table
