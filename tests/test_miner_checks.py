@@ -54,6 +54,17 @@ def test_one_finding_seen_again_is_a_leftover_and_after_days_is_called_pre_exist
     assert titles(*[session] * 4) == ["`make lint` already reports `Error return value is not checked` in `old.go`"]
 
 
+def test_a_rule_shows_how_agents_satisfied_it_but_never_how_they_silenced_it():
+    def body(*lines):
+        sessions = habit(LAYOUTS["errcheck"])
+        for session, line in zip(sessions, lines, strict=True):
+            session[2] = edit(session[2].path.removeprefix("/project/"), f"-Close()\n+{line}")
+        return mining.drafts("named_checks", *sessions)[0].body
+
+    assert "such as `must(a)`" in body("must(a)", "must(bb)", "must(ccc)")
+    assert "such as" not in body(*(f"{name}() //nolint:errcheck" for name in "abc"))
+
+
 def test_a_rule_that_nobody_mends_is_no_lesson():
     assert titles(*(session[:2] for session in habit(LAYOUTS["E501"]))) == []
 

@@ -48,7 +48,7 @@ PLAIN = {
         no("gofmt -w a.go README.md", "README.md:1:1: illegal character U+0023 '#'"),
         ok("gofmt -w a.go"),
     ],
-    "Quote arguments that contain `*`: the shell expands them": [
+    "Quote a pattern or URL that is meant for the program: this shell stops at an unmatched glob": [
         no("grep -r x --include=*.go .", "zsh: no matches found: --include=*.go"),
         ok("grep -r x --include='*.go' ."),
     ],
@@ -175,7 +175,7 @@ def test_a_line_that_passing_runs_print_too_is_not_the_error():
 def test_an_error_met_once_and_never_again_is_dropped():
     once, quiet = PLAIN["Do not pass `--stat` to `gh pr diff`"], [ok("make")]
     assert len(titles(once, *[quiet] * 9)) == 1
-    assert titles(once, *[quiet] * 10) == []
+    assert titles(once, *[quiet] * 10) == titles(*[quiet] * 24, once) == []
 
 
 def test_a_shell_left_in_a_subfolder_is_one_lesson():

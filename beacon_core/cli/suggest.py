@@ -62,7 +62,8 @@ def nothing_found(found: Survey, place: str) -> str:
 
 
 def reach(finding: Finding) -> str:
-    return f"{count(finding.sessions, 'session')} ({', '.join(finding.harnesses)})"
+    last = f", last on {finding.last_seen[:10]}" if finding.last_seen else ""
+    return f"{count(finding.sessions, 'session')} ({', '.join(finding.harnesses)}){last}"
 
 
 def _lines(number: int, finding: Finding, with_project: bool) -> Iterator[str]:

@@ -41,6 +41,8 @@ class Note(Observation):
     cleared: bool
     """The same check later ran without it."""
     signature: str
+    added: tuple[str, ...] = ()
+    """What the edit that followed wrote, if it was small."""
 
 
 @frozen
@@ -55,13 +57,16 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
         if event.type == "file" and event.status not in ("failed", "denied"):
             edits[places.name(event.path)].append(event.number)
             edits[""].append(event.number)
+    diffs = {event.number: event.diff for event in events if event.type == "file"}
     commands = [_Run(event, _reports(event)) for event in events if event.type == "command"]
     for position, run in enumerate(commands):
         if run.reports:
-            yield from _notes(run, commands[position + 1 : position + _RERUN_WITHIN], edits)
+            yield from _notes(run, commands[position + 1 : position + _RERUN_WITHIN], edits, diffs)
 
 
-def _notes(run: _Run, later: Sequence[_Run], edits: Mapping[str, list[int]]) -> Iterator[Note]:
+def _notes(
+    run: _Run, later: Sequence[_Run], edits: Mapping[str, list[int]], diffs: Mapping[int, str]
+) -> Iterator[Note]:
     number = run.event.number
     working = [call.job for call in calls_of(run.event, "") if not call.looks] or [""]
     jobs = tuple(filter(runs.is_check, working)) or (working[-1],)
@@ -86,7 +91,15 @@ def _notes(run: _Run, later: Sequence[_Run], edits: Mapping[str, list[int]]) -> 
                     mended=bool(after),
                     cleared=bool(clean),
                     signature=symptoms.signature(report.line),
+                    added=_added(diffs[after[0]]) if after and report.sort == "rule" else (),
                 )
+
+
+def _added(diff: str) -> tuple[str, ...]:
+    lines = diff.split("\n")
+    removed = {line[1:].strip() for line in lines if line.startswith("-")}
+    added = [text for line in lines if line.startswith("+") and (text := line[1:].strip()) and text not in removed]
+    return tuple(each[:160] for each in added) if len(added) <= 4 else ()
 
 
 def _reports(event: Event) -> dict[str, list[Diagnostic]]:

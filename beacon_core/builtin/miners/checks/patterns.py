@@ -20,12 +20,12 @@ _LEAST = 3
 
 
 def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
-    every = (Report(each.trace, each.origin, note) for each in history for note in each.observations)
+    every = [Report(each.trace, each.origin, note) for each in history for note in each.observations]
     standing: dict[str, list[Report]] = defaultdict(list)
     for key, found in grouped(every, lambda each: each.note.key).items():
         if sessions(found) < 2:
             break
-        if found[0].note.sort == "rule" and (pattern := _broken_rule(key, found)):
+        if found[0].note.sort == "rule" and (pattern := _broken_rule(key, found, every)):
             yield pattern
         elif _is_standing(found):
             standing[f"{reports.job(found)}{' tests' * (found[0].note.sort == 'test')}"] += found
@@ -37,18 +37,19 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         yield _old_failures(name, found)
 
 
-def _broken_rule(key: str, found: Sequence[Report]) -> Pattern | None:
+def _broken_rule(key: str, found: Sequence[Report], every: Sequence[Report]) -> Pattern | None:
     """Agents break it anew, in several places, and then have to mend it."""
     fresh = [each for each in found if each.note.written or each.note.mended or not each.note.file]
     spots = {(each.file, each.note.text) if each.note.file else each.origin for each in fresh}
     mended = [each for each in found if each.note.cleared and (each.note.mended or not each.note.file)]
     # Nobody bothers with a rule that the project's real check leaves out.
-    if min(sessions(fresh), len(spots)) < _LEAST or 3 * sessions(mended) < sessions(found):
+    if min(sessions(fresh), len(spots)) < _LEAST or sessions(mended) < 0.4 * sessions(found):
         return None
-    job, messages = code(reports.job(found)), reports.messages(found)
+    job, messages, fix = code(reports.job(found)), reports.messages(found), reports.usual_fix(found, every)
     lines = [
         f"Check: {job} keeps failing on {code(key)}: {listed([code(each, 170) for each in messages])}.",
-        "Do: heed this rule while writing, so that the check passes the first time.",
+        f"Do: write to this rule from the start, and run {job} before you finish.",
+        fix and f"It was mended with lines such as {code(fix, 160)}.",
         _evidence(found),
     ]
     heed, gist = f"Heed the {code(key)} rule while writing", reports.gist(found)

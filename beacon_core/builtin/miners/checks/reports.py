@@ -10,6 +10,11 @@ from beacon_core.builtin.miners import error_lines, places
 from beacon_core.builtin.miners.checks.observing import FINER_RULE, NAME_IN_QUOTES, Note
 from beacon_core.builtin.miners.wording import commonest
 from beacon_core.model.trace import Trace
+from beacon_core.text.regex import lazy
+
+_SUPPRESSES = lazy(r"(?i)nolint|noqa|nosec|-disable|-ignore|type: ignore|#\[allow|pragma|suppress")
+_WORD = lazy(r"[A-Za-z%<][\w.]{1,30}")
+_MOST_COMPARED = 2000
 
 
 @frozen(eq=False)
@@ -56,6 +61,22 @@ def messages(reports: Sequence[Report]) -> list[str]:
     first, *others = grouped(reports, opening).values()
     shown = [first, *(group for group in others[:1] if sessions(group) > 1)]
     return [min((each.note.text for each in group), key=len) for group in shown]
+
+
+def usual_fix(reports: Sequence[Report], every: Sequence[Report]) -> str:
+    """A line that shows how agents satisfied a rule: its words recur in fixes for that rule, and seldom for others."""
+    lines = {line: each.origin for each in reports for line in each.note.added if not _SUPPRESSES.search(line)}
+    own = {(origin, word) for line, origin in lines.items() for word in _WORD.findall(line)}
+    spread = Counter(word for _, word in own)
+    others = [line for each in every if each.note.key != reports[0].note.key for line in each.note.added]
+    elsewhere = Counter(word for line in others[-_MOST_COMPARED:] for word in set(_WORD.findall(line)))
+    telling = {
+        word
+        for word, times in spread.items()
+        if times >= max(3, len(set(lines.values())) / 2) and 10 * elsewhere[word] <= min(len(others), _MOST_COMPARED)
+    }
+    best = max(lines, key=lambda line: (len(telling.intersection(_WORD.findall(line))), -len(line)), default="")
+    return best if telling.intersection(_WORD.findall(best)) else ""
 
 
 def gist(reports: Sequence[Report]) -> str:

@@ -32,7 +32,7 @@ def draft(cure: Cure) -> Lesson:
         "workflow" if cure.change.kind in ("step", "edit") else "gotcha",
         wording.title(*advice.titles),
         describing.when(cure.cases),
-        [describing.error(cure.cases, case), f"Fix: {advice.fix}", describing.remark(cure.cured), _evidence(cure)],
+        [describing.error(cure.cured, case), f"Fix: {advice.fix}", describing.remark(cure.cured), _evidence(cure)],
         [*describing.programs(cure.cases), *([cure.change.value.partition("=")[0]] * (cure.change.kind == "variable"))],
         cure.change.kind in ("escalation", "wrapper", "quoted", "operator") or describing.is_of_machine(cure.cases),
     )
@@ -68,9 +68,11 @@ def _advice(cure: Cure, case: Case, retry: Retry) -> _Advice:
             titles = [f"Set {code(each)} when running {what}" for each in (setting, name) for what in (jobs, job)]
             return _Advice(titles, f"Set {code(setting)}, as in {example}.")
         case "escalation":
+            harnesses = listed(sorted({each.trace.harness for each in cure.cases}))
             titles = [f"Ask to run {each} outside the sandbox" for each in (jobs, job)]
             return _Advice(
-                titles, "The sandbox is the cause, not the code. Ask for escalated permissions and rerun it."
+                titles,
+                f"The sandbox of {harnesses} is the cause, not the code. Ask to run it with escalated permissions.",
             )
         case "runner":
             old, new = (" ".join(filter(None, (call.launcher, call.words[0]))) for call in (case.call, retry.call))
@@ -90,13 +92,9 @@ def _advice(cure: Cure, case: Case, retry: Retry) -> _Advice:
             titles = [f"Pass {code(value)} to {job} when it fails with {error}", f"Pass {code(value)} to {job}"]
             return _Advice(titles[cure.separates :], f"Call it as {example}.")
         case "quoted":
-            marks = listed(
-                [code(each) for each in commonest(re.findall(r"[?*\[]", "".join(each.line for each in cure.cases)), 2)],
-                "or",
-            )
+            title = "Quote a pattern or URL that is meant for the program: this shell stops at an unmatched glob"
             return _Advice(
-                [f"Quote arguments that contain {marks or 'special characters'}: the shell expands them"],
-                f"Quote it: {example}.",
+                [title], f"Quote it, as in {example}. A real glob that matches no file stops the command too."
             )
         case "operator":
             title = f"Join commands with `;`, not {code(value)}, in this shell"
@@ -108,7 +106,7 @@ def _advice(cure: Cure, case: Case, retry: Retry) -> _Advice:
             fix = f"Run it from {place}, not from {describing.folder(case.folder(case.call))}."
             return _Advice([f"Run {each} from {place}" for each in (jobs, job)], fix)
         case "step":
-            return _step(cure, jobs, job)
+            return _step(cure)
     titles = [f"Update {code(value)} when {job} fails with {code(error_lines.message(case.line))}"]
     return _Advice(
         [*titles, f"Update {code(value)} when {job} fails"], f"Each time, the fix was an edit to {code(value)}."
@@ -134,7 +132,10 @@ def _dropped(cure: Cure, case: Case, retry: Retry) -> _Advice:
     return _Advice([f"Do not pass {what} to {job}"], f"{fix}, as in {code(shown.text, 160)}.")
 
 
-def _step(cure: Cure, jobs: str, job: str) -> _Advice:
+def _step(cure: Cure) -> _Advice:
+    # The step may be the failing program in another mode, as a formatter is.
+    others = [case for case in cure.cases if case.call.job != cure.change.value] or cure.cases
+    jobs, job = describing.jobs(others), code(others[-1].call.job)
     calls = [step.call for case in cure.cured if case.retry for step in case.retry.steps]
     calls = [call for call in calls if call.job == cure.change.value]
     shared = [word for word in calls[0].words if all(word in call.words for call in calls) and "…" not in word]

@@ -11,7 +11,7 @@ from beacon_core.text.terms import terms
 
 _OF_MACHINE = lazy(
     r"(?i)command not found|not recognized as|not permitted|permission denied|sandbox|no matches found|no module named"
-    r"|\bhook\b|timed out|credential|authenticat|logged in|account|\bsign(?:ing|er)?\b|goto :"
+    r"|timed out|credential|authenticat|logged in|account|\bsign(?:ing|er)?\b|goto :"
 )
 _OF_ANY_FAILURE = frozenset(terms("error fail failure test build run fix check issue file command see need"))
 
@@ -42,7 +42,11 @@ def error(cases: Sequence[Case], shown: Case) -> str:
     """With a second message, if many had another."""
     own = error_lines.template(shown.line)
     others = [case for case in cases if error_lines.template(case.line) != own]
-    also = f" Also: {code(error_lines.message(typical(others).line), 110)}." if 4 * len(others) >= len(cases) else ""
+    also = (
+        f" Also: {code(error_lines.message(typical(others).line), 110)}."
+        if others and 4 * len(others) >= len(cases)
+        else ""
+    )
     return f"Error: {code(shown.call.text, 90)} failed with {code(shown.line, 170)}.{also}"
 
 
@@ -67,4 +71,4 @@ def remark(cases: Sequence[Case]) -> str:
 
 
 def is_of_machine(cases: Sequence[Case]) -> bool:
-    return 2 * sum(bool(_OF_MACHINE.search(case.line)) for case in cases) > len(cases)
+    return 2 * sum(bool(_OF_MACHINE.search("\n".join(case.lines))) for case in cases) > len(cases)

@@ -74,6 +74,10 @@ class Ledger:
     def passes(self, job: str) -> int:
         return self._passes.get(job, 0)
 
+    @property
+    def sessions(self) -> int:
+        return len(self._starts)
+
     def sessions_since(self, moment: str) -> int:
         return len(self._starts) - bisect_right(self._starts, moment)
 

@@ -20,6 +20,8 @@ SUGGESTED = 0.5
 """The confidence from which a cure's draft is offered."""
 _LEAD = 0.45
 _MOST_CURES = 8
+_LONG_HISTORY = 25
+"""Sessions in which a real obstacle would have been met more than once."""
 _QUIET_SESSIONS = 10
 """After this many sessions without it, an error that was met once is taken for an accident."""
 
@@ -57,7 +59,7 @@ def _seen_once(grouped: Sequence[Cluster], proven: Sequence[Cure], ledger: Ledge
     for cure in proven:
         adopted = cure.tally.adopted > 1 and cure.change.kind in ("variable", "runner")
         if adopted or not _is_long_past(cure.cases, ledger):
-            yield _of_cure(cure, _confidence(cure))
+            yield _of_cure(cure, _confidence(cure) if adopted or ledger.sessions < _LONG_HISTORY else _LEAD)
     for cases in (
         each.cases for each in grouped if sessions(each.cases) == 1 and not _is_long_past(each.cases, ledger)
     ):

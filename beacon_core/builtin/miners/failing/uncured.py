@@ -48,7 +48,10 @@ def _guarded(cluster: Cluster, ledger: Ledger) -> Reading | None:
         f"Evidence: denied in {len(cases)} of {count(runs, 'try', 'tries')}, in {count(sessions(cases), 'session')}.",
     ]
     title = f"A hook denies {code(job)} here: ask instead of running it"
-    return Reading(0.75, wording.lesson("gotcha", title, f"before running {code(job)}", lines, [job.split()[0]], True))
+    return Reading(
+        0.75,
+        wording.lesson("gotcha", title, f"before running {code(job)}", lines, [job.split()[0]], "~/" in shown.line),
+    )
 
 
 def _refused(cluster: Cluster, ledger: Ledger) -> Reading | None:

@@ -98,8 +98,7 @@ def _pattern(chore: _Chore, found: Sequence[Remark], *, drafted: bool) -> Patter
     title = chore.title.format(_subject(chore, found) or chore.otherwise)
     lines = [
         f"Said: after the agent's edits, people had to ask: {'; '.join(quote(each.text, 140) for each in shown)}.",
-        f"Do: {title[0].lower()}{title[1:]}.",
-        f"Evidence: asked in {count(sessions(found), 'session')}.",
+        f"Evidence: asked in {count(len({each.origin for each in found}), 'session')}.",
     ]
     draft = wording.lesson("workflow", title, "before finishing a change", lines, [chore.name], False)
     return Pattern(

@@ -68,7 +68,7 @@ _NEGATION = lazy(
 _FILE = lazy(r"(?<![\w@~./-])[@~./\w-]*?([\w-]{3,})\.[a-z]{1,4}\b(?![/\w])")
 _MENTION = lazy(r'@"[^"]*"?')
 _LEAVE = lazy(r"(?i)without (?:my \w+|asking(?: me)?|permission|approval)|unless i (?:ask|say|tell)\w*(?: you| so)?")
-_ENGLISH = lazy(r"(?i)\b(?:the|a|to|you|we|it|is|and|for|this|that|in|on|with|can|do|of)\b")
+_ENGLISH = lazy(r"(?i)\b(?:the|a|to|you|we|it|is|and|for|this|that|in|on|with|can|do|of|use|where|when|not|are|be)\b")
 
 PROCESS = frozenset(
     terms(

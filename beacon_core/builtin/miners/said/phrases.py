@@ -10,7 +10,7 @@ from attrs import frozen
 from beacon_core.builtin.miners import wording
 from beacon_core.builtin.miners.said import language
 from beacon_core.builtin.miners.said.remarks import Remark, sessions, varied
-from beacon_core.builtin.miners.wording import quote
+from beacon_core.builtin.miners.wording import commonest, quote
 from beacon_core.model.memory import Lesson
 from beacon_core.model.pattern import Pattern
 from beacon_core.text.cleaning import count
@@ -155,10 +155,13 @@ def _draft(phrase: _Phrase) -> Lesson:
     urged = dict(_orders(phrase))
     lines = [
         f"Said: {'; '.join(quote(each.text, 150) for each in varied(list(urged), 3))}.",
-        "Do: take this as the usual way of working here, so that nobody has to repeat it.",
-        f"Evidence: said in {count(phrase.sessions, 'session')}.",
+        "Do: work this way by default. People keep having to ask for it.",
+        f"Evidence: said in {count(len({each.origin for each in phrase.remarks}), 'session')}.",
     ]
     order = _most_usual(list(urged.values()))
+    if not language.is_order(order) and not language.is_english(order):
+        # Its clauses cannot be told from its conditions.
+        order = wording.title(*commonest(language.imperative(each.text) for each in urged), order)
     return wording.lesson(
         "convention", order[0].upper() + order[1:], "when planning or finishing a task", lines, [], False
     )
@@ -170,6 +173,6 @@ def _most_usual(clauses: Sequence[str]) -> str:
 
     def usualness(clause: str) -> tuple[bool, float]:
         fits = len(clause) <= wording.TITLE and (language.is_order(clause) or not language.is_english(clause))
-        return fits, sum(spread[term] for term in words[clause]) / (len(words[clause]) + 2)
+        return fits, sum(spread[term] for term in words[clause]) / (len(words[clause]) + 4)
 
     return max(words, key=usualness)
