@@ -4,12 +4,14 @@ import fnmatch
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO, cast
 
+from beacon_core.errors import BeaconError
 from beacon_core.model.trace import Skipped, Source
+from beacon_core.text.decoding import encoding_of
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -21,13 +23,13 @@ ALWAYS_UNPACKED, MAX_RATIO, MAX_UNPACKED = 256 << 20, 500, 16 << 30
 def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
     """Each file at or below `location` whose name fits a glob pattern, alone or with `.gz` or `.zst`.
 
+    As in `Path.rglob`, a pattern may name the folders just above the file too: `chats/*.json`.
     A plain file wins over its compressed twin. If `location` is a file, it is taken whatever its name.
     """
     if location.is_file():
         yield Source.of(location)
         return
-    globs = (pattern + suffix for pattern in patterns for suffix in ("", ".gz", ".zst"))
-    fits = re.compile("|".join(map(fnmatch.translate, globs))).match
+    fits = _matcher(location, patterns)
     folders, seen = [str(location)], set()
     while folders:
         folder = folders.pop()
@@ -45,11 +47,34 @@ def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
             try:
                 if entry.is_dir():
                     folders.append(entry.path)
-                elif fits(name) and not (name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries):
+                elif fits(folder, name) and not (name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries):
                     source = Source.of(Path(entry.path))
                     yield source if entry.is_file() else Skipped(path=entry.path, reason="not a regular file")
             except OSError as error:
                 yield Skipped(path=entry.path, reason=f"cannot read it ({error.strerror}); check the file")
+
+
+def _matcher(location: Path, patterns: tuple[str, ...]) -> Callable[[str, str], bool]:
+    """A test of a file's folder and name."""
+    globs = [_relative(pattern) + suffix for pattern in patterns for suffix in ("", ".gz", ".zst")]
+    name_fits = re.compile("|".join(fnmatch.translate(glob.rpartition("/")[2]) for glob in globs)).match
+    if not any("/" in glob for glob in globs):
+        return lambda _, name: name_fits(name) is not None
+
+    def fits(folder: str, name: str) -> bool:
+        return bool(name_fits(name)) and any(map(PurePath(folder, name).relative_to(location).match, globs))
+
+    return fits
+
+
+def _relative(pattern: str) -> str:
+    pattern = pattern.removeprefix("**/")
+    if "/" in pattern and not {"", ".", "..", "**"}.isdisjoint(pattern.split("/")):
+        raise BeaconError(
+            f"find_sources cannot match `{pattern}`; it searches every folder below the location, "
+            "so give only the end of the path, such as `chats/*.json`"
+        )
+    return pattern
 
 
 @contextmanager
@@ -63,11 +88,9 @@ def open_source(path: Path) -> Iterator[BinaryIO]:
             pieces = _unzstd(stream) if magic == _ZSTD else _ungzip(stream)
             limit = min(max(path.stat().st_size * MAX_RATIO, ALWAYS_UNPACKED), MAX_UNPACKED)
             stream = io.BufferedReader(_Pieces(_at_most(pieces, limit)), _BUFFER)
-        start = cast(io.BufferedReader, stream).peek(3)[:3]
-        if start == b"\xef\xbb\xbf":
-            stream.read(3)
-        elif start.startswith((b"\xff\xfe", b"\xfe\xff")):
-            text = stack.enter_context(io.TextIOWrapper(stream, "utf-16", errors="replace", newline=""))
+        encoding = encoding_of(cast(io.BufferedReader, stream).peek(3))
+        if encoding != "utf-8":
+            text = stack.enter_context(io.TextIOWrapper(stream, encoding, errors="replace", newline=""))
             pieces = (piece.encode() for piece in iter(lambda: text.read(_BUFFER), ""))
             stream = io.BufferedReader(_Pieces(pieces), _BUFFER)
         yield stream

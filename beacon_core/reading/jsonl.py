@@ -1,33 +1,34 @@
 """Tolerant JSON reading, for normalizers."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import orjson
+from attrs import evolve
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.trace import Item, Skipped
 from beacon_core.reading.files import open_source
+from beacon_core.reading.salvage import LENIENT, salvage
+from beacon_core.reading.shapes import WRONG_SHAPE, misshapen
+from beacon_core.text.decoding import decode_text
 
 Record: TypeAlias = dict[str, Any]
 MAX_LINE = 32 << 20
 MAX_BAD_LINES = 100_000
-_LENIENT = json.JSONDecoder(strict=False)
-_PADDING = re.compile("[\\s\ufeff\0]*")
-# What code written for one shape of record raises on another.
-_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 
 def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Iterator[Item]:
     """Stream `convert(record)` for each JSON object in a file.
 
     A line that cannot be parsed, or on which `convert` raises, becomes a `Skipped` and the rest go on,
-    so `convert` may index into a record without checking its shape.
+    so `convert` may index into a record without checking its shape. A `Skipped` that `convert` yields
+    gets the number of the line.
     """
     number = last_good = 0
+    previous: Record = {}
     try:
         with open_source(path) as stream:
             while line := stream.readline(MAX_LINE + 1):
@@ -42,13 +43,15 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
                 except orjson.JSONDecodeError:
                     if number - last_good > MAX_BAD_LINES:
                         raise EOFError(f"{MAX_BAD_LINES:,} lines in a row are not JSON; check the file") from None
-                    values = _salvage(line, number)
+                    values = salvage(line, number, previous)
                 for value in values:
                     if isinstance(value, dict):
+                        previous = value
                         try:
-                            yield from convert(value)
-                        except _WRONG_SHAPE as error:
-                            yield _misshapen("record", error, number)
+                            for item in convert(value):
+                                yield _on_line(item, number) if type(item) is Skipped else item
+                        except WRONG_SHAPE as error:
+                            yield misshapen("record", error, number)
                     elif isinstance(value, Skipped):
                         yield value
                     else:
@@ -63,12 +66,12 @@ def guarded(
     """`convert(record)`, or a `Skipped` that names `what` if the record has an unexpected shape."""
     try:
         yield from convert(record)
-    except _WRONG_SHAPE as error:
-        yield _misshapen(what, error, line)
+    except WRONG_SHAPE as error:
+        yield misshapen(what, error, line)
 
 
-def _misshapen(what: str, error: Exception, line: int | None) -> Skipped:
-    return Skipped(line=line, reason=f"{what} has an unexpected shape ({type(error).__name__})")
+def _on_line(skipped: Skipped, number: int) -> Skipped:
+    return skipped if skipped.line or skipped.path else evolve(skipped, line=number)
 
 
 def parse_json(data: str | bytes) -> Any:
@@ -76,9 +79,9 @@ def parse_json(data: str | bytes) -> Any:
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
-        text = data if isinstance(data, str) else data.decode(errors="replace")
+        text = data if isinstance(data, str) else decode_text(data)
         try:
-            return _LENIENT.decode(text.lstrip("\ufeff"))
+            return LENIENT.decode(text.lstrip("\ufeff"))
         except RecursionError:
             raise ValueError("JSON is nested too deeply") from None
 
@@ -109,8 +112,11 @@ def json_text(value: object) -> str:
 def content_text(content: object) -> str:
     """The text of message content that is a string, or a list of strings and `{"text": ...}` blocks."""
     if isinstance(content, list):
-        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
-        return "\n".join(part for part in parts if part and isinstance(part, str))
+        texts = []
+        for part in content:
+            if (text := part.get("text") if isinstance(part, dict) else part) and isinstance(text, str):
+                texts.append(text)
+        return "\n".join(texts)
     if content is None or isinstance(content, str):
         return content or ""
     raise TypeError("content is neither text nor a list")
@@ -127,22 +133,3 @@ def _blocks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
 def _discard_rest(stream: BinaryIO, start: bytes) -> None:
     while start and not start.endswith(b"\n"):
         start = stream.readline(1 << 20)
-
-
-def _salvage(line: bytes, number: int) -> Iterator[Any]:
-    """Every value on a line that the strict parser refused, and a `Skipped` for what is left."""
-    text = line.decode(errors="replace")
-    position = 0
-    while (position := _PADDING.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        try:
-            value, position = _LENIENT.raw_decode(text, position)
-        except RecursionError:
-            yield Skipped(line=number, reason="JSON is nested too deeply")
-            return
-        except ValueError:
-            whole = line.endswith(b"\n")
-            yield Skipped(line=number, reason="not valid JSON" if whole else "the last line is cut off")
-            return
-        yield value
-        if not isinstance(value, dict):
-            return

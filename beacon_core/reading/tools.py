@@ -1,5 +1,6 @@
 """Tool calls as events, from a table of which argument holds what. For normalizers."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -12,11 +13,17 @@ from beacon_core.reading.jsonl import json_text
 Keys: TypeAlias = str | tuple[str, ...]
 """An argument's name, or several of which the first that is present counts."""
 
+_WINDOWS_SHELL = re.compile(r"(?:.*[/\\])?(?:(pwsh|powershell)|cmd)(?:\.exe)?", re.IGNORECASE)
+
 
 @frozen(kw_only=True)
 class ShellTool:
     command: Keys = "command"
     cwd: Keys = ()
+    shell: str = ""
+    """`powershell` or `cmd`, for a tool that always runs one of those."""
+    escalated: Keys = ()
+    """The argument by which a call asks for more than the harness's sandbox allows."""
 
 
 @frozen(kw_only=True)
@@ -42,6 +49,20 @@ class ReadTool:
 Tool: TypeAlias = ShellTool | EditTool | PatchTool | ReadTool
 
 
+def split_mcp_name(name: str) -> tuple[str, str]:
+    """The server and the tool in `mcp__server__tool`. Any other name is a tool with the server ""."""
+    if not name.startswith("mcp__"):
+        return "", name
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return server, tool
+
+
+def shell_name(program: str) -> str:
+    """`Event.shell` for a program's name or path: `powershell`, `cmd`, or "" for any other."""
+    found = _WINDOWS_SHELL.fullmatch(program)
+    return "" if not found else "powershell" if found[1] else "cmd"
+
+
 def call_events(tools: Mapping[str, Tool], name: str, arguments: Any, **fields: Any) -> Iterable[Event]:
     """The events of one call; `fields` are more `Event` fields, such as `timestamp`, `call_id` or `status`.
 
@@ -49,12 +70,16 @@ def call_events(tools: Mapping[str, Tool], name: str, arguments: Any, **fields: 
     """
 
     def argument(keys: Keys) -> Any:
-        names = (keys,) if isinstance(keys, str) else keys
-        return next((arguments[key] for key in names if arguments.get(key)), "") if isinstance(arguments, dict) else ""
+        if isinstance(arguments, dict):
+            for key in (keys,) if isinstance(keys, str) else keys:
+                if value := arguments.get(key):
+                    return value
+        return ""
 
     match tools.get(name):
-        case ShellTool(command=keys, cwd=cwd) if command := argument(keys):
-            return [Event(type="command", command=command, **{"cwd": argument(cwd)} | fields)]
+        case ShellTool(command=keys, cwd=cwd, shell=shell, escalated=escalated) if command := argument(keys):
+            defaults = {"cwd": argument(cwd), "shell": shell, "escalated": bool(argument(escalated))}
+            return [Event(type="command", command=command, **defaults | fields)]
         case EditTool(path=keys, old=old, new=new, operation=operation) if path := argument(keys):
             diff = fields.pop("diff", "") or replacement_diff(argument(old), argument(new))
             return [Event(type="file", path=path, operation=operation, diff=diff, **fields)]
