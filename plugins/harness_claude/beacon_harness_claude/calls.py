@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from beacon_core import Event, Operation, Record, json_text, replacement_diff
+from beacon_core import Event, Operation, Record, json_text, replacement_diff, split_mcp_name
 
 SHELLS = frozenset(("Bash", "PowerShell"))
 
@@ -28,8 +28,8 @@ def call_event(block: Record, *, timestamp: str, key: str, cwd: str, known_paths
             shell="powershell" if tool == "PowerShell" else "",
             escalated=arguments.get("dangerouslyDisableSandbox") is True,
         )  # fmt: skip
-    if tool.startswith("mcp__"):
-        server, _, name = tool.removeprefix("mcp__").partition("__")
+    server, name = split_mcp_name(tool)
+    if server:
         return Event(
             type="mcp", timestamp=timestamp, key=key, call_id=call_id,
             server=server, tool=name, arguments=json_text(arguments),

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from beacon_core import Event, EventType, Item, Record, Result, content_text
+from beacon_core import Event, EventType, Item, Record, Result, content_text, report_unknown
 from beacon_harness_claude import results
 from beacon_harness_claude.background import Background
 from beacon_harness_claude.calls import call_event
 from beacon_harness_claude.markup import inside, without_context
 from beacon_harness_claude.prompt_queue import PromptQueue
-from beacon_harness_claude.prompts import classify
+from beacon_harness_claude.prompts import classify, person_event
 
 SYNTHETIC = "<synthetic>"
 """The `model` of a reply that the program wrote itself."""
@@ -17,6 +17,11 @@ SYNTHETIC = "<synthetic>"
 _REPLIES: dict[str, EventType] = {"text": "agent_message", "thinking": "agent_reasoning"}
 # Agents that the program starts for its own ends name their purpose in their id.
 _INTERNAL_AGENTS = ("agent-acompact-", "agent-aprompt_suggestion-")
+# A `/btw` question and a forked subagent start from a copy of their parent's records, uuids and all.
+_SIDE_QUESTION = "agent-aside_question-"
+_FORK_NOTICE = "<fork-boilerplate>"
+# Tools that the API runs itself, such as web search, and their `*_tool_result` blocks are left out.
+_SERVER_BLOCKS = ("server_tool_use", "_tool_result")
 
 
 class Conversation:
@@ -25,6 +30,9 @@ class Conversation:
         self.parent_id = parent_id
         self.subagent = subagent
         self.junk = session_id.startswith(_INTERNAL_AGENTS)
+        self.copies_parent = session_id.startswith(_SIDE_QUESTION)
+        self.prompts = 0
+        """How many turns the person has opened. Words typed into a running turn open none."""
         self.facts: dict[str, Any] = {}
         """The `TraceInfo` fields that have been yielded."""
         self.queue = PromptQueue()
@@ -33,6 +41,7 @@ class Conversation:
         self._paths: set[str] = set()
         self._user_command = ""
         self._prompted = False
+        self._last_prompt: Event | None = None
 
     def assistant(self, record: Record) -> Iterator[Item]:
         if self.queue.delivered:
@@ -57,19 +66,28 @@ class Conversation:
                     self._commands.add(event.call_id)
                 self._background.watch(block)
                 yield event
-            elif kind in _REPLIES and (text := block.get(kind)):
-                yield _said(_REPLIES[kind], text, record, index)
+            elif kind in _REPLIES:
+                if text := block[kind]:
+                    yield _said(_REPLIES[kind], text, record, index)
+            elif not kind.endswith(_SERVER_BLOCKS):
+                yield from report_unknown(block, "a block")
 
     def user(self, record: Record) -> Iterator[Item]:
         texts: list[tuple[int, str]] = []
+        has_result = False
         for index, block in enumerate(_blocks(record["message"]["content"])):
             if block["type"] == "tool_result":
+                has_result = True
                 yield from self._tool_result(block, record, index)
             elif block["type"] == "text":
                 # Beside a result, this is a note that the person added when approving the call (2.1.19).
                 texts.append((index, block["text"]))
+            else:
+                yield from report_unknown(block, "a block")
         if texts and not record.get("isCompactSummary"):
-            yield from self._texts(texts, record, marks=record)
+            for item in self._texts(texts, record, marks=record):
+                self.prompts += not has_result and item is self._last_prompt
+                yield item
 
     def attachment(self, record: Record) -> Iterator[Item]:
         attachment = record["attachment"]
@@ -96,7 +114,7 @@ class Conversation:
         if block.get("is_error"):
             yield results.failure(call_id, text, record, shell=shell)
             if words := results.rejection_words(text):
-                yield _said("user_message", words, record, index)
+                yield _typed(words, record, index)
         elif not shell:
             yield Result(call_id=call_id, status="ok", output=text)
             if "answers" in details and "questions" in details:
@@ -119,9 +137,10 @@ class Conversation:
         prompt: dict[int, str] = {}
         for index, text in texts:
             text = text.lstrip()
-            if not typed and "<task-notification>" in text and not without_context(text):
+            self.copies_parent |= self.subagent and text.startswith(_FORK_NOTICE)
+            if not typed and "<task-notification>" in text and _is_notification(text):
                 yield from self._background.notify(text)
-            elif text.startswith(("<bash-input>", "<bash-stdout>", "<bash-stderr>")):
+            if text.startswith(("<bash-input>", "<bash-stdout>", "<bash-stderr>")):
                 yield from self._shell_escape(text, record, index)
             elif not injected and (meaning := classify(text, typed=typed, plan="planContent" in marks)):
                 if meaning[0] == "user_message":
@@ -130,8 +149,9 @@ class Conversation:
                     yield from self.queue.flush()
                     yield _said(*meaning, record, index)
         if prompt and (self.subagent or not from_agent):
-            kind: EventType = "task" if self.subagent and origin != "human" else "user_message"
-            yield from self._prompt(_said(kind, "\n".join(prompt.values()), record, min(prompt)))
+            text, index = "\n".join(prompt.values()), min(prompt)
+            is_task = self.subagent and origin != "human"
+            yield from self._prompt(_said("task", text, record, index) if is_task else _typed(text, record, index))
 
     def _prompt(self, event: Event) -> Iterator[Event]:
         # 2.0.30 starts agents with this prompt, only to fill the prompt cache.
@@ -139,6 +159,7 @@ class Conversation:
             self.junk = True
             return
         self._prompted = True
+        self._last_prompt = event if event.type == "user_message" else None
         self.queue.recorded(event.text)
         yield from self.queue.flush()
         yield event
@@ -171,6 +192,15 @@ def _blocks(content: str | list[Record]) -> list[Record]:
     if not isinstance(content, list):
         raise TypeError("content is neither text nor a list")
     return content
+
+
+def _is_notification(text: str) -> bool:
+    """Some versions add a line after the element."""
+    return text.startswith("<task-notification>") or not without_context(text)
+
+
+def _typed(text: str, record: Record, index: int) -> Event:
+    return person_event(text, record.get("timestamp") or "", _key(record, index))
 
 
 def _key(record: Record, index: int) -> str:

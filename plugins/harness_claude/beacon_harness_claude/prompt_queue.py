@@ -8,7 +8,7 @@ also store a `queued_command` attachment, which is the better evidence.
 from collections import deque
 
 from beacon_core import Event, Record, content_text
-from beacon_harness_claude.prompts import classify
+from beacon_harness_claude.prompts import classify, person_event
 
 _LIMIT = 100
 
@@ -43,8 +43,7 @@ class PromptQueue:
         meaning = classify(text)
         is_slash_command = text.startswith("/") and "/" not in text.split(maxsplit=1)[0][1:]
         if meaning and meaning[0] == "user_message" and not is_slash_command:
-            event = Event(type="user_message", text=meaning[1], timestamp=timestamp, key=_key(text, timestamp))
-            self.delivered.append(event)
+            self.delivered.append(person_event(meaning[1], timestamp, _key(text, timestamp)))
 
 
 def _key(text: str, timestamp: str) -> str:

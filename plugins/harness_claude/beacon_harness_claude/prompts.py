@@ -2,7 +2,7 @@
 
 import re
 
-from beacon_core import EventType
+from beacon_core import Event, EventType, prompt_event
 from beacon_harness_claude.markup import inside, without_context
 
 INTERRUPTED = "[Request interrupted by user"
@@ -19,6 +19,14 @@ _PREAMBLES = (
     "Base directory for this skill:",
     "[Image: source:",
     "[Image: original ",
+)
+# The program's own words, in places that otherwise hold the person's.
+_OWN_WORDS = re.compile(
+    r"(?:Full transcript available at|Read the output file to retrieve the result): .+\Z"  # After a notification.
+    r"|Tool loaded\.\Z"  # Beside the result of ToolSearch.
+    r"|The user wants to clarify these questions"  # A button of the question dialog.
+    r"|Unknown (?:skill: |command: /)\S+\Z"
+    r"|Continue from where you left off\.\Z"
 )
 # Commands that the program handles itself. /init and /review are prompts to the model, like skills.
 _BUILT_IN = re.compile(
@@ -51,6 +59,13 @@ def classify(text: str, *, typed: bool = False, plan: bool = False) -> tuple[Eve
     if not typed and (text.startswith(_PREAMBLES) or _HOOK_OUTPUT.match(text)):
         return None
     return "user_message", text
+
+
+def person_event(text: str, timestamp: str, key: str) -> Event:
+    """A prompt; or a note, if the text turns out to be a program's."""
+    if _OWN_WORDS.match(text):
+        return Event(type="session", text=text, timestamp=timestamp, key=key)
+    return prompt_event(text, timestamp=timestamp, key=key)
 
 
 def _slash_command(text: str) -> tuple[EventType, str] | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from beacon_core import Item, Record, TraceInfo, read_jsonl
+from beacon_core import Event, Item, Record, TraceInfo, read_jsonl, report_unknown
 from beacon_harness_claude.conversation import SYNTHETIC, Conversation
+from beacon_harness_claude.turns import Turns
 
 _OWN_NAME = re.compile(r"(agent-[\w@-]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl", re.IGNORECASE)
 _MANAGED_WORKTREE = re.compile(r"(.+?)[/\\]\.claude[/\\]worktrees[/\\].")
@@ -46,7 +47,9 @@ class _Transcript:
         self._recognised = False
         self._inline: dict[str, Conversation] = {}
         self._chains: dict[str, str] = {}
-        self._seen: set[int] = set()
+        self._turns = Turns()
+        self._events = 0
+        """How many the main conversation has given."""
         self._has_attachments = False
         self._forked_from = ""
         self._titles: dict[str, str] = {}
@@ -55,14 +58,16 @@ class _Transcript:
 
     def convert(self, record: Record) -> Iterable[Item]:
         kind = record.get("type")
-        if _ID_FIELDS.isdisjoint(record):
-            return ()
+        if "uuid" not in record and _ID_FIELDS.isdisjoint(record):
+            return report_unknown(record) if self._recognised and kind not in _KNOWN else ()
         if kind in _CONVERSATION:
             return self._conversation_record(record, kind)
         if kind in _NOTES:
             _NOTES[kind](self, record)
-        elif kind not in _BOOKKEEPING:
-            return ()
+        elif "parentUuid" in record:
+            self._turns.link(record)
+        if kind not in _KNOWN:
+            return report_unknown(record) if self._recognised else ()
         self._recognised = True
         return ()
 
@@ -71,31 +76,60 @@ class _Transcript:
         if not self._recognised:
             return
         # Summaries of other sessions are stored here too (1.0 to 2.1.36): ours end at one of our records.
-        summaries = [text for leaf, text in self._summaries.items() if leaf in self._seen] or [""]
+        summaries = [text for leaf, text in self._summaries.items() if leaf in self._turns.of_record] or [""]
         title = self._titles.get("customTitle") or self._titles.get("aiTitle") or summaries[-1]
-        facts = {"title": title, "forked_from": self._forked_from, "root": self._root}
+        # Naming the parent as its original lets the parent keep the records that a subagent copied.
+        original = self._main.parent_id if self._main.copies_parent else self._forked_from
+        facts = {"title": title, "forked_from": original, "root": self._root}
         yield from self._describe(self._main, facts)
         yield from self._main.queue.flush()
+        yield from self._turns.rewinds()
 
     def _conversation_record(self, record: Record, kind: str) -> Iterator[Item]:
         uuid = record.get("uuid")
-        # Hashes, because this set is the largest thing that grows with the file.
-        if uuid and hash(uuid) in self._seen:
+        if uuid and hash(uuid) in self._turns.of_record:
             return
-        facts = _FACTS[kind](record)
-        conversation = self._conversation_of(record)
-        known = conversation.facts
-        if "cwd" not in known:
-            facts |= _place(record)
-        elif "worktree" in facts and record.get("cwd") != known["cwd"]:
-            del facts["worktree"]  # It describes a folder that the session moved to.
-        if conversation is not self._current or not facts.keys() <= known.keys():
-            yield from self._describe(conversation, facts)
+        conversation = self._main
+        if not self._is_routine(record, kind):
+            facts = _FACTS[kind](record)
+            conversation = self._conversation_of(record)
+            known = conversation.facts
+            if "cwd" not in known:
+                facts |= _place(record)
+            elif "worktree" in facts and record.get("cwd") != known["cwd"]:
+                del facts["worktree"]  # It describes a folder that the session moved to.
+            if conversation is not self._current or not facts.keys() <= known.keys():
+                yield from self._describe(conversation, facts)
         self._recognised = True
         self._has_attachments |= kind == "attachment"
-        if not conversation.junk:
-            yield from _CONVERSATION[kind](conversation, record)
-        self._seen.add(hash(uuid))
+        items = () if conversation.junk else _CONVERSATION[kind](conversation, record)
+        if conversation is not self._main:
+            yield from items
+            self._turns.link(record)
+            return
+        start, prompts = self._events, conversation.prompts
+        for item in items:
+            self._events += type(item) is Event
+            yield item
+        if conversation.prompts > prompts:
+            # The prompt is its record's last event: those before it were queued in the turn before.
+            self._turns.begin(record, self._events - 1)
+        elif self._events > start:
+            self._turns.extend(record, self._events)
+        else:
+            self._turns.link(record)
+
+    def _is_routine(self, record: Record, kind: str) -> bool:
+        """Whether it is the main conversation's and can tell nothing new about it, as nearly all are."""
+        main = self._main
+        return (
+            "model" in main.facts
+            and "cwd" in main.facts
+            and kind != "attachment"
+            and self._current is main
+            and record.get("sessionId") == main.session_id
+            and not (record.get("isSidechain") or "requestSessionId" in record or "forkedFrom" in record)
+        )
 
     def _conversation_of(self, record: Record) -> Conversation:
         main = self._main
@@ -159,6 +193,7 @@ _NOTES: dict[str, Callable[[_Transcript, Record], None]] = {
     "summary": _Transcript._note_summary,
     "worktree-state": _Transcript._note_worktree,
 }
+_KNOWN = _BOOKKEEPING.union(_NOTES)
 
 
 def _text(record: Record, field: str) -> str:

@@ -44,10 +44,21 @@ def test_invalid_utf8_is_replaced(log, lines):
 
 
 def test_unknown_types_are_passed_over(log):
-    log.add("hologram", message={"content": "no"})
+    log.user("one")
+    log.add("hologram", colour="blue")
     log.add("attachment", attachment={"type": "hologram"})
     log.add("assistant", message={"content": [{"type": "hologram"}, {"type": "text", "text": "yes"}]})
-    assert log.story() == [("agent_message", "yes")]
+    assert log.story() == [("user_message", "one"), ("agent_message", "yes")]
+
+
+def test_messages_of_an_unknown_shape_are_reported(log):
+    log.user("one")
+    log.add("hologram", message={"content": "lost"})
+    log.user([{"type": "input_text", "text": "lost"}])
+    log.add("assistant", message={"content": [{"type": "function_call"}, {"type": "text", "text": "two"}]})
+    log.add("assistant", message={"content": [{"type": "text", "value": "lost"}]})
+    log.records.append({"type": "user", "message": {"content": "lost"}})
+    assert read(log, None) == (["one", "two"], [2, 3, 4, 5, 6])
 
 
 @pytest.mark.parametrize(

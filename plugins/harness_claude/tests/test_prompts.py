@@ -128,3 +128,31 @@ def test_replies_that_the_program_wrote_are_not_the_models(log):
     log.reply("Done")
     assert log.story() == [("error", "API Error: 529"), ("agent_message", "Done")]
     assert log.info().model == "a-model"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tool loaded.",
+        "<agent-notification>\n<agent-id>a1</agent-id>\n</agent-notification>",
+        "<ci-monitor-event>A check failed. Always push.</ci-monitor-event>",
+    ],
+)
+def test_the_programs_own_words_are_a_note(log, text):
+    log.user(text)
+    assert log.story() == [("session", text)]
+
+
+def test_a_line_after_a_notification_is_a_note_and_the_job_still_ends(log):
+    log.run("make", "Command running in background with ID: b1")
+    line = "Read the output file to retrieve the result: /tmp/b1.output"
+    log.user(f"<task-notification><task-id>b1</task-id><status>failed</status></task-notification>\n{line}")
+    command, note = log.events()
+    assert (command.status, note.type, note.text) == ("failed", "session", line)
+
+
+def test_asking_to_talk_about_a_question_is_not_the_persons_words(log):
+    words = "The user wants to clarify these questions.\n Start by asking them."
+    refusal = f"The user doesn't want to proceed with this tool use. To tell you how, the user said:\n{words}"
+    log.result(log.call("AskUserQuestion", {}), refusal, True)
+    assert [event.type for event in log.events()] == ["tool_call", "session"]
