@@ -15,7 +15,7 @@ class Calls:
     def __init__(self, thread: Thread, user_commands: Twins) -> None:
         self._thread = thread
         self.ledger = Ledger(thread)
-        self.scripts = CodeMode(self.ledger)
+        self.scripts = CodeMode(self.ledger, thread)
         self._user_commands = user_commands
         self._polls: dict[str, str] = {}
 
@@ -31,7 +31,7 @@ class Calls:
             self.scripts.wait(call_id, str(arguments["cell_id"]))
             return []
         if name in tools.SHELL_TOOLS and ("cmd" in arguments or "command" in arguments):
-            events = tools.shell_events(arguments)
+            events = tools.shell_events(arguments, self._thread.shell)
         elif name == "apply_patch":
             events = tools.edit_events(arguments.get("input") or text)
         else:
@@ -49,7 +49,8 @@ class Calls:
             yield from self.ledger.open(call_id, [Event(type="tool_call", tool=name, arguments=text)])[1]
 
     def local_shell_call(self, call: Record) -> list[Event]:
-        return self.ledger.open(call.get("call_id") or call["id"], tools.shell_events(call["action"]))[1]
+        events = tools.shell_events(call["action"], self._thread.shell)
+        return self.ledger.open(call.get("call_id") or call["id"], events)[1]
 
     def web_search(self, call: Record) -> list[Event]:
         status = outcomes.reported_status(call)
@@ -86,7 +87,8 @@ class Calls:
             yield from self._reported(call, outcome)
         elif not by_user or self._user_commands.is_new("report", command):
             cwd = tools.local_path(report.get("cwd"))
-            event = Event(type="command", command=command, cwd=cwd, by_user=by_user, timestamp=timestamp(started))
+            shell, moment = tools.shell_of(report["command"], self._thread.shell), timestamp(started)
+            event = Event(type="command", command=command, cwd=cwd, shell=shell, by_user=by_user, timestamp=moment)
             yield outcome.onto(event)
 
     def patch_report(self, report: Record) -> Iterator[Item]:

@@ -14,6 +14,7 @@ from beacon_core import Event, Item, Record, content_text, timestamp
 from beacon_harness_codex.javascript import ToolUse, scan
 from beacon_harness_codex.ledger import Call, Ledger, remember
 from beacon_harness_codex.outcomes import Outcome, exited, json_object, refusal
+from beacon_harness_codex.thread import Thread
 from beacon_harness_codex.tools import SHELL_TOOLS, edit_events, shell_events
 
 _HEADER = re.compile(r"Script (completed|failed|terminated|running with cell ID (\S+))\n(?:.*\n)?Output:\n?")
@@ -47,9 +48,10 @@ class _Script:
 
 
 class CodeMode:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, thread: Thread) -> None:
         self.commands_are_reported = False
         self._ledger = ledger
+        self._thread = thread
         self._scripts: dict[str, _Script] = {}
         self._cells: dict[str, _Script] = {}
         self._unreported: deque[_Step] = deque(maxlen=128)
@@ -132,7 +134,7 @@ class CodeMode:
             self._ledger.typed(step.process, arguments.get("chars"))
             return step
         if use.tool in SHELL_TOOLS and ("cmd" in arguments or "command" in arguments):
-            events = shell_events(arguments)
+            events = shell_events(arguments, self._thread.shell)
         elif use.tool == "apply_patch" and isinstance(use.arguments, str):
             events = edit_events(use.arguments)
         else:

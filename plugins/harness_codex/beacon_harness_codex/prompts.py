@@ -40,6 +40,11 @@ def typed_block(text: str) -> str:
     return "" if _IMAGE_MARK.fullmatch(text) else typed_text(text)
 
 
+def is_plan(text: str) -> bool:
+    """Accepting a plan in the desktop app sends the agent's own words back under this heading."""
+    return text.startswith("PLEASE IMPLEMENT THIS PLAN:\n")
+
+
 def slash_command(text: str) -> str:
     """The command that Codex expanded to this prompt (0.118), or ""."""
     return "/init" if text.startswith(_INIT) else ""

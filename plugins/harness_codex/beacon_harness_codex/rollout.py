@@ -1,10 +1,11 @@
 """Streams one rollout. Each record is read by its own shape, since a resume can change the format."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from beacon_core import Event, Item, Record, Skipped, content_text, read_jsonl
+from beacon_core import Event, Item, Record, Skipped, read_jsonl, report_unknown
 from beacon_harness_codex.calls import Calls
 from beacon_harness_codex.conversation import MODEL_VIEW, Conversation
 from beacon_harness_codex.thread import Thread
@@ -14,6 +15,12 @@ _BARE_METADATA = frozenset(("id", "timestamp", "instructions", "git", "cwd", "mo
 _MODEL_ACTIONS = frozenset(
     ("reasoning", "function_call", "custom_tool_call", "local_shell_call", "web_search_call", "agent_message")
 )
+# Passed over: they repeat other records, or serve the model alone.
+_REPEATS = (
+    "token_count", "web_search_end", "view_image_tool_call", "dynamic_tool_call_request", "raw_response_item",
+    "agent_reasoning_raw_content", "agent_message_delta", "tool_search_call", "image_generation_call",
+    "additional_tools", "CollabAgentToolCall", "DynamicToolCall", "HookPrompt",
+)  # fmt: skip
 
 
 class Rollout:
@@ -53,11 +60,11 @@ class Rollout:
             "turn_aborted": self._turn_aborted,
             "entered_review_mode": talk.begin_review,
             "exited_review_mode": talk.end_review,
-            "thread_rolled_back": lambda _: [Event(type="session", text="Earlier turns were rolled back")],
+            "thread_rolled_back": self._rolled_back,
             "error": lambda event: self._after_pending([Event(type="error", text=event["message"])]),
         }
         self._items: dict[object, _Handler] = {
-            "UserMessage": lambda item: talk.prompt("item", content_text(item["content"])),
+            "UserMessage": talk.prompt_item,
             "AgentMessage": lambda item: self._reply("item", item["content"]),
             "Plan": lambda item: self._reply("item", [item["text"]]),
             "Reasoning": lambda item: self._after_pending(talk.reasoning.say("item", item["summary_text"])),
@@ -66,23 +73,26 @@ class Rollout:
             "EnteredReviewMode": talk.begin_review,
             "ExitedReviewMode": talk.end_review,
         }
+        for handlers in (self._response_items, self._events, self._items):
+            handlers.update(dict.fromkeys(_REPEATS, lambda _: ()))
 
     def read(self) -> Iterator[Item]:
-        for item in read_jsonl(self._path, self._convert):
-            if not self._thread.id and isinstance(item, Skipped):
-                self._thread.lost_start = True
-            yield self._stamped(item)
-        yield from map(self._stamped, self._after_pending(self._calls.ledger.close()))
-
-    def _stamped(self, item: Item) -> Item:
-        return self._thread.stamp(item) if isinstance(item, Event) and not item.key else item
+        thread, turns = self._thread, self._talk.turns
+        for item in chain(read_jsonl(self._path, self._convert), self._after_pending(self._calls.ledger.close())):
+            if isinstance(item, Event):
+                turns.events += 1
+                yield item if item.key else thread.stamp(item)
+                continue
+            if not thread.id and isinstance(item, Skipped):
+                thread.lost_start = True
+            yield item
 
     def _convert(self, record: Record) -> Iterable[Item]:
         kind, thread = record.get("type"), self._thread
         if "payload" not in record:
             return self._bare(record)
         if (handler := self._records.get(kind)) is None:
-            return ()
+            return report_unknown(record) if thread.id else ()
         if (ordinal := record.get("ordinal")) is not None:
             self._calls.scripts.commands_are_reported = True
             if thread.first_ordinal and ordinal < thread.first_ordinal:
@@ -92,6 +102,8 @@ class Rollout:
         payload = record["payload"]
         if not isinstance(payload, dict):
             raise TypeError("a payload must be an object")
+        if thread.id and payload.get("type") == "token_count":  # A quarter of all records.
+            return ()
         if thread.in_copied_turn and kind != "turn_context" and payload.get("type") != "task_started":
             return ()
         if thread.id or kind == "session_meta":
@@ -114,21 +126,21 @@ class Rollout:
 
     def _response_item(self, item: Record) -> Iterable[Item]:
         if (handler := self._response_items.get(kind := item.get("type"))) is None:
-            return ()
+            return report_unknown(item)
         if kind in _MODEL_ACTIONS:
             return self._act(handler, item)
         return handler(item)
 
     def _event(self, event: Record) -> Iterable[Item]:
         handler = self._events.get(event.get("type"))
-        return handler(event) if handler else ()
+        return handler(event) if handler else report_unknown(event)
 
     def _item(self, event: Record) -> Iterable[Item]:
         item = event["item"]
         if item["type"] == "CommandExecution":
             return self._calls.command_report(item, event.get("started_at_ms"))
         handler = self._items.get(item["type"])
-        return handler(item) if handler else ()
+        return handler(item) if handler else report_unknown(item)
 
     def _act(self, handler: _Handler, item: Record) -> Iterator[Item]:
         yield from self._after_pending(())
@@ -146,6 +158,8 @@ class Rollout:
         if message["role"] == "assistant":
             content = message["content"]
             return self._reply(MODEL_VIEW, content if isinstance(content, list) else [content])
+        if message["role"] not in ("developer", "system"):
+            raise ValueError("its role is unknown")
         return ()
 
     def _reply(self, view: str, blocks: list[object]) -> Iterator[Item]:
@@ -160,6 +174,11 @@ class Rollout:
     def _turn_context(self, context: Record) -> Iterable[Item]:
         self._thread.enter_turn(context.get("turn_id"))
         return () if self._thread.in_copied_turn else self._thread.context(context)
+
+    def _rolled_back(self, event: Record) -> Iterator[Item]:
+        yield from self._after_pending(())
+        yield from self._talk.turns.roll_back(event["num_turns"])
+        yield Event(type="session", text="Earlier turns were rolled back")
 
     def _turn_aborted(self, event: Record) -> Iterator[Item]:
         yield from self._after_pending(self._calls.ledger.interrupt())

@@ -10,6 +10,7 @@ from attrs import evolve
 from beacon_core import Event, Record, TraceInfo
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
 _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 
@@ -19,6 +20,8 @@ class Thread:
         self.moment = ""
         """The time of the record being read."""
         self.is_subagent = False
+        self.shell = ""
+        """`Event.shell` for a command that names none."""
         self.first_ordinal = 0
         """Records below this ordinal are a subagent's copy of its parent."""
         self.in_copied_turn = False
@@ -43,6 +46,8 @@ class Thread:
             yield self._lineage(meta)
         else:
             yield TraceInfo(session_id=self.id, forked_from=named)
+        if not self._has_events and _WINDOWS_PATH.match(str(meta.get("cwd"))):
+            self.shell = "powershell"  # The default there, until the environment context names the shell.
         git = meta.get("git")
         git = git if isinstance(git, dict) else {}
         yield TraceInfo(

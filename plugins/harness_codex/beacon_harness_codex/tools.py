@@ -4,13 +4,13 @@ import re
 import shlex
 from urllib.parse import unquote
 
-from beacon_core import Event, Operation, Record, json_text, patch_events
+from beacon_core import Event, Operation, Record, json_text, patch_events, shell_name, split_mcp_name
 
 SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "local_shell", "container.exec"))
 
 _POSIX_SHELL = re.compile(r"(?:.*[/\\])?(?:ba|z|da|k|fi)?sh(?:\.exe)?")
-_WINDOWS_SHELL = re.compile(r"(?:.*[/\\])?(?:pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
 _SHELL_PATCH = re.compile(r"\s*(?:cd (\S+) && )?apply_?patch\s[^\n]*\n?\*\*\* Begin Patch")
+_ESCALATIONS = ("require_escalated", "with_additional_permissions")
 _OLD_ESCALATION = "with_escalated_permissions"
 _OPERATIONS: dict[str, Operation] = {"add": "create", "update": "modify", "delete": "delete"}
 
@@ -21,10 +21,15 @@ def command_line(command: str | list[str]) -> str:
         return command
     if len(command) > 2 and (
         (command[-2] in ("-lc", "-c") and _POSIX_SHELL.fullmatch(command[0]))
-        or (command[-2].lower() in ("-command", "-c", "/c") and _WINDOWS_SHELL.fullmatch(command[0]))
+        or (command[-2].lower() in ("-command", "-c", "/c") and shell_name(command[0]))
     ):
         return command[-1]
     return shlex.join(command)
+
+
+def shell_of(command: str | list[str], usual: str) -> str:
+    """An argument vector names its shell, or needs none. A line of text goes to the usual one."""
+    return usual if isinstance(command, str) else shell_name(command[0]) if command else ""
 
 
 def local_path(location: str | None) -> str:
@@ -37,7 +42,7 @@ def local_path(location: str | None) -> str:
     return path[1:] if path[2:3] == ":" else path
 
 
-def shell_events(arguments: Record) -> list[Event]:
+def shell_events(arguments: Record, usual_shell: str) -> list[Event]:
     """A command; or edits, since Codex applies `apply_patch` itself when a shell tool is given one."""
     command = arguments["cmd"] if "cmd" in arguments else arguments["command"]
     cwd = arguments.get("workdir") or arguments.get("working_directory") or ""
@@ -47,8 +52,10 @@ def shell_events(arguments: Record) -> list[Event]:
     if patch := _SHELL_PATCH.match(line):
         folder = (patch[1] or "").strip("'\"")
         return edit_events(line, folder if folder.startswith("/") else "/".join(filter(None, (cwd, folder))))
-    escalated = arguments.get("sandbox_permissions") == "require_escalated" or arguments.get(_OLD_ESCALATION) is True
-    return [Event(type="command", command=line, cwd=cwd, escalated=escalated)]
+    escalated = arguments.get("sandbox_permissions") in _ESCALATIONS or arguments.get(_OLD_ESCALATION) is True
+    chosen = arguments.get("shell")
+    shell = shell_of(command, shell_name(chosen) if chosen and isinstance(chosen, str) else usual_shell)
+    return [Event(type="command", command=line, cwd=cwd, shell=shell, escalated=escalated)]
 
 
 def edit_events(patch: str, cwd: str = "") -> list[Event]:
@@ -78,7 +85,7 @@ def other_event(name: str, namespace: str, arguments: str, path: object) -> Even
     """An MCP tool has the namespace `mcp__server` (0.140), or else its server in its name."""
     if namespace.startswith("mcp__"):
         return Event(type="mcp", server=namespace[5:].rstrip("_"), tool=name, arguments=arguments)
-    server, separator, tool = name.removeprefix("mcp__").partition("__")
-    if separator:
+    if "__" in name:  # The oldest versions write no prefix.
+        server, tool = split_mcp_name(name if name.startswith("mcp__") else f"mcp__{name}")
         return Event(type="mcp", server=server, tool=tool, arguments=arguments)
     return Event(type="tool_call", tool=name, arguments=arguments, path=path if isinstance(path, str) else "")

@@ -165,3 +165,30 @@ def test_an_mcp_call_takes_its_status_from_its_end_event(codex, result, status):
 def test_a_command_keeps_whether_it_left_the_sandbox(codex, more, escalated):
     (event,) = codex.read(codex.call("exec_command", cmd="make", **more), codex.output(JSON_OUTPUT))
     assert event.escalated is escalated
+
+
+@pytest.mark.parametrize(
+    ("context", "arguments", "shell"),
+    [
+        ("", {"cmd": "ls"}, "powershell"),
+        ("<shell>bash</shell>", {"cmd": "ls"}, ""),
+        ("<shell>cmd</shell>", {"cmd": "ls"}, "cmd"),
+        ("", {"cmd": "ls", "shell": "bash"}, ""),
+        ("", {"command": ["cmd.exe", "/c", "ls"]}, "cmd"),
+        ("", {"command": ["bash", "-lc", "ls"]}, ""),
+    ],
+)
+def test_on_windows_a_command_is_powershell_unless_another_shell_is_named(codex, context, arguments, shell):
+    codex.write(
+        codex.record("session_meta", id="thread", cwd="C:\\shop"),
+        codex.message("user", f"<environment_context>{context}</environment_context>"),
+        codex.call("exec_command", **arguments),
+    )
+    assert [(each.command, each.shell) for each in codex.history().events["thread"]] == [("ls", shell)]
+
+
+def test_scripts_and_reports_give_the_shell_and_escalation(codex):
+    script = 'await tools.exec_command({cmd: "a", shell: "pwsh", sandbox_permissions: "with_additional_permissions"})'
+    report = codex.item("CommandExecution", command=["pwsh.exe", "-Command", "b"], exit_code=0)
+    events = codex.read(codex.custom("exec", script), codex.printed(), report)
+    assert [(each.shell, each.escalated) for each in events] == [("powershell", True), ("powershell", False)]

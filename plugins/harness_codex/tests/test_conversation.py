@@ -85,3 +85,25 @@ def test_an_encrypted_task_is_named_and_not_stored(codex):
     content = [{"text": "Message Type: NEW_TASK\nPayload:\n"}, {"encrypted_content": "Ab_-" * 30}]
     events = codex.read(codex.response("agent_message", recipient="/lead/review", content=content))
     assert said(events) == [("task", "Encrypted task for /lead/review")]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [("Never stop. [ACME_TMUX_INJECT]", "session"), ("PLEASE IMPLEMENT THIS PLAN:\n# Cart", "task")]
+)
+def test_what_an_orchestrator_or_a_button_sent_is_no_prompt(codex, text, kind):
+    assert [(each.type, each.text) for each in codex.read(*codex.prompt(text))] == [(kind, text)]
+
+
+def test_messages_of_an_unknown_shape_are_reported(codex):
+    codex.write(
+        codex.meta(),
+        codex.record("turn_item", role="user"),
+        codex.event("user_input", text="lost"),
+        codex.item("AssistantMessage"),
+        codex.response("shell_call"),
+        codex.message("human", "lost"),
+        codex.response("message", role="user", content=[{"type": "input_text", "value": "lost"}]),
+        codex.item("AgentMessage", content=[{"type": "Text", "value": "lost"}]),
+        codex.response("message", role="user", content=[{"type": "input_image", "image_url": "a.png"}]),
+    )
+    assert [each.line for each in codex.history().skipped] == [2, 3, 4, 5, 6, 7, 8]
