@@ -40,12 +40,12 @@ _NOTE = re.compile(r"\n{0,2}<((?:bash|shell)_metadata)>\n([^<]*)</\1>\s*\Z")
 _EXIT_BLOCK = re.compile(r"Exited with code -?\d+")
 
 
-def tool_events(part: Record, moment: str, *, by_user: bool) -> Iterator[Event]:
+def tool_events(part: Record, moment: str, key: str, *, by_user: bool) -> Iterator[Event]:
     name, state = part.get("tool") or part["name"], part["state"]
     shell = isinstance(_TOOLS.get(name), ShellTool)
     metadata = state.get("metadata") or {}
     status, output = _outcome(state, metadata, shell)
-    fields: dict[str, Any] = {"timestamp": moment, "status": status, "output": output}
+    fields: dict[str, Any] = {"timestamp": moment, "key": key, "status": status, "output": output}
     if shell:
         fields |= {"exit_code": metadata.get("exit"), "by_user": by_user}
     server, _, tool = name.partition("_")
@@ -57,7 +57,16 @@ def tool_events(part: Record, moment: str, *, by_user: bool) -> Iterator[Event]:
         tools = _OVERWRITE if name == "write" and existed else _TOOLS
         yield from call_events(tools, name, state.get("input"), **fields)
     if status == "denied" and (feedback := output.partition(_FEEDBACK)[2]):
-        yield Event(type="user_message", text=feedback, timestamp=moment)
+        yield Event(type="user_message", text=feedback, timestamp=moment, key=key)
+
+
+def user_command(message: Record, moment: str, key: str) -> Event:
+    """The person's `!command`, which in 2.x is a message of its own."""
+    code = message.get("exit")
+    return Event(
+        type="command", command=message["command"], by_user=True, timestamp=moment, key=key,
+        status=exit_status(code), exit_code=code, output=(message.get("output") or {}).get("output") or "",
+    )  # fmt: skip
 
 
 def _outcome(state: Record, metadata: Record, shell: bool) -> tuple[Status, str]:

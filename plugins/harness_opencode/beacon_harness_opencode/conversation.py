@@ -14,15 +14,23 @@ from beacon_core import (
     TraceInfo,
     content_text,
     guarded,
+    prompt_event,
+    report_unknown,
     timestamp,
 )
-from beacon_harness_opencode.calls import tool_events
+from beacon_harness_opencode.calls import tool_events, user_command
+from beacon_harness_opencode.revert import Revert
 
 # `opencode run` quotes an argument that has a space, and escapes only its quotes. 1.1.65 adds a newline.
 _RUN_ARGUMENT = re.compile(r'"((?:[^"]|(?<=\\)")*)"\n?')
 _USER_SHELL = "The following tool was executed by the user"
 # A skill run as a command is stored as user text, without the synthetic flag.
 _SKILL_BODY = re.compile(r"^Base directory for this skill: .+\nRelative paths in this skill", re.MULTILINE)
+# Plugins put a banner of instructions, such as `[search-mode]`, and a rule above the typed words.
+_MODE_BANNER = re.compile(r"[\[<][a-z-]{1,30}-mode[\]>]\n.*?\n\n---\n\n", re.DOTALL)
+_BOOKKEEPING = frozenset(("step-start", "step-finish", "patch", "snapshot", "file", "agent", "subtask", "retry"))
+_KEY_TEXT = 200
+_FOR_THE_MODEL_V2 = frozenset(("synthetic", "system", "skill"))
 _REPLIES: dict[str, EventType] = {"text": "agent_message", "reasoning": "agent_reasoning"}
 _FACTS = ("directory", "worktree", "version", "title", "parentID", "forkSessionID")
 _COMPACTED = "The conversation was compacted"
@@ -55,17 +63,27 @@ class Conversation:
             priority=priority,
         )
         self._by_user = False
+        self._revert = Revert(session.get("revert"))
+        self._first_moment = self._moment = ""
+        # Subagents that start together may say the same at the same time, and are never copies.
+        self._may_be_copied = not self.info.parent_id or bool(self.info.forked_from)
 
     def opening(self) -> Iterator[Item]:
         yield self.info
         for key in self._garbled:
             yield Skipped(reason=f"the {key} of session {self.info.session_id} is not text")
 
-    def message(self, message: Record, parts: list[Record]) -> Iterator[Item]:
+    def message(self, message_id: object, message: Record, parts: list[Record]) -> Iterator[Item]:
         """A message of any version before 2."""
-        if not isinstance(parts, list) or not isinstance(message["role"], str):
-            raise TypeError("not a message")
-        moment = _time(message)
+        return self._revert.marked(message_id, self._message(message, parts))
+
+    def message_v2(self, message_id: str, kind: str, message: Record) -> Iterator[Item]:
+        return self._revert.marked(message_id, self._message_v2(kind, message))
+
+    def _message(self, message: Record, parts: list[Record]) -> Iterator[Item]:
+        if not isinstance(parts, list):
+            raise TypeError("its parts are not a list")
+        moment = self._enter(message)
         if message["role"] == "user":
             self._by_user = False
             yield from self._prompt(parts, moment)
@@ -73,16 +91,35 @@ class Conversation:
             # The summary that follows a compaction repeats the conversation, and is no reply.
             yield from self._reply(message, [] if message.get("summary") is True else parts, moment)
             yield from self._model(message.get("modelID"))
+        else:
+            raise ValueError("its role is unknown")
 
-    def message_v2(self, kind: str, message: Record) -> Iterator[Item]:
-        moment = _time(message)
+    def _message_v2(self, kind: str, message: Record) -> Iterator[Item]:
+        moment = self._enter(message)
         if kind == "user":
             yield self._said(_typed(message["text"]), moment)
         elif kind == "assistant":
             yield from self._reply(message, message["content"], moment)
             yield from self._model((message.get("model") or {}).get("id"))
         elif kind == "compaction":
-            yield Event(type="session", text=_COMPACTED, timestamp=moment)
+            yield self._event("session", _COMPACTED, moment)
+        elif kind == "shell":
+            yield user_command(message, moment, self._key(message["command"]))
+        elif kind not in _FOR_THE_MODEL_V2:
+            yield from report_unknown(message | {"type": kind}, f"a message of session {self.info.session_id}")
+
+    def _enter(self, message: Record) -> str:
+        self._moment = _time(message)
+        self._first_moment = self._first_moment or self._moment
+        return self._moment
+
+    def _key(self, content: str) -> str:
+        """A fork's copies get new ids in every store, but keep their times to the millisecond."""
+        known = self._moment and self._may_be_copied
+        return f"{self._first_moment}:{self._moment}:{content[:_KEY_TEXT]}" if known else ""
+
+    def _event(self, kind: EventType, text: str, moment: str) -> Event:
+        return Event(type=kind, text=text, timestamp=moment, key=self._key(text))
 
     def _prompt(self, parts: list[Record], moment: str) -> Iterator[Item]:
         texts: list[str] = []
@@ -90,13 +127,15 @@ class Conversation:
         def convert(part: Record) -> Iterator[Item]:
             kind = _kind(part)
             if kind == "compaction":
-                yield Event(type="session", text=_COMPACTED, timestamp=moment)
+                yield self._event("session", _COMPACTED, moment)
             elif kind == "text" and part.get("synthetic"):
                 self._by_user = self._by_user or part["text"].startswith(_USER_SHELL)
             elif kind == "text" and (part.get("ignored") or _SKILL_BODY.search(part["text"])):
-                yield Event(type="session", text=part["text"], timestamp=moment)
+                yield self._event("session", part["text"], moment)
             elif kind == "text":
                 texts.append(_typed(part["text"]))
+            else:
+                yield from self._unknown(part)
 
         for part in parts:
             yield from guarded(convert, part, what=f"a part of session {self.info.session_id}")
@@ -104,7 +143,11 @@ class Conversation:
             yield self._said("\n".join(texts), moment)
 
     def _said(self, text: str, moment: str) -> Event:
-        return Event(type="task" if self.info.parent_id else "user_message", text=text, timestamp=moment)
+        if self.info.parent_id:
+            return self._event("task", text, moment)
+        if banner := _MODE_BANNER.match(text):
+            text = text[banner.end() :]
+        return prompt_event(text, timestamp=moment, key=self._key(text))
 
     def _reply(self, message: Record, parts: list[Record], moment: str) -> Iterator[Item]:
         for part in parts:
@@ -113,17 +156,23 @@ class Conversation:
         if error := message.get("error"):
             name = error.get("name") or error.get("type") or "error"
             if name in ("MessageAbortedError", "aborted"):
-                yield Event(type="interruption", timestamp=moment)
+                yield self._event("interruption", "", moment)
             else:
-                yield Event(type="error", text=(error.get("data") or error).get("message") or name, timestamp=moment)
+                yield self._event("error", (error.get("data") or error).get("message") or name, moment)
 
     def _part(self, moment: str, part: Record) -> Iterator[Item]:
         kind = _kind(part)
         if kind == "tool":
             moment = _time(part["state"]) or _time(part) or moment
-            yield from tool_events(part, moment, by_user=self._by_user)
-        elif kind in _REPLIES and not part.get("synthetic"):
-            yield Event(type=_REPLIES[kind], text=content_text(part["text"]), timestamp=_time(part) or moment)
+            key = self._key(str(part.get("callID") or part.get("id")))
+            yield from tool_events(part, moment, key, by_user=self._by_user)
+        elif kind not in _REPLIES:
+            yield from self._unknown(part)
+        elif not part.get("synthetic"):
+            yield self._event(_REPLIES[kind], content_text(part["text"]), _time(part) or moment)
+
+    def _unknown(self, part: Record) -> list[Skipped]:
+        return [] if part["type"] in _BOOKKEEPING else report_unknown(part, f"a part of session {self.info.session_id}")
 
     def _model(self, model: str | None) -> Iterator[TraceInfo]:
         if model:

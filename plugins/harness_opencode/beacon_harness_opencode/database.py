@@ -21,6 +21,7 @@ _COLUMNS = {
     "parent_id": "parentID",
     "fork_session_id": "forkSessionID",
     "project_id": "projectID",
+    "revert": "revert",
     "title": "title",
     "version": "version",
     "time_created": "created",
@@ -76,7 +77,7 @@ def read_session(path: Path, part: str) -> Iterator[Item]:
     def convert(row: tuple[str, str | None, str]) -> Iterator[Item]:
         message_id, kind, data = row
         if kind is not None:
-            yield from conversation.message_v2(kind, parse_json(data))
+            yield from conversation.message_v2(message_id, kind, parse_json(data))
             return
         parsed = []
         for part_id, text in parts.pop(message_id, ()):
@@ -84,7 +85,7 @@ def read_session(path: Path, part: str) -> Iterator[Item]:
                 parsed.append(parse_json(text))
             except (ValueError, AttributeError):
                 yield Skipped(reason=f"part {part_id} is not valid JSON")
-        yield from conversation.message(parse_json(data), parsed)
+        yield from conversation.message(message_id, parse_json(data), parsed)
 
     yield from conversation.opening()
     for row in messages:

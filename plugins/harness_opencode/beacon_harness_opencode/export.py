@@ -15,7 +15,7 @@ def read_export(path: Path) -> Iterator[Item]:
             return
 
     def convert(message: Record) -> Iterator[Item]:
-        return conversation.message(message["info"], message["parts"])
+        return conversation.message(message["info"].get("id"), message["info"], message["parts"])
 
     yield from conversation.opening()
     for number, message in enumerate(messages, 1):

@@ -52,7 +52,7 @@ def read_session(root: Path, path: Path) -> Iterator[Item]:
 
     def convert(pair: tuple[str, Record]) -> Iterator[Item]:
         parts = (_load(Path(each), problems) for each in _files(root / "part" / pair[0]))
-        return conversation.message(pair[1], [each for each in parts if each is not None])
+        return conversation.message(*pair, [each for each in parts if each is not None])
 
     loaded = ((_id(each.name), _load(Path(each), problems)) for each in _files(root / "message" / _id(path.name)))
     # The time inside an id wraps around about every two years, so names alone do not give the order.
