@@ -11,7 +11,7 @@ from beacon_harness_gemini.shell import command_outcome
 
 _SHELL = "run_shell_command"
 _TOOLS: dict[str, Tool] = {
-    _SHELL: ShellTool(cwd=("dir_path", "directory")),
+    _SHELL: ShellTool(cwd=("dir_path", "directory"), escalated="additional_permissions"),
     "replace": EditTool(path="file_path", old="old_string", new="new_string"),
     "write_file": EditTool(path="file_path", new="content"),
     "read_file": ReadTool(path=("file_path", "absolute_path")),
@@ -25,10 +25,13 @@ _WRAPPED = re.compile(r"\s*<untrusted_context>\n?(.*?)\n?</untrusted_context>\s*
 _MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
 
 
-def tool_events(timestamp: str, call: Record) -> Iterable[Event]:
+def tool_events(call: Record, timestamp: str, key: str, shell: str) -> Iterable[Event]:
     name, arguments = call["name"], call.get("args")
     status, output = _outcome(call)
-    fields: dict[str, Any] = {"timestamp": call.get("timestamp") or timestamp, "status": status, "output": output}
+    timestamp = call.get("timestamp") or timestamp
+    fields: dict[str, Any] = {"timestamp": timestamp, "key": key, "status": status, "output": output}
+    if name == _SHELL:
+        fields["shell"] = shell
     if name == _SHELL and status == "ok":
         fields["status"], fields["exit_code"], fields["output"] = command_outcome(output)
     elif label := _MCP_LABEL.fullmatch(call.get("displayName") or ""):
@@ -43,11 +46,16 @@ def tool_events(timestamp: str, call: Record) -> Iterable[Event]:
     return [evolve(each, operation="create") if created and each.type == "file" else each for each in events]
 
 
+def is_garbled(call: Record) -> bool:
+    """Whether its arguments or its result cannot be read. The call was still made."""
+    if not isinstance(call.get("args"), dict | None):
+        return True
+    return bool(call.get("result")) and _response(call["result"]) is None
+
+
 def _outcome(call: Record) -> tuple[Status, str]:
     status = _STATUSES.get(call.get("status", ""), "unknown")
-    result = call.get("result") or []
-    parts = result if isinstance(result, list) else [result]
-    if (response := _response(parts)) is None:
+    if (response := _response(call.get("result"))) is None:
         return "unknown" if status == "ok" else status, ""
     text = json_text(response.get("error") or response.get("output", response))
     if wrapped := _WRAPPED.fullmatch(text):
@@ -57,10 +65,9 @@ def _outcome(call: Record) -> tuple[Status, str]:
     return status, text
 
 
-def _response(parts: list[object]) -> Record | None:
-    """A garbled result counts as none: the call was still made, and this record replaces its earlier ones."""
-    for part in parts:
-        match part:
-            case {"functionResponse": {"response": dict(response)}}:
-                return response
+def _response(result: object) -> Record | None:
+    for part in result if isinstance(result, list) else [result]:
+        reply = part.get("functionResponse") if isinstance(part, dict) else None
+        if isinstance(reply, dict) and isinstance(response := reply.get("response"), dict):
+            return response
     return None

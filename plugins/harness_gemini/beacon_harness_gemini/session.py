@@ -6,9 +6,20 @@ from pathlib import Path
 
 from attrs import evolve
 
-from beacon_core import BeaconError, Item, Record, Skipped, TraceInfo, guarded, open_source, read_json, read_jsonl
+from beacon_core import (
+    BeaconError,
+    Item,
+    Record,
+    Skipped,
+    TraceInfo,
+    guarded,
+    open_source,
+    read_json,
+    read_jsonl,
+    report_unknown,
+)
 from beacon_harness_gemini.layout import launch_folder
-from beacon_harness_gemini.messages import TYPES, is_snapshot, message_items
+from beacon_harness_gemini.messages import TYPES, read_message
 from beacon_harness_gemini.timeline import Timeline
 
 
@@ -43,7 +54,7 @@ class _Session:
         self._info: TraceInfo | None = None
         self._nested = self._path.parent.parent.name == "chats"
         self._subagent = False
-        self._model = self._title = ""
+        self._model = self._title = self._shell = ""
         self._is_log = self._has_reply = False
 
     def apply(self, record: Record) -> Iterator[Item]:
@@ -66,6 +77,8 @@ class _Session:
                 yield from guarded(self._message, message, what=f"message {number}")
         elif "id" in record or record.get("type") == "gemini":
             yield from self._message(record)
+        elif self._info:
+            yield from report_unknown(record)
 
     def finish(self) -> Iterator[Item]:
         info = self._info
@@ -92,35 +105,31 @@ class _Session:
             cwd=launch_folder(self._path, header["projectHash"], header.get("directories") or []),
             parent_id=self._path.parent.name if self._subagent and self._nested else "",
         )
+        # On Windows every command goes to PowerShell (0.72).
+        self._shell = "powershell" if self._info.cwd[1:2] == ":" or self._info.cwd.startswith("\\\\") else ""
 
     def _note_summary(self, fields: Record) -> None:
         if isinstance(summary := fields.get("summary"), str):
             self._title = summary
 
-    def _message(self, message: Record) -> tuple[()]:
+    def _message(self, message: Record) -> list[Skipped]:
         """Shaped as a converter, so that `guarded` can report a malformed message."""
         if message["type"] not in TYPES:
-            return ()
-        items = list(message_items(message, subagent=self._subagent if self._info else self._nested))
-        self._timeline.add(
-            message["id"],
-            items,
-            timestamp=message.get("timestamp") or "",
-            snapshot=is_snapshot(message),
-            live=bool(message.get("tokens")),
-        )
+            return report_unknown(message) if self._info else []
+        subagent = self._subagent if self._info else self._nested
+        self._timeline.add(message["id"], read_message(message, subagent=subagent, shell=self._shell))
         self._has_reply |= message["type"] == "gemini"
         if not self._model and isinstance(model := message.get("model"), str):
             self._model = model
-        return ()
+        return []
 
     def _replace(self, messages: object) -> Iterator[Item]:
         ids = []
 
-        def keep(message: Record) -> tuple[()]:
+        def keep(message: Record) -> list[Skipped]:
             is_known = message["id"] in self._timeline
             ids.append(message["id"])
-            return () if is_known else self._message(message)
+            return [] if is_known else self._message(message)
 
         for message in _listed(messages):
             yield from guarded(keep, message, what="a message")

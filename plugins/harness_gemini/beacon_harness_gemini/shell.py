@@ -51,7 +51,7 @@ def command_outcome(text: str) -> tuple[Status, int | None, str]:
     return exit_status(code), code, output
 
 
-def user_command(text: str, timestamp: str) -> Event | None:
+def user_command(text: str, timestamp: str, key: str, shell: str) -> Event | None:
     """The person's own `!command`, if this text reports one."""
     if not (report := _USER_COMMAND.fullmatch(text)):
         return None
@@ -63,5 +63,6 @@ def user_command(text: str, timestamp: str) -> Event | None:
         code = None
     status = "interrupted" if code is None and output.startswith(_STOPPED) else exit_status(code)
     return Event(
-        type="command", command=command, by_user=True, status=status, exit_code=code, output=output, timestamp=timestamp
-    )
+        type="command", command=command, shell=shell, by_user=True,
+        status=status, exit_code=code, output=output, timestamp=timestamp, key=key,
+    )  # fmt: skip

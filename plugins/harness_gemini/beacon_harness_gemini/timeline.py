@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
-from beacon_core import Event, Item, Skipped
+from attrs import evolve
+
+from beacon_core import Event, Item
+from beacon_harness_gemini.messages import Message
 
 
 class Timeline:
@@ -11,7 +14,8 @@ class Timeline:
     """
 
     def __init__(self) -> None:
-        self._messages: dict[str, list[Item]] = {}
+        self._messages: dict[str, Message] = {}
+        self._rewound: set[str] = set()
         self._settled: set[str] = set()
         """Ids up to the end of the last compression, which replacing the list leaves alone."""
         self._copies: set[str] = set()
@@ -22,24 +26,21 @@ class Timeline:
     def __contains__(self, key: str) -> bool:
         return key in self._messages
 
-    def add(self, key: str, items: list[Item], *, timestamp: str, snapshot: bool, live: bool) -> None:
-        """The last version of a message wins, at its first position. A `live` one came from the model just now."""
+    def add(self, key: str, message: Message) -> None:
+        """The last version of a message wins, at its first position."""
         new = key not in self._messages
-        if new and (live or snapshot):
+        if new and (message.live or message.snapshot):
             self._end_unconfirmed()
         if self._snapshot_time is not None:
             if not new:
                 return
-            self._suspects[key] = timestamp
-        elif new and snapshot and any(self._messages.values()):
+            self._suspects[key] = message.timestamp
+        elif new and message.snapshot and any(each.events() for each in self._messages.values()):
             # With nothing before the snapshot, the copies are all that is left of the recent turns.
-            self._snapshot_time = timestamp
-        if problems := [each for each in items if isinstance(each, Skipped)]:
-            # A garbled version must not take away what an earlier one held.
-            earlier = [each for each in self._messages.get(key, ()) if not isinstance(each, Skipped)]
-            if len(earlier) > len(items) - len(problems):
-                items = [*earlier, *problems]
-        self._messages[key] = items
+            self._snapshot_time = message.timestamp
+        if not new:
+            message.keep_from(self._messages[key])
+        self._messages[key] = message
 
     def end_compression(self) -> None:
         if self._snapshot_time is not None:
@@ -49,21 +50,26 @@ class Timeline:
 
     def keep_only(self, ids: list[str]) -> None:
         self.end_compression()
-        kept = [key for key in self._messages if key in self._settled] + ids
-        self._messages = {key: self._messages[key] for key in kept if key in self._messages}
+        kept = self._settled.union(self._rewound, ids)
+        self._messages = {key: message for key, message in self._messages.items() if key in kept}
 
     def rewind(self, key: str) -> None:
         if key not in self._messages:
-            raise LookupError("no such message")
-        while self._messages.popitem()[0] != key:
-            pass
-        self._messages[f"rewind:{key}"] = [Event(type="session", text="Conversation rewound")]
+            raise LookupError("it rewinds to a message that the file does not hold")
+        keys = list(self._messages)
+        self._rewound.update(keys[keys.index(key) :])
+        note = f"rewind:{len(keys)}"
+        self._messages[note] = Message("", said=[Event(type="session", text="Conversation rewound")])
+        self._settled.add(note)
 
     def items(self) -> Iterator[Item]:
         self._end_unconfirmed()
-        for key, items in self._messages.items():
-            if key not in self._copies:
-                yield from items
+        for key, message in self._messages.items():
+            if key in self._copies:
+                continue
+            events = message.events()
+            yield from (evolve(each, rewound=True) for each in events) if key in self._rewound else events
+            yield from message.problems
 
     def _end_unconfirmed(self) -> None:
         """The removal was lost or is yet to be written: only what shares the snapshot's time is surely a copy."""

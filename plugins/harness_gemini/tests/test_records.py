@@ -1,8 +1,11 @@
+import hashlib
 import json
+import os
 from pathlib import Path
 
 import pytest
 from beacon_harness_gemini import GeminiNormalizer
+from support import ask
 
 from beacon_core.testing import read_history
 
@@ -56,9 +59,12 @@ def test_a_tail_with_no_original_is_kept():
     assert "two" in texts({"$set": {"messages": compression("c", 5)}})
 
 
-def test_a_rewind_drops_a_message_and_all_later_ones():
-    story = texts(said("a", "one"), said("b", "two"), said("c", "three"), {"$rewindTo": "b"}, said("d", "four"))
-    assert story == ["one", "Conversation rewound", "four"]
+@pytest.mark.parametrize("after", [[], [{"$set": {"messages": [said("a", "one")]}}]])
+def test_a_rewind_marks_a_message_and_all_later_ones(after):
+    records = [said("a", "one"), said("b", "two"), said("c", "three"), {"$rewindTo": "b"}, *after, said("d", "four")]
+    assert [(each.text, each.rewound) for each in read(*records).events["s"]] == [
+        ("one", False), ("two", True), ("three", True), ("Conversation rewound", False), ("four", False),
+    ]  # fmt: skip
 
 
 def test_a_replaced_list_does_not_repeat_messages():
@@ -122,10 +128,10 @@ def test_mcp_calls_and_new_files():
     assert called("write_file", {"file_path": "a"}, "success", {"output": "Successfully created"}).operation == "create"
 
 
-def test_malformed_records_are_reported_and_unknown_ones_passed_over():
+def test_malformed_and_unknown_messages_are_reported_and_other_records_passed_over():
     history = read(said("a", 7), said("b", "x", "hologram"), {"$new": 1}, said("c", "one", "gemini", toolCalls=[7]))
     assert [each.text for each in history.events["s"]] == ["one"]
-    assert [each.line for each in history.skipped] == [2, None]
+    assert [each.line for each in history.skipped] == [2, 3, None]
 
 
 def test_a_log_with_no_header_is_named_after_its_file():
@@ -141,3 +147,50 @@ def test_a_cut_off_document_is_reported():
     Path("cut.json").write_text('{\n  "sessionId": "t",')
     [skipped] = read().skipped
     assert "not valid JSON" in skipped.reason
+
+
+RESULT = [{"functionResponse": {"response": {"output": "Output: no\nExit Code: 2"}}}]
+MAKE = {"id": "c", "name": "run_shell_command", "args": {"command": "make"}, "status": "success", "result": RESULT}
+
+
+@pytest.mark.parametrize(
+    ("calls", "reported"),
+    [
+        *((value, True) for value in (7, "", "text", {}, False, [None], [MAKE | {"args": 7}], [MAKE | {"result": 7}])),
+        *((value, False) for value in (None, [])),
+    ],
+)
+def test_a_later_version_with_garbled_calls_does_not_replace_them(calls, reported):
+    later = said("a", "Building", "gemini", thoughts=[{"subject": "Hm"}], toolCalls=calls)
+    history = read(said("a", "Building", "gemini", toolCalls=[MAKE]), later)
+    story = [(each.text or each.command, each.exit_code) for each in history.events["s"]]
+    assert story == [("Hm", None), ("Building", None), ("make", 2)]
+    assert bool(history.skipped) == reported
+
+
+def test_a_part_or_a_reply_of_an_unknown_shape_is_reported():
+    history = read(said("a", [{"words": "lost"}]), {"id": "b", "type": "gemini", "parts": []}, said("c", "one"))
+    assert len(history.skipped) == 2
+
+
+@pytest.mark.parametrize("text", ["System: Potential loop detected. Step back.", "[System: You returned nothing.]"])
+def test_a_nudge_is_a_note(text):
+    assert [each.type for each in read(said("a", text)).events["s"]] == ["session"]
+
+
+def test_commands_on_windows_are_powershell_and_may_ask_for_more_permissions():
+    folder = "C:\\shop"
+    header = HEADER | {"projectHash": hashlib.sha256(folder.encode()).hexdigest(), "directories": [folder]}
+    call = MAKE | {"args": {"command": "make", "additional_permissions": {"network": True}}}
+    [event] = read(said("a", "", "gemini", toolCalls=[call]), header=header).events["s"]
+    assert (event.shell, event.escalated) == ("powershell", True)
+
+
+def test_the_original_keeps_what_an_imported_session_copied():
+    read(said("a", "one"), said("b", "two", second=9), header=HEADER | {"startTime": "2026-01-01T00:00:00Z"})
+    header = HEADER | {"sessionId": "t", "startTime": "2026-01-01T00:00:03Z"}
+    copy = [header, said("a", "one"), said("c", "three", second=4)]
+    Path("copy.jsonl").write_text("\n".join(map(json.dumps, copy)))
+    os.utime("copy.jsonl", (1, 1))
+    ask("endpoint", "sync", "--harness", "gemini", "--path", ".")
+    assert [len(ask("endpoint", "traces", "show", f"session:gemini_cli:{name}")["events"]) for name in "st"] == [2, 1]
