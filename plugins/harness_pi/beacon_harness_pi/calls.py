@@ -17,11 +17,12 @@ from beacon_core import (
     content_text,
     guarded,
     replacement_diff,
+    split_mcp_name,
 )
 
 _TOOLS: dict[str, Tool] = {
     "bash": ShellTool(),
-    "powershell": ShellTool(),
+    "powershell": ShellTool(shell="powershell"),
     "edit": EditTool(old="oldText", new="newText"),
     # Nothing records whether the file was there before.
     "write": EditTool(new="content", operation="create"),
@@ -33,8 +34,8 @@ _NEVER_RAN = ("Tool execution was blocked", "Validation failed for tool")
 
 
 def tool_events(name: str, arguments: object, call_id: str) -> Iterable[Event]:
-    if name.startswith("mcp__"):
-        server, _, tool = name.removeprefix("mcp__").partition("__")
+    server, tool = split_mcp_name(name)
+    if server:
         return call_events({}, tool, arguments, call_id=call_id, server=server)
     return call_events(_TOOLS, name, arguments, call_id=call_id, diff=_diff(arguments) if name == "edit" else "")
 

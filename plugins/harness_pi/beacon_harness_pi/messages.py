@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from beacon_core import Event, Item, Record, Skipped, content_text, exit_status, guarded
+from beacon_core import Event, Item, Record, Skipped, content_text, exit_status, guarded, prompt_event, report_unknown
 from beacon_harness_pi.calls import result_items, tool_events
 
 # `@file` and `/skill:name` are expanded ahead of the typed words, with no flag.
@@ -36,7 +36,7 @@ def _user(message: Record) -> Iterator[Item]:
         position = spliced.end()
         if spliced.lastgroup == "skill":
             yield Event(type="session", text=f"/skill:{spliced['skill']}")
-    yield Event(type="user_message", text=text[position:])
+    yield prompt_event(text[position:])
 
 
 def _assistant(message: Record) -> Iterator[Item]:
@@ -60,6 +60,8 @@ def _block(block: Record) -> Iterator[Item]:
             yield Event(type="agent_reasoning", text=block["thinking"])
         case "toolCall":
             yield from tool_events(block["name"], block.get("arguments"), block["id"])
+        case _:
+            yield from report_unknown(block, "a block")
 
 
 def _user_command(message: Record) -> Iterator[Item]:

@@ -1,46 +1,42 @@
-"""Which entries of a session file are off its live path."""
+"""Which events of a session are off its live path: the last entry and its ancestors."""
 
-from collections import deque
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import groupby
 
-from beacon_core import Item, Record, read_jsonl
-
-
-def abandoned_entries(path: Path) -> set[int]:
-    """Positions, among the file's JSON objects, of the entries that the last one does not descend from."""
-    tree = _Tree()
-    deque(read_jsonl(path, tree.add), maxlen=0)  # Bad lines are reported by the pass that reads the messages.
-    tree.close()
-    return tree.abandoned
+from beacon_core import Record, Rewind
 
 
-class _Tree:
+class Tree:
     def __init__(self) -> None:
-        self.abandoned: set[int] = set()
-        self._position = -1
+        self.events = 0
+        """How many have been yielded."""
         self._positions: dict[str, int] = {}
-        self._parents: dict[int, int | None] = {}
-        self._last: int | None = None
+        self._parents: list[int | None] = []
+        self._starts: list[int] = []
+        """For each entry, how many events came before it."""
 
-    def add(self, record: Record) -> Iterable[Item]:
-        self._position += 1
+    def add(self, record: Record) -> bool:
+        """Note an entry before its events are yielded. False if it repeats an earlier one."""
         entry, parent = record.get("id"), record.get("parentId", "")
-        if record.get("type") == "session":
-            self.close()
-        elif isinstance(entry, str):  # Version 1 has no ids, and so no branches.
-            if entry in self._positions:
-                self.abandoned.add(self._position)
-                return ()
-            # When a parent's line is damaged, the entry before is the best guess, and keeps the history above it.
-            self._parents[self._position] = None if parent is None else self._positions.get(str(parent), self._last)
-            self._positions[entry] = self._last = self._position
-        return ()
+        if not isinstance(entry, str):  # Version 1 has no ids, and so no branches.
+            return True
+        if entry in self._positions:
+            return False
+        position = len(self._parents)
+        # When a parent's line is damaged, the entry before is the best guess, and keeps the history above it.
+        before = position - 1 if position else None
+        self._parents.append(None if parent is None else self._positions.get(str(parent), before))
+        self._starts.append(self.events)
+        self._positions[entry] = position
+        return True
 
-    def close(self) -> None:
-        # A parent is always an earlier position, so this ends.
-        while self._last is not None:
-            self._last = self._parents.pop(self._last)
-        self.abandoned.update(self._parents)
-        self._parents.clear()
-        self._positions.clear()
+    def rewinds(self) -> Iterator[Rewind]:
+        live = set()
+        position = len(self._parents) - 1 if self._parents else None
+        while position is not None:  # A parent is always an earlier position, so this ends.
+            live.add(position)
+            position = self._parents[position]
+        for is_live, run in groupby(range(len(self._parents)), live.__contains__):
+            positions = list(run)
+            if not is_live and (start := self._starts[positions[0]]) < (stop := self._starts[positions[-1] + 1]):
+                yield Rewind(start=start - self.events, stop=stop - self.events or None)

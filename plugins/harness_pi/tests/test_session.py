@@ -35,10 +35,11 @@ def prompts(history):
     return [each.text for each in history.events["s"] if each.type == "user_message"]
 
 
-def test_only_the_live_path_is_read(read):
-    history = read(entry("root", None), entry("left", "root"), entry("kept", "root"))
-    assert prompts(history) == ["root", "kept"]
-    assert history.events["s"][-1].text.endswith("off the live branch: 1")
+def test_entries_off_the_live_path_stay_and_are_marked(read):
+    entries = [("root", None), ("a", "root"), ("b", "root"), ("b2", "b"), ("a2", "a"), ("c", "a"), ("a3", "a2")]
+    events = read(*(entry(*each) for each in entries)).events["s"]
+    assert [each.text for each in events] == [name for name, _ in entries]
+    assert [each.text for each in events if each.rewound] == ["b", "b2", "c"]
 
 
 def test_a_damaged_line_does_not_cut_off_the_history_above(read):
@@ -125,3 +126,18 @@ def test_a_garbled_prompt_is_reported(read, garbled):
     history = read(entry("one", None, **garbled), entry("two", "one"))
     assert prompts(history) == ["two"]
     assert len(history.skipped) == 1
+
+
+def test_the_powershell_tool_names_its_shell(read):
+    assert read(*call("powershell", {"command": "dir"}, "a", False)).events["s"][0].shell == "powershell"
+
+
+def test_an_extensions_reminder_is_a_note(read):
+    history = read(entry("a", None, content="<system-reminder>Always test.</system-reminder>"))
+    assert [each.type for each in history.events["s"]] == ["session"]
+
+
+def test_entries_and_blocks_of_an_unknown_shape_are_reported(read):
+    block = entry("b", "a", "assistant", [{"type": "output", "text": "lost"}])
+    history = read(entry("a", None) | {"type": "turn"}, block, {"type": "custom_message", "content": "injected"})
+    assert [each.line for each in history.skipped] == [2, 3]
