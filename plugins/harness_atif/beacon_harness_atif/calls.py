@@ -7,10 +7,23 @@ from itertools import count
 
 from attrs import evolve
 
-from beacon_core import Event, Item, Record, Result, content_text, json_text, parse_json, patch_events, replacement_diff
+from beacon_core import (
+    Event,
+    Item,
+    Record,
+    Result,
+    content_text,
+    json_text,
+    parse_json,
+    patch_events,
+    replacement_diff,
+    shell_name,
+    split_mcp_name,
+)
 from beacon_harness_atif.outcomes import command_outcome, tool_outcome
 
 _SHELL = re.compile(r"bash(_run|_command)?|(run_)?shell(_command)?|exec(ute)?_(bash|command)|run_command|terminal")
+_SCRIPT_FLAGS = ("-c", "-lc", "-command", "/c")
 _WRITERS = frozenset(("write", "write_file", "create_file", "create"))
 _EDITORS = frozenset(("edit", "edit_file", "multi_edit", "multiedit", "replace", "str_replace", "insert"))
 _TEXT_FIELD = re.compile(r'"(\w+)":\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)')
@@ -75,8 +88,10 @@ def _arguments(name: str, given: object) -> Record:
 
 def _events(name: str, arguments: Record, edit: Event) -> list[Event]:
     tool, path = name.lower(), _first(arguments, "file_path", "path", "filePath")
-    if _SHELL.fullmatch(tool) and (command := _first(arguments, "command", "cmd", "keystrokes", "input").strip()):
-        return [evolve(edit, type="command", command=command, cwd=_first(arguments, "workdir", "cwd"))]
+    is_shell = _SHELL.fullmatch(tool) or shell_name(tool)
+    if is_shell and (command := _first(arguments, "command", "cmd", "keystrokes", "input").strip()):
+        cwd, shell = _first(arguments, "workdir", "cwd"), _shell(tool, arguments)
+        return [evolve(edit, type="command", command=command, cwd=cwd, shell=shell, escalated=_escalated(arguments))]
     if tool == "apply_patch" and (patched := list(patch_events(_first(arguments, "input", "patch"), edit))):
         return patched
     action = _first(arguments, "command") if tool in ("str_replace_editor", "file_editor") else tool
@@ -90,14 +105,29 @@ def _events(name: str, arguments: Record, edit: Event) -> list[Event]:
             for each in changes
         )
         return [evolve(edit, path=path, diff="\n".join(diffs))]
-    if name.startswith("mcp__"):
-        server, _, called = name.removeprefix("mcp__").partition("__")
+    server, called = split_mcp_name(name)
+    if server:
         return [evolve(edit, type="mcp", server=server, tool=called, arguments=json_text(arguments))]
     return [evolve(edit, type="tool_call", tool=name, path=path, arguments=json_text(arguments))]
+
+
+def _shell(tool: str, arguments: Record) -> str:
+    """The tool may be named after its shell, or the call may name one."""
+    command = arguments.get("command")
+    program = command[0] if isinstance(command, list) and command else arguments.get("shell") or tool
+    return shell_name(str(program))
+
+
+def _escalated(arguments: Record) -> bool:
+    """As Claude Code and Codex ask for it; converters keep their arguments."""
+    return arguments.get("dangerouslyDisableSandbox") is True or (
+        arguments.get("sandbox_permissions") in ("require_escalated", "with_additional_permissions")
+    )
 
 
 def _first(arguments: Record, *names: str) -> str:
     value = next((arguments[name] for name in names if arguments.get(name)), "")
     if isinstance(value, list):  # An argument vector, usually `bash -lc SCRIPT`.
-        return str(value[2]) if len(value) == 3 and value[1] in ("-c", "-lc") else " ".join(map(str, value))
+        wraps = len(value) == 3 or (len(value) > 3 and shell_name(str(value[0])))
+        return str(value[-1]) if wraps and str(value[-2]).lower() in _SCRIPT_FLAGS else " ".join(map(str, value))
     return json_text(value)

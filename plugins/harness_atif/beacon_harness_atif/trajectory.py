@@ -15,7 +15,9 @@ from beacon_core import (
     TraceInfo,
     content_text,
     guarded,
+    prompt_event,
     read_json,
+    report_unknown,
     timestamp,
 )
 from beacon_harness_atif.calls import Calls
@@ -56,11 +58,20 @@ def session_name(path: Path, session_id: object) -> str:
 
 
 def _step(step: Record, session: str, calls: Calls) -> Iterator[Item]:
+    if step.get("is_copied_context") is True:  # ATIF 1.5: it repeats a step of an earlier trajectory.
+        return
     when, text = timestamp(step.get("timestamp")), content_text(step.get("message")).strip()
     source = step["source"]
+    if source not in ("user", "agent", "system"):
+        raise ValueError("its source is unknown")
+    if step.keys().isdisjoint(("message", "reasoning_content", "tool_calls", "observation")):
+        raise KeyError("message")
+    for part in step["message"] if isinstance(step.get("message"), list) else ():
+        if isinstance(part, dict) and "text" not in part:
+            yield from report_unknown(part, "a part of a message")
     if source == "user" and text:
         task = next((found[1] for template in _TEMPLATES if (found := template.match(text))), text)
-        yield Event(type="user_message", timestamp=when, text=task.strip())
+        yield prompt_event(task.strip(), timestamp=when)
     elif source == "agent":
         if step.get("model_name"):
             yield TraceInfo(session_id=session, model=step["model_name"])

@@ -129,3 +129,28 @@ def test_published_runs(shared):
     seen = Counter((event.type, event.status) for found in history.events.values() for event in found)
     assert seen["command", "ok"] > seen["command", "failed"] > seen["command", "unknown"] > 0
     assert seen["file", "ok"] > seen["file", "unknown"]
+
+
+def test_copied_steps_are_left_out_and_reminders_are_notes(home):
+    reminder = {"source": "user", "message": "<system-reminder>Always test.</system-reminder>"}
+    found = events(home, TASK | {"is_copied_context": True}, reminder)
+    assert [each.type for each in found] == ["session"]
+
+
+def test_steps_of_an_unknown_shape_are_reported(home):
+    steps = [TASK | {"source": "human"}, {"source": "user", "body": "x"}, TASK | {"message": [{"type": "text"}]}]
+    write(home / "run.json", *steps)
+    assert len(read_history(AtifNormalizer(), home).skipped) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("PowerShell", {"command": "dir", "dangerouslyDisableSandbox": True}, ("powershell", True)),
+        ("shell", {"command": ["pwsh", "-NoProfile", "-Command", "dir"]}, ("powershell", False)),
+        ("exec_command", {"cmd": "dir", "shell": "cmd", "sandbox_permissions": "require_escalated"}, ("cmd", True)),
+    ],
+)
+def test_commands_name_their_shell_and_whether_they_left_the_sandbox(home, name, arguments, expected):
+    [event] = events(home, {"source": "agent", "tool_calls": [{"function_name": name, "arguments": arguments}]})
+    assert (event.command, event.shell, event.escalated) == ("dir", *expected)

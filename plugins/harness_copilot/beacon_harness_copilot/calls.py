@@ -19,9 +19,10 @@ from beacon_core import (
     exit_status,
 )
 
+_BYPASS = "requestSandboxBypass"
 _TOOLS: dict[str, Tool] = {
-    "bash": ShellTool(),
-    "powershell": ShellTool(),
+    "bash": ShellTool(escalated=_BYPASS),
+    "powershell": ShellTool(shell="powershell", escalated=_BYPASS),
     "local_shell": ShellTool(),
     "edit": EditTool(old="old_str", new="new_str"),
     "create": EditTool(new="file_text", operation="create"),
@@ -33,6 +34,8 @@ _TOOLS: dict[str, Tool] = {
     "create_file": EditTool(path="filePath", new="content", operation="create"),
     "replace_string_in_file": EditTool(path="filePath", old="oldString", new="newString"),
 }
+# The person's `!command` goes to the platform's shell.
+_WINDOWS_TOOLS = _TOOLS | {"local_shell": ShellTool(shell="powershell")}
 _POLLERS = frozenset(("read_bash", "write_bash", "read_powershell", "write_powershell"))
 _STOPPERS = frozenset(("stop_bash", "stop_powershell"))
 _REFUSALS = frozenset(("denied", "rejected"))
@@ -49,12 +52,12 @@ class Calls:
         """What is known of each command that outlived its call, by shell id."""
         self._refused: set[str] = set()
 
-    def start(self, data: Record, *, by_user: bool = False) -> Iterable[Event]:
+    def start(self, data: Record, *, windows: bool, by_user: bool = False) -> Iterable[Event]:
         call, tool, arguments = data["toolCallId"], data["toolName"], data.get("arguments")
         self._open[call] = tool, str(arguments.get("shellId", "")) if isinstance(arguments, dict) else ""
         if server := data.get("mcpServerName"):
             return call_events({}, data.get("mcpToolName") or tool, arguments, call_id=call, server=server)
-        return call_events(_TOOLS, tool, arguments, call_id=call, by_user=by_user)
+        return call_events(_WINDOWS_TOOLS if windows else _TOOLS, tool, arguments, call_id=call, by_user=by_user)
 
     def permission(self, data: Record) -> Iterator[Result]:
         if data["result"]["kind"].startswith("denied") and (call := data.get("toolCallId")):

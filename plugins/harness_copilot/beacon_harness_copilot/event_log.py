@@ -5,10 +5,24 @@ from pathlib import Path
 
 from attrs import evolve
 
-from beacon_core import Event, EventType, Item, Record, Skipped, TraceInfo, content_text, read_jsonl
+from beacon_core import (
+    Event,
+    EventType,
+    Item,
+    Record,
+    Skipped,
+    TraceInfo,
+    content_text,
+    prompt_event,
+    read_jsonl,
+    report_unknown,
+)
 from beacon_harness_copilot.calls import Calls
 
 _CHAT_LOG = "a VS Code Copilot Chat change log, which is not read; give a Copilot CLI events.jsonl instead"
+# Of some 160 types, only these families hold the conversation. `assistant.reasoning` repeats a reply's field.
+_CONVERSATION = ("user", "assistant", "tool", "message")
+_REPEATS = ("assistant.reasoning", "assistant.message_", "assistant.tool_call_", "assistant.turn_", "user_input.")
 
 
 def read_event_log(path: Path) -> Iterator[Item]:
@@ -30,15 +44,17 @@ class _EventLog:
     def convert(self, record: Record) -> Iterator[Item]:
         if record.get("kind") == 0 and "requests" in record.get("v", ()):
             yield Skipped(reason=_CHAT_LOG)
-        if (reader := _READERS.get(record.get("type", ""))) is None:
+        if (reader := _READERS.get(kind := record.get("type", ""))) is None:
+            if self._current and (not kind or kind.startswith(_CONVERSATION)) and not kind.startswith(_REPEATS):
+                yield from report_unknown(record)
             return
         moment, data = record.get("timestamp") or "", record["data"]
         key = f"{record['id']}:{moment}" if record.get("id") else ""
         if key and key in self._seen:
             return
-        items = list(reader(self, data))
-        self._seen.add(key)
         agent = self._agent_of(record)
+        items = list((_EventLog.task if agent and reader is _EventLog.prompt else reader)(self, data))
+        self._seen.add(key)
         info = self._main
         if agent:
             info = evolve(info, session_id=f"{info.session_id}:{agent}", parent_id=info.session_id, model="")
@@ -51,7 +67,6 @@ class _EventLog:
             if isinstance(item, Event):
                 item = evolve(
                     item,
-                    type="task" if agent and item.type == "user_message" else item.type,
                     timestamp=moment,
                     key=key and f"{key}:{index}",
                     cwd=self._cwd if item.type == "command" else "",
@@ -101,12 +116,18 @@ class _EventLog:
             self._cwd = "" if placed.cwd == self._main.cwd else placed.cwd
         return ()
 
-    def prompt(self, data: Record) -> Iterator[Item]:
-        source = data.get("source") or "user"
-        if (source == "user" or source.startswith("agent-")) and not data.get("isAutopilotContinuation"):
-            yield Event(type="user_message", text=content_text(data["content"]))
+    def prompt(self, data: Record) -> Iterable[Item]:
+        return [prompt_event(_text_of(data))] if _is_addressed(data) else []
+
+    def task(self, data: Record) -> Iterable[Item]:
+        return [Event(type="task", text=_text_of(data))] if _is_addressed(data) else []
+
+    def call(self, data: Record, *, by_user: bool = False) -> Iterable[Item]:
+        return self._calls.start(data, windows=self._main.cwd[1:2] == ":", by_user=by_user)
 
     def reply(self, data: Record) -> Iterator[Item]:
+        if data.keys().isdisjoint(("content", "reasoningText", "toolRequests")):
+            raise KeyError("content")
         fields: dict[str, EventType] = {"reasoningText": "agent_reasoning", "content": "agent_message"}
         for field, kind in fields.items():
             if text := content_text(data.get(field)):
@@ -123,6 +144,19 @@ class _EventLog:
             yield Event(type="session", text="The conversation was compacted.")
 
 
+def _is_addressed(message: Record) -> bool:
+    """Whether a person or a parent agent sent it, and not a skill or the autopilot."""
+    source = message.get("source") or "user"
+    return (source == "user" or source.startswith("agent-")) and not message.get("isAutopilotContinuation")
+
+
+def _text_of(message: Record) -> str:
+    text = content_text(message["content"])
+    if message["content"] and not text:
+        raise TypeError("its content holds no text")
+    return text
+
+
 _READERS: dict[str, Callable[[_EventLog, Record], Iterable[Item]]] = {
     "session.start": _EventLog.start,
     "session.resume": _EventLog.resume,
@@ -132,8 +166,8 @@ _READERS: dict[str, Callable[[_EventLog, Record], Iterable[Item]]] = {
     "abort": _EventLog.abort,
     "user.message": _EventLog.prompt,
     "assistant.message": _EventLog.reply,
-    "tool.execution_start": lambda log, data: log._calls.start(data),
-    "tool.user_requested": lambda log, data: log._calls.start(data, by_user=True),
+    "tool.execution_start": _EventLog.call,
+    "tool.user_requested": lambda log, data: log.call(data, by_user=True),
     "tool.execution_complete": lambda log, data: log._calls.complete(data),
     "permission.completed": lambda log, data: log._calls.permission(data),
     "system.notification": lambda log, data: log._calls.notify(data),

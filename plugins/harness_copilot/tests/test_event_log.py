@@ -119,3 +119,30 @@ def test_the_oldest_format_is_reported_and_artifacts_are_ignored(read, home):
         (home / ".copilot" / name).write_text("[]")
     [skipped] = read().skipped
     assert "0.0.342" in skipped.reason
+
+
+def test_a_reminder_is_a_note(read):
+    history = read(record("user.message", content="<system_notification>The shell ended.</system_notification>"))
+    assert [each.type for each in history.events["s"]] == ["session"]
+
+
+def test_messages_of_an_unknown_shape_are_reported(read):
+    history = read(
+        record("user.turn", content="lost"),
+        record("assistant.message", body="lost"),
+        record("user.message", content=[{"value": "lost"}]),
+        record("assistant.reasoning", content="repeated"),
+        record("system.message", role="system", content="You are"),
+    )
+    assert [each.line for each in history.skipped] == [2, 3, 4]
+
+
+def test_commands_name_their_shell_and_whether_they_left_the_sandbox(read):
+    history = read(
+        record("session.start", sessionId="w", context={"cwd": "C:\\shop"}),
+        *call("a", "powershell", {"command": "dir", "requestSandboxBypass": True}),
+        record("tool.user_requested", toolCallId="b", toolName="local_shell", arguments={"command": "dir"}),
+        *call("c", "bash", {"command": "ls"}),
+    )
+    found = [(each.shell, each.escalated) for each in history.events["w"]]
+    assert found == [("powershell", True), ("powershell", False), ("", False)]

@@ -2,12 +2,13 @@
 
 from attrs import evolve
 
-from beacon_core import Event, Operation, Record, Status, exit_status, json_text
+from beacon_core import Event, Operation, Record, Status, exit_status, json_text, prompt_event, shell_name
 from beacon_harness_runtime_log.fields import text, value
 
 STARTS = ("tool.invoked", "tool.started")
 _REPLIES = frozenset(("agent.message", "assistant.message", "agent.response", "agent.response.completed", "agent.plan"))
 _CALLS = frozenset(("tool", "command", "file", "mcp"))
+_LEFT_OUT = frozenset(("session", "approval", "subagent"))
 _OPERATIONS: dict[str, Operation] = {
     "create": "create",
     "created": "create",
@@ -18,6 +19,8 @@ _OPERATIONS: dict[str, Operation] = {
 }
 # Harnesses submit these as prompts, though nobody typed them.
 _INJECTED = ("<task-notification>", "<environment_context>", "<turn_aborted>", "<local-command-", "# AGENTS.md instr")
+# On Windows these run every command in PowerShell, whatever they call the tool.
+_USE_POWERSHELL = frozenset(("codex_cli", "gemini_cli"))
 # These writers mark every failed command, so one that they do not mark has passed.
 _MARKS_FAILURES = frozenset((("claude_code", "hook"), ("claude_code", "poll"), ("codex_cli", "poll")))
 
@@ -31,7 +34,7 @@ def event_of(record: Record, action: str, harness: str, method: str) -> Event | 
     if "prompt" in (category, prefix):
         prompt = text(record, "prompt.text").strip()
         typed = prompt and not prompt.startswith(_INJECTED)
-        return Event(type="user_message", timestamp=at, text=prompt) if typed else None
+        return prompt_event(prompt, timestamp=at) if typed else None
     if "reasoning" in action:
         thought = _said(record, "reasoning") or _said(record, "text")
         return Event(type="agent_reasoning", timestamp=at, text=thought) if thought else None
@@ -39,13 +42,15 @@ def event_of(record: Record, action: str, harness: str, method: str) -> Event | 
         reply = _said(record, "text")
         return Event(type="agent_message", timestamp=at, text=reply) if reply else None
     if action == "approval.denied":
-        return evolve(_call(record, action), status="denied")
+        return evolve(_call(record, action, harness), status="denied")
     if category in _CALLS or prefix in _CALLS:
-        call = _call(record, action)
+        call = _call(record, action, harness)
         return call if action.startswith(STARTS) else _with_outcome(call, record, action, harness, method)
     if "error" in action or record.get("error"):
         detail = ": ".join(filter(None, (text(record, "message"), text(record, "error.type"))))
         return Event(type="error", timestamp=at, text=detail or action)
+    if prefix not in _LEFT_OUT and (text(record, "prompt.text") or _said(record, "text")):
+        raise ValueError("its action is unknown, and it holds a message")
     return None
 
 
@@ -67,10 +72,11 @@ def _said(record: Record, kind: str) -> str:
     return "\n\n".join(filter(None, found)).strip()
 
 
-def _call(record: Record, action: str) -> Event:
+def _call(record: Record, action: str, harness: str) -> Event:
     call = Event(type="tool_call", timestamp=record["timestamp"], call_id=text(record, "gen_ai.tool.call.id"))
     if command := text(record, "command.command", "tool.command"):
-        return evolve(call, type="command", command=command, cwd=text(record, "session.working_directory"))
+        cwd, shell = text(record, "session.working_directory"), _shell(record, harness)
+        return evolve(call, type="command", command=command, cwd=cwd, shell=shell, escalated=_escalated(record))
     path = text(record, "file.path", "tool.path")
     operation = _OPERATIONS.get(action.removeprefix("file.")) or _OPERATIONS.get(text(record, "file.operation"))
     if path and operation:
@@ -83,6 +89,21 @@ def _call(record: Record, action: str) -> Event:
         tool=text(record, "mcp.tool", "tool.name", "gen_ai.tool.name", "mcp.method.name"),
         path=path,
         arguments=json_text(value(record, "gen_ai.tool.call.arguments")),
+    )
+
+
+def _shell(record: Record, harness: str) -> str:
+    if harness in _USE_POWERSHELL and value(record, "endpoint.os") == "windows":
+        return "powershell"
+    return shell_name(text(record, "tool.name", "gen_ai.tool.name"))
+
+
+def _escalated(record: Record) -> bool:
+    """As Claude Code and Codex ask for it, where the log kept the call's arguments."""
+    arguments = value(record, "gen_ai.tool.call.arguments")
+    return isinstance(arguments, dict) and (
+        arguments.get("dangerouslyDisableSandbox") is True
+        or arguments.get("sandbox_permissions") in ("require_escalated", "with_additional_permissions")
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from beacon_core import Item, Record, Skipped, TraceInfo, read_jsonl
+from beacon_core import Item, Record, Skipped, TraceInfo, read_jsonl, report_unknown
 from beacon_harness_runtime_log.lines import Line, is_log_record, parse_line
 from beacon_harness_runtime_log.rotations import files_of
 from beacon_harness_runtime_log.twins import merge_twins
@@ -16,14 +16,15 @@ def read_log(log: Path) -> Iterator[Item]:
     lines: list[Line] = []
     understood = False
 
-    def collect(record: Record) -> tuple[()]:
+    def collect(record: Record) -> list[Skipped]:
         nonlocal understood
-        if is_log_record(record):
-            line = parse_line(record)
-            understood = True
-            if line:
-                lines.append(line)
-        return ()
+        if not is_log_record(record):
+            return report_unknown(record) if understood else []
+        line = parse_line(record)
+        understood = True
+        if line:
+            lines.append(line)
+        return []
 
     for path in files_of(log):
         try:

@@ -16,7 +16,7 @@ _MESSAGE_WINDOW = 30
 _NEIGHBOURS = 16
 """How many earlier events with the same id or subject a line is compared with."""
 _STRENGTH = ("unknown", "ok", "failed", "interrupted", "denied")
-_DETAILS = ("command", "cwd", "path", "diff", "server", "tool", "arguments", "call_id")
+_DETAILS = ("command", "cwd", "shell", "escalated", "path", "diff", "server", "tool", "arguments", "call_id")
 
 
 @define

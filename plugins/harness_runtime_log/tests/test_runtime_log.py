@@ -252,3 +252,22 @@ def test_indexed_events_outlive_their_rotation():
     run("endpoint", "sync")
     text = shown("session:claude_code:s")
     assert [text.count(each) for each in ("the middle", "the tail", "the end")] == [1, 1, 1]
+
+
+def test_a_reminder_is_a_note():
+    assert [each.type for each in events(prompt(1, "<system-reminder>Test.</system-reminder>"))] == ["session"]
+
+
+def test_messages_of_an_unknown_shape_are_reported():
+    write([prompt(1, "one"), line(2, "input.sent", prompt={"text": "lost"}), '{"role": "user"}', line(3, "novel.x")])
+    assert [each.line for each in read().skipped] == [2, 3]
+
+
+def test_a_commands_shell_and_escalation_survive_merging():
+    asked = {"tool": {"name": "PowerShell", "call": {"arguments": {"dangerouslyDisableSandbox": True}}}}
+    [event] = events(make(1), make(1, method="otlp", gen_ai=asked))
+    assert (event.shell, event.escalated) == ("powershell", True)
+
+
+def test_codex_on_windows_runs_powershell():
+    assert events(make(1, harness="codex", endpoint={"os": "windows"}))[0].shell == "powershell"
