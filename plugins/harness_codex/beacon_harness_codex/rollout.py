@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from beacon_core import Event, Item, Record, Skipped, read_jsonl, report_unknown
+from beacon_core import Event, Item, Record, Skipped, guarded, read_jsonl, report_unknown
 from beacon_harness_codex.calls import Calls
 from beacon_harness_codex.conversation import MODEL_VIEW, Conversation
 from beacon_harness_codex.thread import Thread
@@ -177,7 +177,7 @@ class Rollout:
 
     def _rolled_back(self, event: Record) -> Iterator[Item]:
         yield from self._after_pending(())
-        yield from self._talk.turns.roll_back(event["num_turns"])
+        yield from guarded(self._talk.turns.roll_back, event.get("num_turns"), what="a rollback")
         yield Event(type="session", text="Earlier turns were rolled back")
 
     def _turn_aborted(self, event: Record) -> Iterator[Item]:

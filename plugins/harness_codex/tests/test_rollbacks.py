@@ -31,3 +31,10 @@ def test_an_image_alone_is_a_turn_and_context_is_not(codex):
     image = [codex.event("user_message", message="", images=["a.png"]), *codex.run("look")]
     context = codex.message("user", "<environment_context></environment_context>")
     assert rewound(codex, *turn(codex, "a"), *image, context, back(codex, 1)) == ["look"]
+
+
+def test_a_rollback_without_a_count_is_reported_and_still_noted(codex):
+    codex.write(codex.meta(), *turn(codex, "a"), back(codex, None))
+    history = codex.history()
+    assert [each.line for each in history.skipped] == [7]
+    assert history.events["thread"][-1].type == "session"

@@ -51,7 +51,7 @@ def command_outcome(text: str) -> tuple[Status, int | None, str]:
     return exit_status(code), code, output
 
 
-def user_command(text: str, timestamp: str, key: str, shell: str) -> Event | None:
+def user_command(text: str, timestamp: str, key: str = "", shell: str = "") -> Event | None:
     """The person's own `!command`, if this text reports one."""
     if not (report := _USER_COMMAND.fullmatch(text)):
         return None
