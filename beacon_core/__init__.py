@@ -8,7 +8,7 @@ from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
-from beacon_core.model.event import Event, EventType, Operation, Result, Status, exit_status
+from beacon_core.model.event import Event, EventType, Operation, Result, Rewind, Status, exit_status
 from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
 from beacon_core.model.pattern import Observation, Observed, Occurrence, Pattern
 from beacon_core.model.project import Project
@@ -34,8 +34,19 @@ if TYPE_CHECKING:
         read_json,
         read_jsonl,
     )
+    from beacon_core.reading.prompts import prompt_event
+    from beacon_core.reading.shapes import report_unknown
     from beacon_core.reading.sqlite import database_stamp, open_database, table_names
-    from beacon_core.reading.tools import EditTool, PatchTool, ReadTool, ShellTool, Tool, call_events
+    from beacon_core.reading.tools import (
+        EditTool,
+        PatchTool,
+        ReadTool,
+        ShellTool,
+        Tool,
+        call_events,
+        shell_name,
+        split_mcp_name,
+    )
     from beacon_core.text.shell import only_looks
 
 
@@ -77,6 +88,7 @@ __all__ = [
     "Reference",
     "Request",
     "Result",
+    "Rewind",
     "Setting",
     "ShellTool",
     "SkillRenderer",
@@ -106,9 +118,13 @@ __all__ = [
     "open_source",
     "parse_json",
     "patch_events",
+    "prompt_event",
     "read_json",
     "read_jsonl",
     "replacement_diff",
+    "report_unknown",
+    "shell_name",
+    "split_mcp_name",
     "table_names",
     "timestamp",
     "true_status",
@@ -124,8 +140,10 @@ _DEFERRED = {
     "text.shell": "only_looks",
     "reading.edits": "patch_events replacement_diff",
     "reading.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
+    "reading.prompts": "prompt_event",
+    "reading.shapes": "report_unknown",
     "reading.sqlite": "database_stamp open_database table_names",
-    "reading.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events",
+    "reading.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events shell_name split_mcp_name",
 }
 
 if not TYPE_CHECKING:

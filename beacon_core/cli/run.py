@@ -17,6 +17,7 @@ from beacon_core.environment import Environment
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError
+from beacon_core.text.decoding import decode_text
 from beacon_core.traces.projects import Scope
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ def read_text(source: str, limit: int) -> str:
     else:
         with Path(source).expanduser().open("rb") as stream:
             data = stream.read(size)
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+    return decode_text(data)
 
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask; required without a terminal.")

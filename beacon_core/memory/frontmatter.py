@@ -9,6 +9,7 @@ from typing import Any
 
 from beacon_core.errors import BeaconError
 from beacon_core.text.cleaning import plain
+from beacon_core.text.decoding import decode_text
 from beacon_core.text.regex import lazy
 
 MAX_BYTES = 256 << 10
@@ -48,7 +49,7 @@ def _parts(path: Path) -> tuple[str, str]:
     if len(data) > MAX_BYTES:
         raise BeaconError(f"it is over the limit of {MAX_BYTES >> 10} KB; shorten it")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decode_text(data, "strict")
     except ValueError:
         raise BeaconError("it is not UTF-8; save it as that") from None
     text = plain(text)

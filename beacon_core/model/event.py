@@ -100,6 +100,17 @@ class Result:
         require_text(self.call_id, self.output)
 
 
+@frozen(kw_only=True)
+class Rewind:
+    """Marks events as `rewound` after they were yielded, for a file that tells of a rewind only later.
+
+    `start` and `stop` slice the events yielded so far for the current trace: `start=-3` is the last three.
+    """
+
+    start: int
+    stop: int | None = None
+
+
 def exit_status(exit_code: int | None) -> Status:
     """The status that an exit code proves. No code proves nothing."""
     return "unknown" if exit_code is None else "failed" if exit_code else "ok"

@@ -5,7 +5,7 @@ from typing import Self, TypeAlias
 
 from attrs import frozen
 
-from beacon_core.model.event import Event, Result, require_text
+from beacon_core.model.event import Event, Result, Rewind, require_text
 from beacon_core.model.project import Project
 
 
@@ -82,7 +82,7 @@ class Skipped:
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.reason}"
 
 
-Item: TypeAlias = TraceInfo | Event | Result | Skipped
+Item: TypeAlias = TraceInfo | Event | Result | Rewind | Skipped
 """What `Normalizer.read` yields."""
 
 

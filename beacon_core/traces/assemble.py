@@ -3,6 +3,7 @@
 import hashlib
 import ntpath
 import posixpath
+from array import array
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from beacon_core.errors import describe
-from beacon_core.model.event import Event, Result
+from beacon_core.model.event import Event, Result, Rewind
 from beacon_core.model.memory import MEMORY_ID
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
@@ -84,6 +85,8 @@ def assemble(
                         builders[name] = _Builder(redact, harness, copies) if builders else unnamed
                     current = builders[name]
                     current.describe(item)
+                elif isinstance(item, Rewind):
+                    current.rewind(item)
                 elif not isinstance(item, Skipped):
                     raise TypeError(f"the normalizer yielded a {type(item).__name__}")
                 elif len(skipped) < MAX_SKIPPED:
@@ -138,6 +141,8 @@ class _Builder:
         self._rows: list[Row] = []
         self._calls: dict[str, tuple[int, ...]] = {}
         self._keys: list[int] = []
+        self._positions = array("I")
+        """For each event offered, how many had been kept before it: copies and empty ones are not."""
         self._place: dict[str, Any] = {}
         self._openings: dict[str, Row] = {}
         self._first = self._last = ""
@@ -160,6 +165,7 @@ class _Builder:
             self.info = evolve(known, **facts)
 
     def add(self, event: Event) -> None:
+        self._positions.append(self.count)
         key = key_hash(f"{self._harness}\0{event.key}") if event.key else None
         if key is not None and key in self._copies:
             return
@@ -192,6 +198,18 @@ class _Builder:
                 self._blobs[position] = chunks.pack(rows)
             else:
                 self._set_outcome(self._rows[index - len(self._blobs) * chunks.SIZE], result)
+
+    def rewind(self, rewind: Rewind) -> None:
+        offered = range(len(self._positions))[rewind.start : rewind.stop]
+        start, stop = (
+            self._positions[each] if each < len(self._positions) else self.count
+            for each in (offered.start, offered.stop)
+        )
+        for position in range(start // chunks.SIZE, min(stop // chunks.SIZE + 1, len(self._blobs))):
+            rows = chunks.unpack(self._blobs[position])
+            _mark_rewound(rows, position * chunks.SIZE, start, stop)
+            self._blobs[position] = chunks.pack(rows)
+        _mark_rewound(self._rows, len(self._blobs) * chunks.SIZE, start, stop)
 
     def build(self) -> Assembled:
         assert self.info is not None
@@ -278,6 +296,12 @@ class _Builder:
         self._redacted = self._redacted or MARKER in text
         self._truncated = self._truncated or GAP in text
         return text
+
+
+def _mark_rewound(rows: list[Row], first: int, start: int, stop: int) -> None:
+    """`rows` begin at the trace's event number `first`, counted from 0."""
+    for row in rows[max(start - first, 0) : max(stop - first, 0)]:
+        row["rewound"] = True
 
 
 def _is_read(row: Row) -> bool:

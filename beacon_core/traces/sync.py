@@ -12,7 +12,8 @@ from beacon_core.environment import Environment
 from beacon_core.errors import describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import encode
-from beacon_core.model.trace import Item, Skipped, Source
+from beacon_core.model.times import timestamp
+from beacon_core.model.trace import Item, Skipped, Source, Trace
 from beacon_core.registry import Registry
 from beacon_core.text.redaction import RedactionError
 from beacon_core.traces import assemble, chunks, listing, projects, workers, writing
@@ -223,7 +224,12 @@ def _list_sources(
 
 
 def _forked_from(reading: Reading) -> set[str]:
-    return {each.trace.info.forked_from for each in reading.traces if each.keys} - {""}
+    return {_original(each.trace) for each in reading.traces if each.keys} - {""}
+
+
+def _original(trace: Trace) -> str:
+    """A session with events older than itself is a copy, even if it does not say of which."""
+    return trace.info.forked_from or ("?" if "" < trace.started_at < timestamp(trace.info.started_at) else "")
 
 
 def _modified(job: Job) -> float:

@@ -10,6 +10,7 @@ _LEGACY_FOLDER = "history-session-state"
 
 class CopilotNormalizer(Normalizer):
     name = "copilot_cli"
+    version = "2"
     aliases = ("copilot",)
 
     def locations(self, environment: Environment) -> list[Path]:

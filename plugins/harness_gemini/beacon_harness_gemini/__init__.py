@@ -8,7 +8,7 @@ from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Sourc
 
 class GeminiNormalizer(Normalizer):
     name = "gemini_cli"
-    version = "2"
+    version = "3"
     aliases = ("gemini",)
 
     def locations(self, environment: Environment) -> list[Path]:

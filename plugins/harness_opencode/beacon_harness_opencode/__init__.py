@@ -8,6 +8,7 @@ from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Sourc
 
 class OpenCodeNormalizer(Normalizer):
     name = "opencode"
+    version = "2"
 
     def locations(self, environment: Environment) -> list[Path]:
         folder = _data_folder(environment)

@@ -8,6 +8,7 @@ from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Sourc
 
 class PiNormalizer(Normalizer):
     name = "pi_cli"
+    version = "2"
     aliases = ("pi",)
 
     def locations(self, environment: Environment) -> list[Path]:
