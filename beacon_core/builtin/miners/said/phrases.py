@@ -161,7 +161,8 @@ def _draft(phrase: _Phrase) -> Lesson:
     order = _most_usual(list(urged.values()))
     if not language.is_order(order) and not language.is_english(order):
         # Its clauses cannot be told from its conditions.
-        order = wording.title(*commonest(language.imperative(each.text) for each in urged), order)
+        sentences = [language.imperative(each.text) for each in urged]
+        order = wording.title(*(each for each in commonest(sentences) if sentences.count(each) > 1), order)
     return wording.lesson(
         "convention", order[0].upper() + order[1:], "when planning or finishing a task", lines, [], False
     )
