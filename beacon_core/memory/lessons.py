@@ -1,12 +1,15 @@
 """The text of a lesson: checking it, changing it and comparing it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from attrs import asdict, evolve, frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import KINDS, Candidate, Lesson, Memory
+from beacon_core.model.visible import visible
+from beacon_core.text.cleaning import count, plain
 from beacon_core.text.terms import terms
 from beacon_core.traces import projects
 
@@ -32,6 +35,11 @@ class Wording:
     def over(self, lesson: Lesson) -> Lesson:
         changes = {name: value for name, value in asdict(self, recurse=False).items() if value is not None}
         return evolve(lesson, **changes)
+
+    def texts(self) -> dict[str, str]:
+        """The free text as it was typed, by field."""
+        typed = {"title": self.title, "applicability": self.applicability, "body": self.body}
+        return {name: text for name, text in (typed | {"tags": ", ".join(self.tags or ())}).items() if text}
 
 
 def bounded(name: str, text: str) -> str:
@@ -67,16 +75,50 @@ def checked(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
     return lesson
 
 
+def alterations(typed: Mapping[str, str], redact: Callable[[str], str]) -> tuple[str, ...]:
+    """How storing these texts, which are by field, changes them. Their author should be told."""
+    seen = {name: visible(text) for name, text in typed.items()}
+    notes = []
+    if lost := {name: len(typed[name]) - len(text) for name, text in seen.items() if text != typed[name]}:
+        notes.append(f"removed {count(sum(lost.values()), 'invisible character')} from its {' and '.join(lost)}")
+    if hidden := [name for name, text in seen.items() if redact(text) != plain(text)]:
+        notes.append(f"redaction changed its {' and '.join(hidden)}")
+    return tuple(notes)
+
+
+def texts(lesson: Lesson) -> dict[str, str]:
+    """Every field as text, in the order that they are shown."""
+    fields = {"title": lesson.title, "kind": lesson.kind, "applicability": lesson.applicability}
+    return fields | {"tags": ", ".join(lesson.tags), "body": lesson.body}
+
+
+def differences(one: Lesson, other: Lesson) -> list[str]:
+    """The fields that differ by more than white space or the order of tags."""
+    left, right = (texts(evolve(each, tags=sorted(each.tags))) for each in (one, other))
+    return [name for name in left if left[name].split() != right[name].split()]
+
+
+def merged(lesson: Lesson, other: Lesson, fields: Iterable[str]) -> Lesson:
+    """`lesson`, with these fields taken from `other`."""
+    return evolve(lesson, **{name: getattr(other, name) for name in fields})
+
+
 def similar(lesson: Lesson, memories: Iterable[Memory], least: float = NEAR_DUPLICATE) -> list[Memory]:
     """The memories that say much the same, closest first."""
-    title, body = set(terms(lesson.title)), set(terms(lesson.body))
-    scored = []
-    for memory in memories:
-        other_title, other_body = set(terms(memory.lesson.title)), set(terms(memory.lesson.body))
-        score = max(_overlap(title | body, other_title | other_body), 0.7 * _overlap(title, other_title))
-        if score >= least:
-            scored.append((score, memory))
+    scored = [(score, memory) for memory in memories if (score := likeness(lesson, memory.lesson)) >= least]
     return [memory for _, memory in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def likeness(one: Lesson, other: Lesson) -> float:
+    """From 0 to 1, by the words that they share."""
+    (title, whole), (other_title, other_whole) = _terms(one), _terms(other)
+    return max(_overlap(whole, other_whole), 0.7 * _overlap(title, other_title))
+
+
+@lru_cache(2)  # One lesson is compared with many in turn.
+def _terms(lesson: Lesson) -> tuple[set[str], set[str]]:
+    title = set(terms(lesson.title))
+    return title, title | set(terms(lesson.body))
 
 
 def containing(records: Iterable[R], query: str, kind: str = "") -> list[R]:

@@ -1,12 +1,18 @@
-"""A lesson under review (a candidate) and an approved one (a memory)."""
+"""A lesson under review (a candidate) and an approved one (a memory).
+
+These records cannot hold invisible text: it is dropped as they are built, whether from a flag, a file, a plugin or
+a row that an earlier release stored. So what a reviewer is shown is all that an agent is served.
+"""
 
 import hashlib
 import re
+from collections.abc import Iterable
 from typing import Literal, get_args
 
-from attrs import frozen
+from attrs import field, frozen
 
 from beacon_core.model.project import Project
+from beacon_core.model.visible import visible
 
 Kind = Literal["workflow", "correction", "debugging_pattern", "gotcha", "convention"]
 State = Literal["candidate", "approved", "rejected", "superseded"]
@@ -15,15 +21,19 @@ KINDS: tuple[str, ...] = get_args(Kind)
 STATES: tuple[str, ...] = get_args(State)
 
 
+def _each_visible(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(visible, texts))
+
+
 @frozen(kw_only=True)
 class Lesson:
     """The text that a person reviews."""
 
     kind: str
-    title: str
-    body: str
-    applicability: str = ""
-    tags: tuple[str, ...] = ()
+    title: str = field(converter=visible)
+    body: str = field(converter=visible)
+    applicability: str = field(default="", converter=visible)
+    tags: tuple[str, ...] = field(default=(), converter=_each_visible)
 
     @property
     def digest(self) -> str:
@@ -37,8 +47,8 @@ class Reference:
     """A `path`, `make` target or package `script` that a lesson cites, and that existed when it was approved."""
 
     kind: str
-    name: str
-    folder: str = ""
+    name: str = field(converter=visible)
+    folder: str = field(default="", converter=visible)
     """Of the Makefile or package.json, from the repository's root."""
 
     def __str__(self) -> str:
@@ -52,17 +62,17 @@ class Excerpt:
 
     number: int
     type: str
-    text: str
+    text: str = field(converter=visible)
     status: str = ""
     exit_code: int | None = None
-    output: str = ""
+    output: str = field(default="", converter=visible)
 
 
 @frozen(kw_only=True)
 class Evidence:
-    trace_id: str
+    trace_id: str = field(converter=visible)
     event_ids: tuple[str, ...] = ()
-    summary: str = ""
+    summary: str = field(default="", converter=visible)
     """The trace's title: the task that produced the lesson."""
     excerpts: tuple[Excerpt, ...] = ()
 
@@ -74,7 +84,7 @@ class Candidate:
     lesson: Lesson
     project: Project
     evidence: tuple[Evidence, ...] = ()
-    signature: str = ""
+    signature: str = field(default="", converter=visible)
     """Of the error or correction that it is about, when that is known."""
     references: tuple[Reference, ...] = ()
     created_at: str
@@ -85,7 +95,7 @@ class Candidate:
     rejected_at: str = ""
     superseded_at: str = ""
     superseded_by: str = ""
-    review_reason: str = ""
+    review_reason: str = field(default="", converter=visible)
     pattern: str = ""
     """The name of the pattern that it was made from."""
     other_signatures: tuple[str, ...] = ()
@@ -94,6 +104,14 @@ class Candidate:
     """For an imported file: the id that its memory has throughout the team."""
     retires: tuple[str, ...] = ()
     """The shared ids of the lessons that it supersedes once it is approved."""
+    shared_path: str = field(default="", converter=visible)
+    """For an imported file: where it is, from the repository's root."""
+    alterations: tuple[str, ...] = ()
+    """For an imported file: how the lesson differs from what its author wrote."""
+    retirement: bool = False
+    """It adds no lesson, and only asks whether to retire those in `retires`."""
+    replacement: str = ""
+    """For a retirement: the memory that takes their place, if any does."""
 
 
 @frozen(kw_only=True)
@@ -103,25 +121,31 @@ class Memory:
     lesson: Lesson
     project: Project
     evidence: tuple[Evidence, ...] = ()
-    signature: str = ""
+    signature: str = field(default="", converter=visible)
     """Of the error or correction that it is about, when that is known."""
     references: tuple[Reference, ...] = ()
     created_at: str
     updated_at: str
     superseded_by: str = ""
+    """The memory that replaced it or, if none did, the candidate that retired it."""
     other_signatures: tuple[str, ...] = ()
     """Of the other errors in its evidence or its pattern."""
     pattern: str = ""
     """The name of the pattern that it was made from."""
+
+    @property
+    def withdrawn(self) -> bool:
+        """Retired with nothing in its place, because its shared file was deleted."""
+        return self.superseded_by.startswith("candidate_")
 
 
 @frozen(kw_only=True)
 class Review:
     """One step in the history of a candidate and its memory."""
 
-    action: Literal["created", "approved", "rejected", "superseded", "edited"]
+    action: Literal["created", "approved", "rejected", "superseded", "edited", "reopened"]
     at: str
-    reason: str = ""
+    reason: str = field(default="", converter=visible)
     lesson: Lesson | None = None
     """The text as this step left it, when the step set any."""
     replacement: str = ""
