@@ -38,6 +38,18 @@ def test_creating_again_never_resets_a_review(session):
     assert "already rejected" in run(*CANDIDATES, "approve", propose(session)["id"], code=1).stderr
 
 
+def test_a_rejection_can_be_reopened_and_stays_in_the_history(session):
+    name = propose(session)["id"]
+    assert "still pending" in run(*CANDIDATES, "reopen", name, code=1).stderr
+    run(*CANDIDATES, "reject", name)
+    assert f"candidates reopen {name}" in run(*CANDIDATES, "approve", name, code=1).stderr
+    reopened = ask(*CANDIDATES, "reopen", name[:16], "--reason", "wrong key")
+    assert (reopened["state"], "rejected_at" in reopened) == ("candidate", False)
+    history = ask("memory", "show", ask(*CANDIDATES, "approve", name)["memory"]["id"])["history"]
+    assert [each["action"] for each in history] == ["created", "rejected", "reopened", "approved"]
+    assert "approved, not rejected" in run(*CANDIDATES, "reopen", name, code=1).stderr
+
+
 def test_evidence_outlives_the_transcript_and_the_index(session):
     memory = remember(session, "T", "B", "--events", "2-3")
     session.path.unlink()

@@ -1,7 +1,8 @@
 import shutil
 
 import pytest
-from support import Session, ask, git, remember, repository, run
+import teammates
+from support import Session, ask, remember, repository, run
 
 from beacon_core import Environment
 from beacon_core.services import recall
@@ -10,45 +11,9 @@ from beacon_core.services.app import Beacon
 ERROR = "sqlite3.OperationalError: no such table: orders"
 
 
-class Person:
-    """A clone and a HOME of their own."""
-
-    def __init__(self, folder, origin, monkeypatch):
-        self.home, self.clone, self._monkeypatch = folder, folder / "shop", monkeypatch
-        folder.mkdir()
-        git(folder, "clone", origin, "shop")
-
-    def __call__(self, *arguments, **options):
-        self.sits_down()
-        return ask("memory", *arguments, **options)
-
-    def sits_down(self):
-        self._monkeypatch.setenv("HOME", str(self.home))
-        self._monkeypatch.chdir(self.clone)
-
-    def learns(self, *lesson):
-        self.sits_down()
-        return remember(Session(self.clone), *lesson)
-
-    def sends(self, other):
-        self("export")
-        git(self.clone, "add", "-A")
-        git(self.clone, "commit", "-m", "Share")
-        git(other.clone, "pull", self.clone, "main")
-
-    @property
-    def files(self):
-        return sorted((self.clone / ".agents/memory").iterdir())
-
-
 @pytest.fixture
 def team(home, monkeypatch):
-    origin = repository("origin")
-    (origin / "scripts").mkdir()
-    (origin / "scripts/seed.sh").write_text("")
-    git(origin, "add", "-A")
-    git(origin, "commit", "-m", "Seed")
-    return [Person(home / name, origin, monkeypatch) for name in ("ana", "ben", "ci")]
+    return teammates.three(home, monkeypatch)
 
 
 def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_stale(team):

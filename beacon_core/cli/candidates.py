@@ -3,11 +3,14 @@
 import re
 
 import click
+from attrs import evolve
 
+from beacon_core.cli.effects import effect_lines, effects_json, origin_lines
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
-from beacon_core.memory import lessons
+from beacon_core.memory import effects, lessons
+from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.views import candidate_json, memory_json
 from beacon_core.model.codec import present
@@ -80,15 +83,19 @@ def list_candidates(run: Run, limit: int, page: int, query: str, state: str | No
 @command("show", project=True)
 @_candidate_id
 def show(run: Run, candidate_id: str) -> None:
-    """Print a candidate and the history of its review."""
+    """Print a candidate, what approving it would change, and the history of its review."""
     with run.beacon.store() as store:
         candidate = store.find(Candidate, candidate_id)
         history = store.history(candidate.id)
-    heading = row(candidate.id, candidate.state, candidate.lesson.kind)
-    run.emit(
-        candidate_json(candidate, history),
-        [heading, *lesson_lines(candidate.lesson, candidate.evidence, history)],
-    )
+        ids = run.beacon.scope(candidate.project, store).ids
+        found = effects.of(store, candidate, ids) if candidate.state == "candidate" else Effects()
+    redact = run.beacon.registry.redaction()
+    found, lesson = found.redacted(redact), lessons.redacted(candidate.lesson, redact)
+    lines = [row(candidate.id, candidate.state, lesson.kind), *lesson_lines(lesson, candidate.evidence, history)]
+    lines += origin_lines(candidate)
+    if changes := list(effect_lines(found, lesson)):
+        lines += ["", *changes] if found.obstacle else ["", "If it is approved:", *changes]
+    run.emit(candidate_json(evolve(candidate, lesson=lesson), history) | effects_json(candidate, found, lesson), lines)
 
 
 @command("approve", project=True)
@@ -99,15 +106,17 @@ def approve(run: Run, candidate_id: str, wording: Wording, reason: str) -> None:
     """Make a candidate a memory, in your words if you give any."""
     with run.beacon.reviewer() as reviewer:
         approval = reviewer.approve(candidate_id, wording, reason)
-    candidate, memory = approval.candidate, approval.memory
+    candidate, memory, done = approval.candidate, approval.memory, approval.effects.redacted(reviewer.redact)
     for other in approval.near_duplicates:
         warn(
             f"this is a near-duplicate of {other.id} ({other.lesson.title}); to keep only the new one, run "
             f"`beacon memory candidates supersede {other.candidate_id} --replacement {memory.id}`"
         )
-    data = {"candidate": candidate_json(candidate), "memory": memory_json(memory)}
+    described = candidate_json(candidate) | effects_json(candidate, done, memory.lesson)
+    data = {"candidate": described, "memory": memory_json(memory)}
     data |= present(near_duplicates=[other.id for other in approval.near_duplicates])
-    run.emit(data, [f"Approved {candidate.id} as memory {memory.id}"])
+    heading = f"Approved {candidate.id}" + ("" if candidate.retirement else f" as memory {memory.id}")
+    run.emit(data, [heading, *effect_lines(done, memory.lesson)])
 
 
 @command("reject", project=True)
@@ -118,6 +127,16 @@ def reject(run: Run, candidate_id: str, reason: str) -> None:
     with run.beacon.reviewer() as reviewer:
         candidate = reviewer.reject(candidate_id, reason)
     run.emit(candidate_json(candidate), [f"Rejected {candidate.id}"])
+
+
+@command("reopen", project=True)
+@_candidate_id
+@reason_option
+def reopen(run: Run, candidate_id: str, reason: str) -> None:
+    """Put a rejected candidate back up for review."""
+    with run.beacon.reviewer() as reviewer:
+        candidate = reviewer.reopen(candidate_id, reason)
+    run.emit(candidate_json(candidate), [f"Reopened {candidate.id}; it waits in `beacon memory review`"])
 
 
 @command("supersede", project=True)

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
-from beacon_core.cli.output import indented
-from beacon_core.cli.run import Callback, options, read_text
+from beacon_core.cli.output import indented, warn
+from beacon_core.cli.run import Callback, Run, options, read_text
+from beacon_core.errors import BeaconError
+from beacon_core.memory import lessons
 from beacon_core.memory.lessons import LIMITS, Wording
 from beacon_core.model.memory import KINDS, Evidence, Lesson, Review
 
@@ -20,7 +22,8 @@ def wording_options(function: Callback) -> Callback:
 
     @functools.wraps(function)
     def callback(
-        *arguments: Any,
+        run: Run,
+        *,
         kind: str | None,
         title: str | None,
         body: str | None,
@@ -32,10 +35,13 @@ def wording_options(function: Callback) -> Callback:
         if body is not None and body_file is not None:
             raise click.UsageError("give --body or --body-file, not both")
         if body_file is not None:
-            body = read_text(body_file, LIMITS["body"])
+            body = _body_in(body_file)
         tags = tuple(name for value in tag for name in value.split(",")) if tag else None
         wording = Wording(kind=kind, title=title, body=body, applicability=applicability, tags=tags)
-        function(*arguments, wording=wording, **rest)
+        _refuse_garbled(wording)
+        function(run, wording=wording, **rest)
+        for alteration in lessons.alterations(wording.texts(), run.beacon.registry.redaction()):
+            warn(f"the lesson is not stored as you wrote it: {alteration}")
 
     return options(
         click.option("--title", help="An imperative line that names the tool, file or error."),
@@ -47,17 +53,36 @@ def wording_options(function: Callback) -> Callback:
     )(callback)
 
 
+def _body_in(source: str) -> str:
+    try:
+        return read_text(source, LIMITS["body"], errors="strict")
+    except UnicodeError:
+        name = "standard input" if source == "-" else source
+        raise BeaconError(f"{name} is not UTF-8, so nothing was stored; save it as that") from None
+
+
+def _refuse_garbled(wording: Wording) -> None:
+    for name, text in wording.texts().items():
+        try:
+            # Python keeps the bytes of an argument that it cannot decode as surrogates.
+            text.encode(errors="surrogateescape").decode()
+        except UnicodeError:
+            raise BeaconError(f"the {name} given is not UTF-8, so nothing was stored; convert it to that") from None
+
+
 def lesson_lines(lesson: Lesson, evidence: Sequence[Evidence], history: Sequence[Review]) -> Iterator[str]:
     yield lesson.title
     if lesson.applicability:
         yield f"Applies {lesson.applicability}"
+    if lesson.tags:
+        yield f"Tags: {', '.join(lesson.tags)}"
     yield from ("", lesson.body, "")
-    yield from (f"Trace {each.trace_id}: {each.summary}" for each in evidence)
+    yield from (f"Trace {each.trace_id}" + (each.summary and f": {each.summary}") for each in evidence)
     earlier: Lesson | None = None
     for step in history:
         detail = (step.replacement and f" by {step.replacement}") + (step.reason and f": {step.reason}")
         yield f"{step.at} {step.action}{detail}"
-        for field in ("kind", "title", "applicability", "body") if earlier and step.lesson else ():
-            if (old := getattr(earlier, field)) != getattr(step.lesson, field):
+        for field, old in lessons.texts(earlier).items() if earlier else ():
+            if step.lesson and old != lessons.texts(step.lesson)[field]:
                 yield from indented(f"{field} was: {old or '(none)'}")
         earlier = step.lesson or earlier

@@ -1,16 +1,20 @@
 """`beacon memory export|import|check`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from beacon_core.cli.output import note, row
+from beacon_core.cli.effects import effect_lines, effects_json, origin_lines
+from beacon_core.cli.lesson_options import lesson_lines
+from beacon_core.cli.output import indented, note, row, warn
 from beacon_core.cli.run import Run, command
 from beacon_core.errors import BeaconError
 from beacon_core.memory import check as checking
-from beacon_core.memory import team
-from beacon_core.memory.team_files import FOLDER, Problem
+from beacon_core.memory import team_export, team_import
+from beacon_core.memory.team_files import Problem
+from beacon_core.memory.team_folder import FOLDER
+from beacon_core.memory.team_import import Offer
 from beacon_core.memory.views import candidate_json
 from beacon_core.model.codec import present
 from beacon_core.text.cleaning import count
@@ -18,40 +22,66 @@ from beacon_core.traces.views import Json
 
 
 @command("export", project=True)
-@click.option("--force", is_flag=True, help="Overwrite files that have changes which you have not imported.")
-def export(run: Run, force: bool) -> None:
+@click.option("--force", is_flag=True, help="Undo changes that you have not imported, and write deleted files again.")
+@click.option("--redact", is_flag=True, help="Take secrets and invisible text out of files that others wrote, too.")
+def export(run: Run, force: bool, redact: bool) -> None:
     """Write this project's lessons to .agents/memory/, for you to commit."""
     root, outbound = _root(run), run.beacon.registry.redaction(outbound=True)
     with run.beacon.reviewer() as reviewer:
-        done = team.export(reviewer, run.scope(reviewer.store), root, outbound, force=force)
+        consent = team_export.Consent(force=force, redact=redact)
+        done = team_export.export(reviewer, run.scope(reviewer.store), root, outbound, consent)
     data = {
         "written": list(map(str, done.written)),
         "removed": list(map(str, done.removed)),
         "unchanged": done.unchanged,
+        "left_out": [each.id for each in done.left_out],
     }
     lines = [
         *(f"Wrote {path}" for path in done.written),
         *(f"Removed {path}, whose lesson you forgot" for path in done.removed),
+        *(f"Left out {each.id}, whose file is no longer here" for each in done.left_out),
         f"{count(len(done.written), 'file')} written, {done.unchanged} unchanged, in {root / FOLDER}",
     ]
-    _finish(run, data, lines, done.problems)
+    if done.left_out:
+        lines.append("`beacon memory import` offers to retire what was left out; export with --force writes it again.")
+    _finish(run, data, lines, done.warnings, done.problems)
 
 
 @command("import", project=True)
-@click.option("--approve", is_flag=True, help="Approve all of them without a review.")
+@click.option("--approve", is_flag=True, help="Approve all of them without a review, and print what that changed.")
 def import_(run: Run, approve: bool) -> None:
-    """Bring new and changed files from .agents/memory/ in as candidates."""
+    """Bring new, changed and deleted files from .agents/memory/ in as candidates."""
     root, outbound = _root(run), run.beacon.registry.redaction(outbound=True)
     with run.beacon.reviewer() as reviewer:
-        done = team.import_(reviewer, run.scope(reviewer.store), root, outbound, approve=approve)
-    data = {"candidates": [candidate_json(each) for each in done.candidates], "superseded": done.superseded}
-    outcome = "approved" if approve else "to review with `beacon memory review`"
-    lines = [
-        *(row(each.id, each.state, each.lesson.kind, each.lesson.title) for each in done.candidates),
-        *(f"Superseded {each}" for each in done.superseded),
-        f"{len(done.candidates)} {outcome}; {done.unchanged} unchanged, in {root / FOLDER}",
-    ]
-    _finish(run, data | {"unchanged": done.unchanged}, lines, done.problems)
+        done = team_import.import_(reviewer, run.scope(reviewer.store), root, outbound, approve=approve)
+    offers = [Offer(each.candidate, each.effects.redacted(reviewer.redact)) for each in done.offers]
+    data = {
+        "candidates": [_offer_json(each) for each in offers],
+        "superseded": done.superseded,
+        "unchanged": done.unchanged,
+    }
+    pending = sum(each.candidate.state == "candidate" for each in offers)
+    outcomes = [f"{len(offers) - pending} approved"] if approve else []
+    outcomes += [f"{pending} to review with `beacon memory review`"] if pending or not approve else []
+    lines = [line for each in offers for line in _offer_lines(each)]
+    lines.append(f"{', '.join(outcomes)}; {done.unchanged} unchanged, in {root / FOLDER}")
+    _finish(run, data, lines, done.warnings, done.problems)
+
+
+def _offer_json(offer: Offer) -> Json:
+    return candidate_json(offer.candidate) | effects_json(offer.candidate, offer.effects, offer.candidate.lesson)
+
+
+def _offer_lines(offer: Offer) -> Iterator[str]:
+    """One that was approved unread is printed whole. The rest are read in review."""
+    candidate, lesson = offer.candidate, offer.candidate.lesson
+    yield row(candidate.id, candidate.state, lesson.kind, lesson.title)
+    details: list[str] = []
+    if candidate.retirement:
+        details.append(lesson.body)
+    elif candidate.state == "approved" and not offer.effects.rewords:
+        details += [*filter(None, list(lesson_lines(lesson, candidate.evidence, ()))[1:]), *origin_lines(candidate)]
+    yield from indented("\n".join((*details, *effect_lines(offer.effects, lesson))))
 
 
 @command("check", project=True)
@@ -79,8 +109,13 @@ def _problem_json(problem: Problem) -> Json:
     return present(memory_id=problem.memory_id, path=problem.path and str(problem.path)) | {"problem": problem.problem}
 
 
-def _finish(run: Run, data: Json, lines: Iterable[str], problems: Sequence[Problem]) -> None:
-    run.emit(data | {"problems": [_problem_json(each) for each in problems]}, lines)
+def _finish(
+    run: Run, data: Json, lines: Iterable[str], warnings: Sequence[Problem], problems: Sequence[Problem]
+) -> None:
+    found = {"warnings": warnings, "problems": problems}
+    run.emit(data | {key: [_problem_json(each) for each in group] for key, group in found.items()}, lines)
+    for each in warnings:
+        warn(f"{each.path}: {each.problem}")
     for each in problems:
         note(f"error: {each.path}: {each.problem}")
     if problems:

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
 from beacon_core.learning.evidence import signatures, sole_signature
-from beacon_core.memory import lessons, references
+from beacon_core.memory import effects, lessons, references, team_notes
 from beacon_core.memory.drafts import suggested_id
+from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.store import Store
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review, record_id
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
+from beacon_core.model.visible import visible
 from beacon_core.traces import projects
 
 _MOST_SIGNATURES = 20
@@ -24,15 +26,18 @@ _MOST_SIGNATURES = 20
 class Approval:
     candidate: Candidate
     memory: Memory
-    near_duplicates: list[Memory]
+    """For a retirement, the one that it retired."""
+    effects: Effects
+    near_duplicates: list[Memory] = Factory(list)
 
 
 def live_memory(store: Store, wanted: str) -> Memory:
     memory = store.find(Memory, wanted)
     if memory.superseded_by:
-        raise NotFoundError(
-            f"memory not found: {wanted}; it was superseded by {memory.superseded_by}, so see `beacon memory list`"
+        fate = (
+            "retired when its shared file was deleted" if memory.withdrawn else f"superseded by {memory.superseded_by}"
         )
+        raise NotFoundError(f"memory not found: {wanted}; it was {fate}, so see `beacon memory list`")
     return memory
 
 
@@ -89,30 +94,60 @@ class Reviewer:
 
     def approve(self, wanted: str, wording: Wording, reason: str = "") -> Approval:
         """The memory gets the reviewer's wording; the candidate keeps its own."""
-        reason = self._reason(reason)
         with self.store.transaction():
             candidate = self._pending(wanted, "approved")
-            lesson = lessons.checked(wording.over(candidate.lesson), self.redact)
-            if candidate.source_evaluation_id and lessons.PLACEHOLDER in lesson.body:
-                raise BeaconError(
-                    f"{candidate.id} has scores but no lesson; read the trace, then give one with --title and --body"
-                )
-            others = self.store.live_memories(self.project_ids(candidate.project))
-            memory = self._memory(candidate, lesson)
-            at = memory.updated_at
-            candidate = evolve(candidate, state="approved", memory_id=memory.id, approved_at=at)
-            self.store.put(memory)
-            candidate = self._record(candidate, Review(action="approved", at=at, reason=reason, lesson=lesson))
-            for shared_id in candidate.retires:
-                self.retire(shared_id, memory)
-        others = [each for each in others if each.id not in (memory.id, *candidate.retires)]
-        return Approval(candidate, memory, lessons.similar(lesson, others))
+            approval = self.accept(candidate, wording.over(candidate.lesson), reason)
+            others = [] if candidate.retirement else self.store.live_memories(self.project_ids(candidate.project))
+        others = [each for each in others if each.id != approval.memory.id]
+        return evolve(approval, near_duplicates=lessons.similar(approval.memory.lesson, others))
+
+    def accept(self, candidate: Candidate, lesson: Lesson, reason: str = "") -> Approval:
+        """Approve a candidate that the caller's transaction found pending, reading only the records that it changes.
+
+        A refusal comes before any write, so the caller may go on to the next.
+        """
+        reason, found = self._reason(reason), self.effects_of(candidate)
+        if found.obstacle:
+            raise BeaconError(found.obstacle)
+        if candidate.retirement:
+            return self._accept_retirement(candidate, lesson, found, reason)
+        lesson = lessons.checked(lesson, self.redact)
+        if candidate.source_evaluation_id and lessons.PLACEHOLDER in lesson.body:
+            raise BeaconError(
+                f"{candidate.id} has scores but no lesson; read the trace, then give one with --title and --body"
+            )
+        memory = self._memory(candidate, lesson)
+        if candidate.shared_id:
+            self.store.note_shared(memory.id, candidate.lesson.digest)
+        if found.rewords:
+            memory = self._reworded(found.rewords, memory)
+        at = memory.updated_at
+        self.store.put(memory)
+        candidate = evolve(candidate, state="approved", memory_id=memory.id, approved_at=at)
+        candidate = self._record(candidate, Review(action="approved", at=at, reason=reason, lesson=lesson))
+        for each in found.retires:
+            self._retire(self._find(each.candidate_id), memory.id, "superseded in its shared file")
+        return Approval(candidate, memory, found)
+
+    def effects_of(self, candidate: Candidate) -> Effects:
+        return effects.of(self.store, candidate, self.project_ids(candidate.project))
 
     def reject(self, wanted: str, reason: str = "") -> Candidate:
         review = Review(action="rejected", at=now(), reason=self._reason(reason))
         with self.store.transaction():
             candidate = self._pending(wanted, "rejected")
             return self._record(evolve(candidate, state="rejected", rejected_at=review.at), review)
+
+    def reopen(self, wanted: str, reason: str = "") -> Candidate:
+        """Put a candidate that was turned down back up for review. Its history keeps the rejection."""
+        review = Review(action="reopened", at=now(), reason=self._reason(reason))
+        with self.store.transaction():
+            candidate = self._find(wanted)
+            if not _was_turned_down(candidate):
+                standing = "still pending" if candidate.state == "candidate" else f"{candidate.state}, not rejected"
+                raise BeaconError(f"{candidate.id} is {standing}; {_next_step(candidate)}")
+            candidate = evolve(candidate, state="candidate", rejected_at="", superseded_at="", superseded_by="")
+            return self._record(candidate, review)
 
     def supersede(self, wanted: str, replacement_id: str, reason: str = "") -> Candidate:
         reason = self._reason(reason)
@@ -131,13 +166,7 @@ class Reviewer:
                 )
             if replacement.project.id not in self.project_ids(candidate.project):
                 raise BeaconError(f"{replacement.id} belongs to another project; name a memory of the same one")
-            at = now()
-            if memory := self.store.get(Memory, candidate.memory_id):
-                self.store.put(evolve(memory, superseded_by=replacement.id, updated_at=at))
-            candidate = evolve(candidate, state="superseded", superseded_at=at, superseded_by=replacement.id)
-            return self._record(
-                candidate, Review(action="superseded", at=at, reason=reason, replacement=replacement.id)
-            )
+            return self._retire(candidate, replacement.id, reason)
 
     def edit(self, wanted: str, wording: Wording, reason: str = "") -> Memory:
         """The memory keeps its id, and its history keeps the earlier text."""
@@ -153,12 +182,23 @@ class Reviewer:
                 self.store.log(memory.candidate_id, review)
         return memory
 
-    def retire(self, shared_id: str, replacement: Memory) -> None:
-        """Supersede whatever this store has of a lesson that the team has replaced."""
-        ids = self.project_ids(replacement.project)
-        for candidate in self.store.candidates_for(shared_id):
-            if candidate.state in ("candidate", "approved") and candidate.project.id in ids:
-                self.supersede(candidate.id, replacement.id, "superseded in its shared file")
+    def _accept_retirement(self, candidate: Candidate, lesson: Lesson, found: Effects, reason: str) -> Approval:
+        if lessons.redacted(lesson, self.redact) != lessons.redacted(candidate.lesson, self.redact):
+            raise BeaconError(f"{candidate.id} only retires a lesson, so it takes no wording; approve it as it is")
+        [memory] = found.retires
+        why = "superseded in its shared file" if found.replacement else "its shared file was deleted"
+        retired = self._retire(self._find(memory.candidate_id), candidate.replacement or candidate.id, why)
+        at = retired.superseded_at
+        candidate = evolve(candidate, state="approved", approved_at=at)
+        candidate = self._record(candidate, Review(action="approved", at=at, reason=reason))
+        return Approval(candidate, evolve(memory, superseded_by=retired.superseded_by, updated_at=at), found)
+
+    def _retire(self, candidate: Candidate, successor: str, reason: str) -> Candidate:
+        at = now()
+        if memory := self.store.get(Memory, candidate.memory_id):
+            self.store.put(evolve(memory, superseded_by=successor, updated_at=at))
+        candidate = evolve(candidate, state="superseded", superseded_at=at, superseded_by=successor)
+        return self._record(candidate, Review(action="superseded", at=at, reason=reason, replacement=successor))
 
     def _memory(self, candidate: Candidate, lesson: Lesson) -> Memory:
         at = now()
@@ -180,16 +220,15 @@ class Reviewer:
         )
         if not candidate.shared_id:
             return evolve(memory, signature=memory.signature or sole_signature(memory.evidence))
-        self.store.note_shared(memory.id, candidate.lesson.digest)
-        if not (earlier := self.store.get(Memory, memory.id)):
-            return memory
-        # A teammate's new wording: the memory keeps its id, its evidence and its history.
-        if earlier.superseded_by:
-            raise BeaconError(f"{memory.id} has since been superseded by {earlier.superseded_by}; reject this version")
-        replaced = self.store.find(Candidate, earlier.candidate_id)
-        self.store.put(evolve(replaced, state="superseded", superseded_at=at, superseded_by=memory.id, updated_at=at))
-        self.store.move_history(replaced.id, candidate.id)
-        return evolve(earlier, candidate_id=candidate.id, lesson=lesson, references=memory.references, updated_at=at)
+        return memory
+
+    def _reworded(self, earlier: Memory, new: Memory) -> Memory:
+        """A teammate's new wording: the memory keeps its id, its evidence and its history."""
+        replaced, at = self._find(earlier.candidate_id), new.updated_at
+        self.store.put(evolve(replaced, state="superseded", superseded_at=at, superseded_by=new.id, updated_at=at))
+        self.store.move_history(replaced.id, new.candidate_id)
+        kept = evolve(earlier, superseded_by="", updated_at=at)
+        return evolve(kept, candidate_id=new.candidate_id, lesson=new.lesson, references=new.references)
 
     def settled(self, project: Project) -> Project:
         """The project under the id that its earlier records have."""
@@ -200,17 +239,18 @@ class Reviewer:
         return projects.scope_of(project, self.store.projects(), self.home).ids
 
     def _reason(self, reason: str) -> str:
-        return self.redact(lessons.bounded("reason", reason)).strip()
+        return self.redact(visible(lessons.bounded("reason", reason))).strip()
+
+    def _find(self, wanted: str) -> Candidate:
+        """A whole id is one look-up, where a prefix is a scan."""
+        return self.store.get(Candidate, wanted) or self.store.find(Candidate, wanted)
 
     def _pending(self, wanted: str, outcome: str) -> Candidate:
-        candidate = self.store.find(Candidate, wanted)
+        candidate = self._find(wanted)
         if candidate.state != "candidate":
-            step = (
-                f"change its memory with `beacon memory edit {candidate.memory_id}`, or supersede it"
-                if candidate.state == "approved"
-                else "create a new candidate instead"
+            raise BeaconError(
+                f"{candidate.id} is already {candidate.state}, so it cannot be {outcome}; {_next_step(candidate)}"
             )
-            raise BeaconError(f"{candidate.id} is already {candidate.state}, so it cannot be {outcome}; {step}")
         return candidate
 
     def _record(self, candidate: Candidate, review: Review) -> Candidate:
@@ -220,10 +260,33 @@ class Reviewer:
         return candidate
 
 
+def _was_turned_down(candidate: Candidate) -> bool:
+    """Rejected, or passed over in favour of a memory without ever having been one."""
+    return candidate.state in ("rejected", "superseded") and not candidate.approved_at and not candidate.memory_id
+
+
+def _next_step(candidate: Candidate) -> str:
+    if candidate.state == "candidate":
+        return "approve or reject it"
+    if _was_turned_down(candidate):
+        return f"put it back up for review with `beacon memory candidates reopen {candidate.id}`"
+    if candidate.retirement:
+        return "to have the lesson again, restore its file and run `beacon memory import`"
+    if candidate.state == "approved":
+        return f"change its memory with `beacon memory edit {candidate.memory_id}`, or supersede it"
+    return "create a new candidate instead"
+
+
 def forget(store: Store, wanted: str) -> Candidate:
     """Erase a candidate, its memory, their evidence and their history from the file."""
     with store.transaction():
         candidate = candidate_of(store, wanted)
+        digest = store.shared_digest(candidate.memory_id)
         store.delete(candidate)
+        # With these, export deletes only this project's file, and only as this person knew it.
+        if digest:
+            store.note_shared(candidate.memory_id, digest)
+        if shared_id := candidate.memory_id or candidate.shared_id:
+            team_notes.note_places(store, candidate.project.id, {shared_id: ""})
     store.erase()
     return candidate

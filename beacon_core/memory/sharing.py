@@ -13,10 +13,7 @@ from beacon_core.text.anonymising import anonymous
 
 def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = None) -> Memory:
     """Without excerpts, account names or the checkout's path. `redact` should be the outbound one."""
-
-    def scrub(text: str) -> str:
-        return anonymous(redact(text), memory.project.path, str(home or ""))
-
+    scrub = scrubber(memory, redact, home)
     return evolve(
         memory,
         lesson=lessons.redacted(memory.lesson, scrub),
@@ -26,6 +23,11 @@ def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = 
             Evidence(trace_id=each.trace_id, summary=scrub(_whole_words(each.summary))) for each in memory.evidence
         ),
     )
+
+
+def scrubber(memory: Memory, redact: Callable[[str], str], home: Path | None) -> Callable[[str], str]:
+    """What `shareable` does to each text."""
+    return lambda text: anonymous(redact(text), memory.project.path, str(home or ""))
 
 
 def _whole_words(title: str) -> str:

@@ -1,163 +1,139 @@
-"""Sharing lessons through git. The store notes each file as it last knew it, to tell who changed what."""
+"""Reading a project's `.agents/memory/` against a store, for import, export and check: which memory each file is."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from attrs import Factory, define, evolve
 
-from beacon_core.memory import references, team_files
-from beacon_core.memory.lessons import Wording
-from beacon_core.memory.review import Reviewer
-from beacon_core.memory.sharing import shareable
-from beacon_core.memory.skills import slug_of
+from beacon_core.errors import BeaconError, describe
+from beacon_core.memory import lessons, team_files, team_folder, team_notes
+from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
-from beacon_core.model.memory import Candidate, Memory, Reference, Review, record_id
-from beacon_core.model.times import now
+from beacon_core.memory.team_folder import FOLDER
+from beacon_core.model.memory import Candidate, Lesson, Memory, record_id
 from beacon_core.system import atomic
 from beacon_core.traces.projects import Scope
 
 
 @define
-class Exported:
-    written: list[Path] = Factory(list)
-    removed: list[Path] = Factory(list)
-    unchanged: int = 0
+class Folder:
+    files: dict[str, TeamFile] = Factory(dict)
+    """The readable ones, by memory id."""
+    forgotten: set[str] = Factory(set)
+    """The ids among those whose lesson was forgotten in this project."""
     problems: list[Problem] = Factory(list)
+    unreadable: set[str] = Factory(set)
+    """The ids, and the endings of names, that the other files may have."""
+    fully_listed: bool = True
+
+    def lacks(self, memory_id: str) -> bool:
+        """Whether it surely has no file for this memory. A broken file is not a deleted one."""
+        may_be_broken = {memory_id, team_folder.ending(memory_id)} & self.unreadable
+        return self.fully_listed and memory_id not in self.files and not may_be_broken
 
 
-@define
-class Imported:
-    candidates: list[Candidate] = Factory(list)
-    """New or still pending; with `approve`, those that this run approved."""
-    superseded: list[str] = Factory(list)
-    unchanged: int = 0
-    problems: list[Problem] = Factory(list)
+def read(store: Store, scope: Scope, root: Path, redact: Callable[[str], str]) -> Folder:
+    unlistable: list[OSError] = []
+    names = team_folder.names(root, unlistable.append)
+    folder = Folder(fully_listed=not unlistable)
+    for failure in unlistable:
+        path = Path(team_folder.printable(failure.filename))
+        folder.problems.append(Problem(path=path, problem=f"{failure.strerror}; make it a folder that you can read"))
+    files: dict[str, TeamFile] = {}
+    for name in names:
+        try:
+            files[name] = _read(root, name, redact)
+        except (BeaconError, OSError) as error:
+            folder.problems.append(Problem(path=root / FOLDER / team_folder.printable(name), problem=describe(error)))
+            folder.unreadable |= _possible_ids(root, name, scope)
+    past = _Past(store, scope)
+    given = past.ids_for(files, folder.unreadable)
+    for name, file in files.items():
+        file = file if file.has_id else evolve(file, memory_id=given[name])
+        if (first := folder.files.setdefault(file.memory_id, file)) is not file:
+            advice = f"{first.path.relative_to(root / FOLDER)} has the same id; delete one file, or one `id` line"
+            folder.problems.append(Problem(path=file.path, problem=advice))
+        elif past.was_forgotten(file.memory_id, file):
+            folder.forgotten.add(file.memory_id)
+    return folder
 
 
-def export(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], *, force: bool) -> Exported:
-    store = reviewer.store
-    files, problems = team_files.read_all(root, reviewer.redact)
-    result = Exported(problems=problems)
-    for memory in reversed(store.all(Memory, scope.ids)):
-        file, shared = files.get(memory.id), shareable(memory, outbound, reviewer.home)
-        ending = f"-{memory.id[-8:]}.md"
-        if not file and (memory.superseded_by or any(str(each.path).endswith(ending) for each in problems)):
-            continue
-        same_text = file is not None and file.lesson.digest in (shared.lesson.digest, memory.lesson.digest)
-        if file and not force:
-            edited = not same_text and file.lesson.digest != store.shared_digest(memory.id)
-            if edited or (file.superseded_by and not memory.superseded_by):
-                advice = (
-                    "it has changes that are not in your memory; run `beacon memory import`, or export with --force"
-                )
-                result.problems.append(Problem(path=file.path, memory_id=memory.id, problem=advice))
-                continue
-        if file:
-            shared = evolve(shared, references=_merged_cites(reviewer, file, shared, root))
-            complete = file.has_id and not file.hidden and set(file.references) == set(shared.references)
-            if complete and same_text and not force and bool(file.superseded_by) == bool(memory.superseded_by):
-                result.unchanged += 1
-                store.note_shared(memory.id, file.lesson.digest)
-                continue
-        name = slug_of(shared.lesson.title, "").removeprefix("beacon-").rstrip("-") + ending
-        path = file.path if file else atomic.inside(root, f"{team_files.FOLDER}/{name}")
-        atomic.write_file(path, team_files.render(shared, file.path if file else None))
-        store.note_shared(memory.id, shared.lesson.digest)
-        result.written.append(path)
-    for memory_id in sorted(files.keys() & store.forgotten()):
-        files[memory_id].path.unlink()
-        result.removed.append(files[memory_id].path)
-    return result
+def candidate_id(project_id: str, memory_id: str, lesson: Lesson, replaced: str) -> str:
+    """With the candidate that it would replace, so that a file can go back to an earlier wording."""
+    return record_id("candidate", project_id, memory_id, lesson.digest, replaced)
 
 
-def _merged_cites(reviewer: Reviewer, file: TeamFile, memory: Memory, root: Path) -> tuple[Reference, ...]:
-    """A cite leaves the file with the words that it came from. One that no wording had was added by hand, and stays."""
-    wordings = {file.lesson, *(each.lesson for each in reviewer.store.history(memory.candidate_id) if each.lesson)}
-    derived = {each for lesson in wordings for each in references.mentioned(lesson, root, file.references)}
-    dropped = derived - {*memory.references, *references.cited(memory.lesson, root, file.references)}
-    return tuple(each for each in dict.fromkeys((*file.references, *memory.references)) if each not in dropped)
+def _read(root: Path, name: str, redact: Callable[[str], str]) -> TeamFile:
+    path = root / FOLDER / name
+    if not team_folder.is_utf8(name):
+        raise BeaconError("its name is not UTF-8; rename it")
+    if path.is_symlink():
+        atomic.inside(root, path)
+    if not path.is_file():
+        raise BeaconError("it is not a regular file, or a link to one; remove it")
+    return team_files.read(path, redact)
 
 
-def import_(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], *, approve: bool) -> Imported:
-    store = reviewer.store
-    files, problems = team_files.read_all(root, reviewer.redact)
-    result = Imported(problems=problems)
-    successors = {name: _successor(file, files) for name, file in files.items() if file.superseded_by}
-    with store.transaction():
-        live = {each.id for each in store.live_memories(scope.ids)}
-        forgotten = store.forgotten()
-        for file in (each for name, each in files.items() if name not in successors):
-            memory = store.get(Memory, file.memory_id)
-            if memory and memory.project.id not in scope.ids:
-                advice = "its id belongs to a memory of another project; remove the `id` line"
-                result.problems.append(Problem(path=file.path, problem=advice))
-            elif file.memory_id in forgotten or (memory and not _changed(reviewer, file, memory, outbound)):
-                result.unchanged += 1
-            else:
-                retires = tuple(name for name, successor in successors.items() if successor == file.memory_id)
-                candidate = _candidate(reviewer, scope, file, retires)
-                if candidate.state != "candidate":
-                    result.unchanged += 1
-                elif approve:
-                    result.candidates.append(reviewer.approve(candidate.id, Wording(), "imported").candidate)
-                else:
-                    result.candidates.append(candidate)
-        # A lesson is retired only in favour of one that this person has approved.
-        for name, successor in successors.items():
-            if not successor:
-                advice = "`superseded_by` names no live lesson in this folder; correct it"
-                result.problems.append(Problem(path=files[name].path, problem=advice))
-            elif (replacement := store.get(Memory, successor)) and not replacement.superseded_by:
-                reviewer.retire(name, replacement)
-        result.superseded = sorted(live - {each.id for each in store.live_memories(scope.ids)})
-    return result
+def _possible_ids(root: Path, name: str, scope: Scope) -> set[str]:
+    stated = team_folder.stated_ids(root / FOLDER / name)
+    return {*stated, *team_folder.path_ids(name, scope), team_folder.stem_id(name), team_folder.ending_of(name)}
 
 
-def _successor(file: TeamFile, files: dict[str, TeamFile]) -> str:
-    for _ in files:
-        if not file.superseded_by:
-            return file.memory_id
-        if file.superseded_by not in files:
-            break
-        file = files[file.superseded_by]
-    return ""
+class _Past:
+    """The ids that this store has already issued, which stay with their files."""
 
+    def __init__(self, store: Store, scope: Scope) -> None:
+        self._store, self._scope = store, scope
+        self._forgotten = store.forgotten()
+        self._here = team_notes.memory_ids(store, scope.ids) | team_notes.offered_ids(store, scope.ids)
+        self._here |= team_notes.places(store, scope.ids).keys()
+        self._anywhere = team_notes.places(store).keys()
 
-def _changed(reviewer: Reviewer, file: TeamFile, memory: Memory, outbound: Callable[[str], str]) -> bool:
-    if file.lesson.digest in (memory.lesson.digest, shareable(memory, outbound, reviewer.home).lesson.digest):
-        reviewer.store.note_shared(memory.id, file.lesson.digest)
-    return not memory.superseded_by and file.lesson.digest != reviewer.store.shared_digest(memory.id)
+    def ids_for(self, files: dict[str, TeamFile], unreadable: Collection[str]) -> dict[str, str]:
+        """By name, for each file that states none."""
+        given = {}
+        namesakes: dict[str, dict[str, TeamFile]] = defaultdict(dict)
+        for name, file in files.items():
+            if not file.has_id:
+                options = team_folder.path_ids(name, self._scope)
+                given[name] = next((each for each in options if each in self._here), options[0])
+                if given[name] not in self._here:
+                    namesakes[team_folder.stem_id(name)][name] = file
+        stated = {file.memory_id for file in files.values()}
+        for stem_id, group in namesakes.items():
+            if stem_id not in stated and (name := self._holder(stem_id, group, stem_id in unreadable)):
+                given[name] = stem_id
+        return given
 
+    def was_forgotten(self, memory_id: str, file: TeamFile) -> bool:
+        """In this project: another's file is not this person's to ignore or delete."""
+        if memory_id not in self._forgotten:
+            return False
+        if not file.has_id and self._store.shared_digest(memory_id) not in ("", *file.digests):
+            return False  # Only its name is that of the forgotten one.
+        if memory_id in self._here or memory_id in self._anywhere:
+            return memory_id in self._here
+        # Beacon 0.1.0 noted no project. But it kept the ids of the candidates, which come from project and wording.
+        return memory_id != team_folder.stem_id(file.path.name) or any(
+            candidate_id(project_id, memory_id, lesson, replaced) in self._forgotten
+            for project_id in self._scope.ids
+            for lesson in {file.lesson, file.typed}
+            for replaced in ("", *self._forgotten)
+        )
 
-def _candidate(reviewer: Reviewer, scope: Scope, file: TeamFile, retires: tuple[str, ...]) -> Candidate:
-    store, at = reviewer.store, now()
-    project = reviewer.settled(scope.project)
-    # With the version that it would replace, so that a file can go back to an earlier wording.
-    current = store.get(Memory, file.memory_id)
-    name = record_id(
-        "candidate", project.id, file.memory_id, file.lesson.digest, current.candidate_id if current else ""
-    )
-    if name in store.forgotten():
-        return Candidate(id=name, state="rejected", lesson=file.lesson, project=project, created_at=at, updated_at=at)
-    earlier = store.get(Candidate, name)
-    if earlier and (earlier.state != "candidate" or earlier.retires == retires):
-        return earlier
-    for outdated in store.candidates_for(file.memory_id):
-        if outdated.state == "candidate" and outdated.id != name:
-            reviewer.reject(outdated.id, "its file changed again")
-    candidate = Candidate(
-        id=name,
-        lesson=file.lesson,
-        project=project,
-        evidence=file.evidence,
-        signature=file.signature,
-        references=file.references,
-        shared_id=file.memory_id,
-        retires=retires,
-        created_at=earlier.created_at if earlier else at,
-        updated_at=at,
-    )
-    store.put(candidate)
-    if not earlier:
-        store.log(name, Review(action="created", at=at, reason=f"imported from {file.path.name}", lesson=file.lesson))
-    return candidate
+    def _holder(self, stem_id: str, namesakes: dict[str, TeamFile], one_is_broken: bool) -> str:
+        """Which of the files of one stem, if any, Beacon 0.1.0 gave that stem's id to."""
+        if stem_id not in self._here:
+            return next((name for name, file in namesakes.items() if self.was_forgotten(stem_id, file)), "")
+        digest = self._store.shared_digest(stem_id)
+        if unchanged := next((name for name, file in namesakes.items() if digest in file.digests), ""):
+            return unchanged
+        memory = self._store.get(Memory, stem_id)
+        records: list[Memory | Candidate] = [memory] if memory else [*self._store.candidates_for(stem_id)]
+        likeness = {
+            name: max((lessons.likeness(file.lesson, each.lesson) for each in records), default=0.0)
+            for name, file in namesakes.items()
+        }
+        closest = max(likeness, key=likeness.__getitem__)
+        return "" if one_is_broken and likeness[closest] < lessons.NEAR_DUPLICATE else closest

@@ -1,21 +1,22 @@
-"""Lessons as Markdown files under `.agents/memory/`. This is a stored format."""
+"""One lesson as a Markdown file under `.agents/memory/`. This is a stored format."""
 
 import re
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
-from beacon_core.errors import BeaconError, describe
+from beacon_core.errors import BeaconError
 from beacon_core.learning import symptoms
 from beacon_core.memory import frontmatter, lessons, references
+from beacon_core.memory.frontmatter import Value
+from beacon_core.memory.lessons import Wording
 from beacon_core.model.codec import present
-from beacon_core.model.memory import Evidence, Lesson, Memory, Reference, record_id
-from beacon_core.system import atomic
+from beacon_core.model.memory import Evidence, Lesson, Memory, Reference
+from beacon_core.model.visible import visible
+from beacon_core.text.cleaning import plain
 
-FOLDER = ".agents/memory"
 FORMAT = 1
 _ID = re.compile(r"memory_\w{4,64}", re.ASCII)
 
@@ -25,14 +26,22 @@ class TeamFile:
     path: Path
     memory_id: str
     has_id: bool
-    """Without one, the id comes from the file's name."""
+    """Without one, `team.read` gives it an id from its place in the repository."""
     lesson: Lesson
-    hidden: bool
-    """Redaction changed the lesson, so the file holds text that it should not."""
+    """As it may be stored."""
+    typed: Lesson
+    """Before redaction. It is only ever compared."""
+    alterations: tuple[str, ...]
+    title_is_heading: bool
     superseded_by: str
     signature: str
     references: tuple[Reference, ...]
     evidence: tuple[Evidence, ...]
+
+    @property
+    def digests(self) -> set[str]:
+        """Both, since the redactors may have changed since it was last read."""
+        return {self.lesson.digest, self.typed.digest}
 
 
 @frozen(kw_only=True)
@@ -42,10 +51,8 @@ class Problem:
     memory_id: str = ""
 
 
-def render(memory: Memory, replaced: Path | None = None) -> str:
+def render(memory: Memory) -> str:
     """`memory` has been made shareable. Its error signature goes as a hash, being a line of a transcript."""
-    import yaml
-
     lesson = memory.lesson
     is_error = memory.signature and not memory.signature.startswith(symptoms.SAID)
     fields = {"id": memory.id, "kind": lesson.kind, "title": lesson.title} | present(
@@ -58,76 +65,70 @@ def render(memory: Memory, replaced: Path | None = None) -> str:
         approved=memory.created_at[:10],
         format=FORMAT,
     )
-    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=sys.maxsize)
-    if replaced:
-        header += frontmatter.lines_except(replaced, {*fields, "applicability", "tags", "superseded_by", "cites"})
-    # A lesson about merge conflicts must not read as one.
-    body = frontmatter.CONFLICT.sub(r" \g<0>", lesson.body)
-    return f"---\n{header}---\n\n{body}\n"
+    return f"---\n{frontmatter.header(fields)}---\n\n{_body(lesson)}\n"
 
 
-def read_all(root: Path, redact: Callable[[str], str]) -> tuple[dict[str, TeamFile], list[Problem]]:
-    """The readable files by memory id, and what is wrong with the others."""
-    files: dict[str, TeamFile] = {}
-    problems = []
-    for path in sorted(atomic.inside(root, FOLDER).rglob("*")):
-        if path.suffix.lower() not in (".md", ".markdown") or path.stem.lower() == "readme" or path.is_dir():
-            continue
-        try:
-            file = _read(atomic.inside(root, path), redact)
-            if file.memory_id in files:
-                raise BeaconError(
-                    f"{files[file.memory_id].path.name} has the same id; delete one file, or one `id` line"
-                )
-            files[file.memory_id] = file
-        except (BeaconError, OSError) as error:
-            problems.append(Problem(path=path, problem=describe(error)))
-    return files, problems
+def amended(file: TeamFile, lesson: Lesson, fields: list[str], keys: Mapping[str, Value]) -> str:
+    """The file's text with these `fields` of `lesson` and these other `keys`, and the rest as its author left it."""
+    values: dict[str, Value] = {**lessons.texts(lesson), "tags": list(lesson.tags)}
+    changes = {name: values[name] for name in fields if name != "body"}
+    return frontmatter.updated(file.path, {**changes, **keys}, _body(lesson) if "body" in fields else None)
 
 
-def _read(path: Path, redact: Callable[[str], str]) -> TeamFile:
+def _body(lesson: Lesson) -> str:
+    """A lesson about merge conflicts must not read as one."""
+    return frontmatter.CONFLICT.sub(r" \g<0>", lesson.body)
+
+
+def read(path: Path, redact: Callable[[str], str]) -> TeamFile:
     fields, body = frontmatter.read(path)
     if _text(fields, "format") not in ("", str(FORMAT), f"{FORMAT}.0"):
         raise BeaconError("it was written by a newer Beacon; upgrade Beacon")
     title = _text(fields, "title")
-    if not title and (heading := re.match(r"\s*# +(.+)", body)):
+    if heading := None if title else re.match(r"\s*# +(.+)", body):
         title, body = heading[1], body[heading.end() :]
-    if not title or not body.strip():
+    if not visible(title).strip() or not visible(body).strip():
         raise BeaconError("it needs a `title` and, after the frontmatter, a body; add what is missing")
-    lesson = Lesson(
-        kind=re.sub("[ -]", "_", _text(fields, "kind").lower()),
+    wording = Wording(
         title=title,
         body="\n".join(line.rstrip() for line in body.split("\n")),
         applicability=_text(fields, "applicability"),
         tags=_texts(fields, "tags"),
     )
-    # A file written by hand needs no id.
-    memory_id = _text(fields, "id").lower() or record_id("memory", "file", path.stem)
-    superseded_by = _text(fields, "superseded_by").lower()
+    kind = re.sub("[ -]", "_", _text(fields, "kind").lower())
+    typed = lessons.checked(wording.over(Lesson(kind=kind, title="", body="")), plain)
+    memory_id, superseded_by = _text(fields, "id").lower(), _text(fields, "superseded_by").lower()
     if not all(_ID.fullmatch(each) for each in (memory_id, superseded_by) if each):
         raise BeaconError("`id` and `superseded_by` must be memory ids; correct or remove them")
-    try:
-        cites = tuple(references.parsed(redact(each)) for each in _texts(fields, "cites", references.listed))
-    except ValueError as error:
-        raise BeaconError(str(error)) from None
     error_key = _text(fields, "error").lower()
+    traces = (" ".join(redact(visible(each)).split())[:200] for each in _texts(fields, "traces")[:20])
+    lesson = lessons.redacted(typed, redact)
     return TeamFile(
         path=path,
         memory_id=memory_id,
-        has_id=bool(_text(fields, "id")),
-        lesson=(safe := lessons.checked(lesson, redact)),
-        hidden=safe != lessons.checked(lesson, str),
+        has_id=bool(memory_id),
+        lesson=lesson,
+        typed=typed,
+        alterations=lessons.alterations(wording.texts(), plain if lesson == typed else redact),
+        title_is_heading=bool(heading),
         superseded_by=superseded_by,
-        signature=error_key if re.fullmatch("sha256:[0-9a-f]+", error_key) else "",
-        references=cites,
-        evidence=tuple(Evidence(trace_id=redact(each)[:200]) for each in _texts(fields, "traces")[:20]),
+        signature=error_key if re.fullmatch("sha256:[0-9a-f]{1,64}", error_key) else "",
+        references=_cites(fields, redact),
+        evidence=tuple(Evidence(trace_id=each) for each in traces),
     )
+
+
+def _cites(fields: dict[str, Any], redact: Callable[[str], str]) -> tuple[Reference, ...]:
+    try:
+        return tuple(references.parsed(redact(visible(each))) for each in _texts(fields, "cites", references.listed))
+    except ValueError as error:
+        raise BeaconError(str(error)) from None
 
 
 def _text(fields: dict[str, Any], key: str) -> str:
     if not isinstance(value := fields.get(key, ""), str):
         raise BeaconError(f"`{key}` must be one line of text; quote it")
-    return "" if value in ("null", "~") else value.strip()
+    return "" if value in ("null", "~") else plain(value).strip()
 
 
 def _texts(

@@ -1,0 +1,90 @@
+"""`.agents/memory/` at a glance: its files and their ids, with no YAML parsed. Recall pays for this on every call."""
+
+import os
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+from attrs import frozen
+
+from beacon_core.model.memory import record_id
+from beacon_core.system import atomic
+from beacon_core.text.regex import lazy
+from beacon_core.traces.projects import Scope
+
+FOLDER = ".agents/memory"
+_ID_LINE = lazy(r"""(?m)^[ \t]*["']?(id|superseded[ _-]by)["']?[ \t]*:\s*["']?(memory_\w+)""")
+_HEADER = lazy(r"(?ms)\s*---.*?(?:^---|^\.\.\.|\Z)")
+_GLANCE_BYTES = 16_000
+
+
+@frozen
+class Glance:
+    memory_id: str
+    superseded: bool
+
+
+def names(root: Path, unlistable: Callable[[OSError], object] | None = None) -> list[str]:
+    """Of the lesson files, from the folder and with forward slashes."""
+    folder = str(atomic.inside(root, FOLDER))
+    found = []
+    for place, _, files in os.walk(folder, onerror=unlistable) if os.path.lexists(folder) else ():
+        prefix = f"{place}/"[len(folder) + 1 :].replace(os.sep, "/")
+        for name in files:
+            stem, _, suffix = name.lower().rpartition(".")
+            if suffix in ("md", "markdown") and stem not in ("", "readme"):
+                found.append(prefix + name)
+    return sorted(found, key=lambda name: name.split("/"))
+
+
+def is_utf8(name: str) -> bool:
+    return printable(name) == name
+
+
+def printable(name: str) -> str:
+    """With bytes that are not UTF-8 spelt out, as in `caf\\xe9.md`."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def ending(memory_id: str) -> str:
+    """Of the name that export gives a file."""
+    return f"-{memory_id[-8:]}.md"
+
+
+def ending_of(name: str) -> str:
+    return name[-len(ending("12345678")) :]
+
+
+def path_ids(name: str, scope: Scope) -> list[str]:
+    """For a file with no `id`: the one that it would get today, then those from the project's earlier remotes."""
+    # macOS may hand back a name with its accents decomposed.
+    name = unicodedata.normalize("NFC", printable(name))
+    return [record_id("memory", "file", each, name) for each in dict.fromkeys((scope.project.id, *sorted(scope.ids)))]
+
+
+def stem_id(name: str) -> str:
+    """What Beacon 0.1.0 gave a file with no `id`. Any file of that stem, in any repository, had the same."""
+    return record_id("memory", "file", Path(printable(name)).stem)
+
+
+def glance(path: Path) -> Glance:
+    """What a file's frontmatter seems to say."""
+    header = _HEADER.match(_start(path))
+    keys = dict(_ID_LINE.findall(header[0])) if header else {}
+    return Glance(keys.pop("id", ""), superseded=bool(keys))
+
+
+def stated_ids(path: Path) -> set[str]:
+    """Anywhere in a file that is too broken to have a frontmatter, as after a merge conflict."""
+    return {value for key, value in _ID_LINE.findall(_start(path)) if key == "id"}
+
+
+def _start(path: Path) -> str:
+    """In lower case. Ids are ASCII, so dropping all else reads UTF-16 as well."""
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as stream:
+            return stream.read(_GLANCE_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
+    except OSError:
+        return ""

@@ -1,0 +1,339 @@
+"""A shared file is its author's: Beacon tells files apart, and changes or deletes one only as it was asked to."""
+
+import os
+import shutil
+
+import pytest
+import teammates
+from support import Session, ask, fake_token, git, propose, remember, repository, run, spawn, stored_bytes
+from teammates import lesson_file
+
+from beacon_core import Environment
+from beacon_core.memory import team_folder
+from beacon_core.model.memory import Candidate, record_id
+from beacon_core.services.app import Beacon
+
+
+@pytest.fixture
+def team(home, monkeypatch):
+    return teammates.three(home, monkeypatch)
+
+
+def memory(*arguments, **options):
+    return ask("memory", *arguments, **options)
+
+
+def bodies(*flags):
+    return {each["id"]: each["body"] for each in memory("list", *flags)}
+
+
+def as_the_first_release_would(monkeypatch, *commands):
+    """It took an id from the stem alone, and noted neither projects nor what a forgotten file said."""
+    with monkeypatch.context() as patch:
+        patch.setattr(team_folder, "path_ids", lambda name, scope: [team_folder.stem_id(name)])
+        for command in commands:
+            memory(*command)
+    with Beacon(Environment.current(), print).store(write=True) as store:
+        store.query("DELETE FROM beacon_shared WHERE id NOT IN (SELECT id FROM beacon_memories)")
+
+
+STEM_ID = record_id("memory", "file", "setup")
+
+
+def test_namesakes_in_two_repositories_are_two_lessons(shop):
+    blog = repository("blog")
+    ours, theirs = lesson_file(shop, "testing.md"), lesson_file(blog, "testing.md")
+    [first] = memory("import", "--approve")["candidates"]
+    [second] = memory("import", "--approve", "--project", blog)["candidates"]
+    assert first["memory_id"] != second["memory_id"]
+    memory("forget", first["memory_id"], "--yes")
+    assert memory("export", "--project", blog)["removed"] == []
+    assert memory("export")["removed"] == [str(ours)]
+    assert theirs.exists()
+
+
+def test_namesakes_in_two_folders_are_two_lessons_with_the_same_ids_for_everyone(team):
+    ana, ben, _ = team
+    for person in (ana, ben):
+        for folder in ("web", "api"):
+            lesson_file(person.clone, f"{folder}/setup.md", folder)
+        person("import", "--approve")
+    assert ana.titles() == ["api", "web"]
+    assert {(each["id"], each["title"]) for each in ana("list")} == {
+        (each["id"], each["title"]) for each in ben("list")
+    }
+
+
+def test_a_file_keeps_its_id_when_the_repository_gains_a_remote(shop):
+    lesson_file(shop)
+    memory("import", "--approve")
+    before = bodies()
+    git(shop, "remote", "add", "origin", "git@git.example.com:acme/shop")
+    lesson_file(shop, body="New")
+    memory("import", "--approve")
+    assert bodies() == dict.fromkeys(before, "New")
+
+
+@pytest.mark.parametrize("body", ["Install the web packages.", "Install the web packages first."])
+def test_an_id_from_the_first_release_stays_with_its_file(shop, monkeypatch, body):
+    lesson_file(shop, "web/setup.md", body="Install the web packages.")
+    as_the_first_release_would(monkeypatch, ("import", "--approve"))
+    lesson_file(shop, "web/setup.md", body=body)
+    lesson_file(shop, "api/setup.md", body="Start the database.")
+    memory("import", "--approve")
+    found = bodies()
+    assert (found.pop(STEM_ID), *found.values()) == (body, "Start the database.")
+
+
+@pytest.mark.parametrize("keys", [{}, {"id": STEM_ID}])
+def test_what_the_first_release_forgot_is_deleted_only_in_its_own_repository(shop, monkeypatch, keys):
+    blog = repository("blog")
+    ours, theirs = lesson_file(shop, "setup.md", **keys), lesson_file(blog, "setup.md", **keys)
+    as_the_first_release_would(monkeypatch, ("import", "--approve"), ("forget", STEM_ID, "--yes"))
+    assert memory("export", "--project", blog)["removed"] == memory("import")["candidates"] == []
+    assert memory("export")["removed"] == [str(ours)]
+    assert len(memory("import", "--project", blog)["candidates"]) == 1
+    assert theirs.exists()
+
+
+def test_a_file_copied_to_another_repository_neither_overwrites_nor_dies_with_the_lesson(shop):
+    blog = repository("blog")
+    lesson_file(shop, id="memory_abcd")
+    copy = lesson_file(blog, body="Other", id="memory_abcd")
+    [ours], [theirs] = memory("import")["candidates"], memory("import", "--project", blog)["candidates"]
+    memory("candidates", "approve", ours["id"])
+    assert "another project" in run("memory", "candidates", "approve", theirs["id"], code=1).stderr
+    assert bodies() == {"memory_abcd": "Text"}
+    memory("forget", "memory_abcd", "--yes")
+    assert memory("export", "--project", blog, code=1)["removed"] == []
+    assert copy.exists()
+
+
+def test_a_forgotten_lessons_file_is_not_deleted_with_changes_that_were_never_imported(shop):
+    lesson_file(shop, id="memory_abcd")
+    memory("import", "--approve")
+    memory("forget", "memory_abcd", "--yes")
+    path = lesson_file(shop, body="An afternoon's work", id="memory_abcd")
+    assert "--force" in memory("export", code=1)["problems"][0]["problem"]
+    assert memory("export", "--force")["removed"] == [str(path)]
+
+
+def test_a_new_file_with_the_name_of_a_forgotten_one_is_a_new_lesson(shop):
+    lesson_file(shop)
+    memory("forget", memory("import", "--approve")["candidates"][0]["id"], "--yes")
+    lesson_file(shop, body="Something else")
+    assert memory("export")["removed"] == []
+    assert [each["body"] for each in memory("import")["candidates"]] == ["Something else"]
+
+
+def private_body():
+    return (
+        f"Run `docker compose up postgres` with {fake_token()}.\nThen use postgres://postgres:postgres@localhost/app."
+    )
+
+
+@pytest.mark.parametrize("flags", [(), ("--force",)])
+def test_export_adds_an_id_and_leaves_every_other_byte_as_it_was_typed(shop, flags):
+    path = lesson_file(shop)
+    typed = f"\ufeff---\r\nKind: Gotcha  # why not\r\ntags: b, a\r\n---\r\n# Start\r\n\r\n{private_body()}  \r\n"
+    typed = typed.replace(".\nThen", ".\r\nThen")
+    path.write_bytes(typed.encode())
+    path.chmod(0o600)
+    assert f"{path}: redaction changed its body" in run("memory", "import", "--approve").stderr
+    [name] = bodies()
+    memory("export", *flags)
+    assert path.read_bytes().decode() == typed.replace("tags: b, a\r\n", f"tags: b, a\r\nid: {name}\r\n")
+    assert path.stat().st_mode & 0o777 == 0o600
+    again = memory("export", *flags)
+    assert again["written"] == [] and "--redact" in again["warnings"][0]["problem"]
+    assert fake_token().encode() not in stored_bytes()
+
+
+@pytest.mark.parametrize("body", [private_body(), "Ask carol@acme-corp.io", "The cache is in /home/runner/work"])
+def test_an_edit_that_would_redact_somebodys_words_waits_to_be_asked(shop, body):
+    path = lesson_file(shop, body=body, id="memory_abcd")
+    memory("import", "--approve")
+    memory("edit", "memory_abcd", "--title", "Better")
+    memory("export")
+    assert "title: Better" in path.read_text() and body in path.read_text()
+    memory("edit", "memory_abcd", "--body", f"{bodies()['memory_abcd']}\nAnd wait.")
+    assert "would redact part of its body" in memory("export", "--force", code=1)["problems"][0]["problem"]
+    assert body in path.read_text()
+    assert "redaction changed its body" in memory("export", "--redact")["warnings"][0]["problem"]
+    assert body not in path.read_text() and "And wait." in path.read_text()
+    assert memory("import")["candidates"] == memory("export")["written"] == []
+
+
+def test_a_new_pattern_does_not_reach_into_a_teammates_file(shop, home):
+    path = lesson_file(shop, body="Use zeta9.", id="memory_abcd")
+    memory("import", "--approve")
+    (home / ".beacon/config.toml").write_text('[redaction]\npatterns = ["zeta9"]')
+    assert memory("export")["written"] == memory("import")["candidates"] == []
+    assert memory("export", "--redact")["written"] == [str(path)]
+    assert "zeta9" not in path.read_text()
+
+
+def test_each_way_that_redaction_changes_a_lesson_is_said(session):
+    candidate = propose(session, "Ask", "Ask carol@acme-corp.io")
+    approved = run("memory", "candidates", "approve", candidate["id"], "--title", f"Use {fake_token()}")
+    assert "redaction changed its title" in approved.stderr
+    assert "redaction changed its body on the way out" in run("memory", "export").stderr
+
+
+def test_a_header_in_flow_style_keeps_its_values(shop):
+    (path := lesson_file(shop)).write_text("---\n{kind: gotcha, title: Mine, owner: ben}\n---\nText\n")
+    memory("import", "--approve")
+    memory("export")
+    assert path.read_text() == f"---\nkind: gotcha\ntitle: Mine\nowner: ben\nid: {next(iter(bodies()))}\n---\nText\n"
+
+
+@pytest.mark.parametrize("command", ["import", "export", "check"])
+def test_a_name_that_is_not_utf8_is_refused_and_the_rest_go_on(shop, command):
+    lesson_file(shop)
+    try:
+        lesson_file(shop, os.fsdecode(b"caf\xe9.md"))
+    except (OSError, UnicodeError):
+        pytest.skip("this file system allows no such name")
+    result = memory(command, code=1)
+    assert result["problems"] == [
+        {"path": f"{shop}/.agents/memory/caf\\xe9.md", "problem": "its name is not UTF-8; rename it"}
+    ]
+    assert command != "import" or len(result["candidates"]) == 1
+
+
+def test_nested_aliases_are_refused_and_a_plain_one_is_not(shop):
+    nested = {f"a{n}": f"&a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 9)}]" for n in range(12)}
+    bomb = lesson_file(shop, "bomb.md", **nested)
+    lesson_file(shop, areas="&areas [web, api]", tags="*areas")
+    assert [each["tags"] for each in memory("import", "--approve", code=1)["candidates"]] == [["web", "api"]]
+    assert f"{bomb}: its YAML aliases expand" in spawn("memory", "export", code=1).stderr
+
+
+def test_a_body_that_is_not_utf8_is_refused(session, home):
+    candidate = propose(session)
+    approve = ("memory", "candidates", "approve", candidate["id"])
+    (path := home / "body.md").write_bytes("Don’t run the café’s suite".encode("cp1252"))
+    assert f"{path} is not UTF-8" in run(*approve, "--body-file", path, code=1).stderr
+    assert "standard input is not UTF-8" in run(*approve, "--body-file", "-", input=b"caf\xe9", code=1).stderr
+    assert "the body given is not UTF-8" in run(*approve, "--body", "caf\udce9", code=1).stderr
+    path.write_text("é" + "数" * 30_000, encoding="utf-8")
+    assert "limit is 20,000" in run(*approve, "--body-file", path, code=1).stderr
+    path.write_text("Don’t", encoding="utf-16")
+    assert ask(*approve, "--body-file", path)["memory"]["body"] == "Don’t"
+
+
+def test_an_export_with_nothing_to_do_writes_nothing(session, shop, home):
+    remember(session)
+    lesson_file(shop, body=private_body())
+    memory("import", "--approve")
+    memory("export")
+
+    def stamps():
+        folder = shop / ".agents/memory"
+        return {
+            each: each.stat().st_mtime_ns for each in (folder, *folder.iterdir(), *home.glob(".beacon/*/memory.db"))
+        }
+
+    before = stamps()
+    assert memory("export")["unchanged"] == memory("import")["unchanged"] == 2
+    assert stamps() == before
+
+
+@pytest.fixture
+def deleted(team):
+    """Ana wrote a lesson, and Ben has deleted its file."""
+    ana, ben, _ = team
+    lesson = ana.learns("Old", "No longer true.")
+    ana.sends(ben)
+    ben("import", "--approve")
+    text = (path := ana.files[0]).read_text()
+    ben.files[0].unlink()
+    ben.sends(ana)
+    assert not path.exists()
+    return ana, lesson, path, text
+
+
+def test_a_deletion_is_offered_as_a_retirement_and_is_not_written_back(deleted):
+    ana, lesson, path, _ = deleted
+    assert ana("export")["left_out"] == [lesson["id"]]
+    [offer] = ana("import")["candidates"]
+    assert (offer["title"], offer["effects"]) == ("Retire: Old", {"retires": [{"id": lesson["id"], "title": "Old"}]})
+    assert ana("import")["candidates"] == [offer] and ana.titles() == ["Old"]
+    assert "takes no wording" in ana.reads("candidates", "approve", offer["id"], "--body", "New", code=1)
+    ana("candidates", "approve", offer["id"])
+    assert ana.titles() == ana("import")["candidates"] == ana("export", "--force")["written"] == []
+    assert "its shared file was deleted" in ana.reads("show", lesson["id"], code=1)
+    ana("forget", lesson["id"], "--yes")
+    assert ana("candidates", "list") == [] and not path.exists()
+
+
+def test_rejecting_the_retirement_keeps_the_lesson_and_only_force_shares_it_again(deleted):
+    ana, _, path, text = deleted
+    ana("candidates", "reject", ana("import")["candidates"][0]["id"])
+    assert ana("import", "--approve")["candidates"] == ana("export")["written"] == []
+    assert ana.titles() == ["Old"]
+    ana("export", "--force")
+    assert path.read_text() == text
+
+
+def test_a_file_that_comes_back_ends_the_offer_or_brings_the_lesson_back(deleted):
+    ana, lesson, path, text = deleted
+    ana("import")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    assert ana("import")["candidates"] == ana("candidates", "list", "--state", "candidate") == []
+    path.unlink()
+    assert ana("import", "--approve")["superseded"] == [lesson["id"]]
+    path.write_text(text)
+    assert ana("export")["written"] == []
+    assert "Brings back" in ana.reads("import", "--approve")
+    assert ana("show", lesson["id"])["evidence"] == lesson["evidence"]
+
+
+def test_check_names_the_skill_of_a_retired_lesson(deleted):
+    ana, lesson, _, _ = deleted
+    ana("skills", "install", lesson["id"])
+    ana("import", "--approve")
+    assert ana("check", code=1)["problems"][0]["problem"] == "its memory was retired; delete the skill"
+
+
+def test_a_file_that_is_only_on_another_branch_is_never_retired_unread(shop):
+    git(shop, "switch", "-c", "topic")
+    remember(Session(shop))
+    memory("export")
+    git(shop, "add", "-A")
+    git(shop, "commit", "-m", "Share")
+    git(shop, "switch", "main")
+    [offer] = memory("import", "--approve")["candidates"]
+    assert offer["state"] == "candidate" and "another branch" in offer["body"]
+    git(shop, "switch", "topic")
+    assert memory("import")["candidates"] == [] and len(bodies()) == 1
+
+
+@pytest.mark.parametrize("keys", [{}, {"id": "memory_abcd"}])
+def test_a_broken_file_is_not_a_deleted_one(shop, keys):
+    path = lesson_file(shop, **keys)
+    memory("import", "--approve")
+    path.write_text(broken := f"<<<<<<< HEAD\n{path.read_text()}")
+    assert memory("import", "--approve", code=1)["candidates"] == memory("export", "--force", code=1)["written"] == []
+    assert path.read_text() == broken
+
+
+def test_a_candidate_follows_its_file_until_a_person_decides(shop):
+    def pending():
+        memory("import")
+        with Beacon(Environment.current(), print).store() as store:
+            return [each.lesson.body for each in store.all(Candidate) if each.state == "candidate"]
+
+    for body in ("One", "Two", "One"):
+        lesson_file(shop, body=body)
+        assert pending() == [body]
+    shutil.rmtree(shop / ".agents")
+    assert pending() == []
+
+
+def test_an_address_put_back_by_hand_stays(session, shop):
+    remember(session, "Ask", "Ask carol@acme-corp.io first.")
+    path = shop / memory("export")["written"][0]
+    path.write_text(path.read_text().replace("[REDACTED]", "carol@acme-corp.io"))
+    assert memory("import")["candidates"] == memory("export")["written"] == memory("export")["written"] == []
