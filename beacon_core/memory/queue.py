@@ -1,12 +1,16 @@
 """What waits for a person, and the decisions that they can make about each item."""
 
+from collections.abc import Callable
+from typing import Self
+
 from attrs import asdict, frozen
 
 from beacon_core.errors import BeaconError
+from beacon_core.memory import lessons
+from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
-from beacon_core.model.memory import Evidence, Lesson, Memory
-from beacon_core.model.pattern import Finding
+from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory
 from beacon_core.model.project import Project
 
 _FIELDS = ("title", "kind", "applicability", "tags")
@@ -14,48 +18,75 @@ _FIELDS = ("title", "kind", "applicability", "tags")
 
 @frozen(kw_only=True)
 class Item:
-    """A pending candidate, or a suggestion that becomes one only when it is decided."""
+    """A pending candidate, or a draft that becomes one only when it is decided."""
 
     lesson: Lesson
     project: Project
     evidence: tuple[Evidence, ...]
-    candidate_id: str = ""
-    suggestion: Finding | None = None
+    origin: str
+    """Where it comes from, in a few words."""
+    propose: Callable[[Reviewer], Candidate]
+    """Gives its candidate, storing that first if need be."""
+    candidate: Candidate | None = None
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> Self:
+        return cls(
+            lesson=candidate.lesson,
+            project=candidate.project,
+            evidence=candidate.evidence,
+            origin=candidate.id[:18],
+            propose=lambda reviewer: reviewer.store.find(Candidate, candidate.id),
+            candidate=candidate,
+        )
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.candidate and self.candidate.shared_id)
+
+    @property
+    def is_retirement(self) -> bool:
+        return bool(self.candidate and self.candidate.retirement)
 
 
-def approve(reviewer: Reviewer, item: Item, lesson: Lesson, replacing: Memory | None = None) -> Memory:
+def approve(reviewer: Reviewer, item: Item, lesson: Lesson, shown: Effects, replacing: Memory | None) -> Candidate:
     with reviewer.store.transaction():
-        memory = reviewer.approve(_candidate(reviewer, item), Wording(**asdict(lesson, recurse=False))).memory
+        approval = reviewer.approve(_candidate_id(reviewer, item), Wording(**asdict(lesson, recurse=False)))
+        if approval.effects.redacted(reviewer.redact) != shown:
+            raise BeaconError("what it would change is no longer what was shown; read it again")
         if replacing:
-            reviewer.supersede(replacing.candidate_id, memory.id)
-    return memory
+            reviewer.supersede(replacing.candidate_id, approval.memory.id)
+    return approval.candidate
 
 
-def reject(reviewer: Reviewer, item: Item) -> None:
+def reject(reviewer: Reviewer, item: Item) -> Candidate:
     with reviewer.store.transaction():
-        reviewer.reject(_candidate(reviewer, item))
+        return reviewer.reject(_candidate_id(reviewer, item))
 
 
-def give_way(reviewer: Reviewer, item: Item, kept: Memory) -> None:
+def give_way(reviewer: Reviewer, item: Item, kept: Memory) -> Candidate:
     with reviewer.store.transaction():
-        reviewer.supersede(_candidate(reviewer, item), kept.id)
+        return reviewer.supersede(_candidate_id(reviewer, item), kept.id)
 
 
-def _candidate(reviewer: Reviewer, item: Item) -> str:
+def _candidate_id(reviewer: Reviewer, item: Item) -> str:
     if not item.project.id:
         raise BeaconError(
             "its repository is unknown; use `beacon memory candidates create --suggestion` with --project"
         )
-    return item.candidate_id or reviewer.create(item.lesson, item.project, item.evidence, item.suggestion).id
+    candidate = item.propose(reviewer)
+    if candidate.state != "candidate":
+        raise BeaconError(f"{candidate.id} has been {candidate.state} since this review began; skip it")
+    return candidate.id
 
 
 def as_text(lesson: Lesson) -> str:
     """For an editor: a line for each field, a blank line, then the body."""
-    values = (lesson.title, lesson.kind, lesson.applicability, ", ".join(lesson.tags))
-    return "".join(f"{name}: {value}\n" for name, value in zip(_FIELDS, values, strict=True)) + f"\n{lesson.body}\n"
+    texts = lessons.texts(lesson)
+    return "".join(f"{name}: {texts[name]}\n" for name in _FIELDS) + f"\n{lesson.body}\n"
 
 
-def from_text(text: str) -> Lesson:
+def from_text(text: str) -> Wording:
     header, _, body = text.lstrip("\ufeff").replace("\r\n", "\n").lstrip().partition("\n\n")
     fields = {}
     for line in header.split("\n"):
@@ -64,4 +95,4 @@ def from_text(text: str) -> Lesson:
             raise BeaconError(f"lines before the first blank one must start with {':, '.join(_FIELDS)}:")
         fields[name.strip().lower()] = value.strip()
     title, kind, applicability, tags = (fields.get(name, "") for name in _FIELDS)
-    return Lesson(kind=kind, title=title, body=body, applicability=applicability, tags=tuple(tags.split(",")))
+    return Wording(kind=kind, title=title, body=body, applicability=applicability, tags=tuple(tags.split(",")))

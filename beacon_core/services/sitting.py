@@ -1,0 +1,105 @@
+"""One sitting of review: what each item would do if approved, the decisions made so far, and taking them back."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from attrs import define, frozen
+
+from beacon_core.errors import BeaconError
+from beacon_core.memory import effects, lessons, queue, undo
+from beacon_core.memory.effects import Effects
+from beacon_core.memory.queue import Item
+from beacon_core.memory.review import Reviewer
+from beacon_core.model.memory import Candidate, Lesson, Memory
+from beacon_core.services.app import Beacon
+
+_LEAST_SIMILAR = 0.35
+_OUTCOMES = ("approved", "rejected", "superseded")
+
+
+@frozen
+class Decision:
+    outcome: str
+    candidate: Candidate
+    change: undo.Change
+
+
+@define(eq=False)
+class Entry:
+    item: Item
+    lesson: Lesson
+    """With any edits of this sitting."""
+    decision: Decision | None = None
+
+
+@frozen(kw_only=True)
+class Prospect:
+    """What the reviewer is shown of an entry. Approval is refused if it is no longer true."""
+
+    lesson: Lesson
+    effects: Effects
+    similar: list[Memory]
+    rivals: list[Memory]
+    """The memories that it could supersede, or give way to."""
+
+
+class Sitting:
+    def __init__(self, beacon: Beacon, items: Sequence[Item]) -> None:
+        self._beacon = beacon
+        self._redact = beacon.registry.redaction()
+        self.entries = [Entry(each, lessons.redacted(each.lesson, self._redact)) for each in items]
+        self.decided: list[Entry] = []
+        """In the order of their decisions."""
+
+    def prospect(self, entry: Entry) -> Prospect:
+        candidate = entry.item.candidate
+        with self._beacon.store() as store:
+            ids = self._beacon.scope(entry.item.project, store).ids
+            current = candidate and (store.get(Candidate, candidate.id) or candidate)
+            found = effects.of(store, current, ids) if current else Effects()
+            memories = [] if entry.item.is_retirement else store.live_memories(ids)
+        affected = {each.id for each in (found.rewords, *found.retires) if each}
+        others = [each for each in memories if each.id not in affected]
+        similar = lessons.similar(entry.lesson, others, _LEAST_SIMILAR)[:3]
+        shown = [lessons.redacted_memory(each, self._redact) for each in similar or others[:9]]
+        return Prospect(
+            lesson=entry.lesson, effects=found.redacted(self._redact), similar=shown if similar else [], rivals=shown
+        )
+
+    def edit(self, entry: Entry, text: str) -> tuple[str, ...]:
+        """Take the text of `queue.as_text` back from an editor, and say how storing it would alter it."""
+        wording = queue.from_text(text)
+        entry.lesson = lessons.checked(wording.over(entry.lesson), self._redact)
+        return lessons.alterations(wording.texts(), self._redact)
+
+    def approve(self, entry: Entry, shown: Prospect, replacing: Memory | None = None) -> Decision:
+        def approve(reviewer: Reviewer) -> Candidate:
+            return queue.approve(reviewer, entry.item, shown.lesson, shown.effects, replacing)
+
+        return self._decide(entry, "approved", approve)
+
+    def reject(self, entry: Entry) -> Decision:
+        return self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item))
+
+    def give_way(self, entry: Entry, kept: Memory) -> Decision:
+        return self._decide(entry, "superseded", lambda reviewer: queue.give_way(reviewer, entry.item, kept))
+
+    def undo(self, entry: Entry) -> None:
+        """The store is as it was before the entry's decision. Its edits are kept."""
+        if not entry.decision:
+            raise BeaconError("nothing has been decided about it")
+        with self._beacon.store(write=True) as store:
+            undo.revert(store, entry.decision.change)
+        entry.decision = None
+        self.decided.remove(entry)
+
+    def counts(self) -> dict[str, int]:
+        done = Counter(each.decision.outcome for each in self.entries if each.decision)
+        return {name: done[name] for name in _OUTCOMES} | {"left": len(self.entries) - len(self.decided)}
+
+    def _decide(self, entry: Entry, outcome: str, act: Callable[[Reviewer], Candidate]) -> Decision:
+        with self._beacon.reviewer() as reviewer, undo.recording(reviewer.store) as change:
+            candidate = act(reviewer)
+        entry.decision = Decision(outcome, candidate, change)
+        self.decided.append(entry)
+        return entry.decision
