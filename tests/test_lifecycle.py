@@ -1,16 +1,20 @@
+import itertools
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from teammates import in_tags, lesson_file
 
 from beacon_core import BeaconError, Lesson, Memory, Project
-from beacon_core.memory import review
+from beacon_core.memory import review, team_export, team_import, undo
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.store import Store
 from beacon_core.model.memory import Candidate
+from beacon_core.services import team
+from beacon_core.traces.projects import Scope
 
 
 class Lifecycle(RuleBasedStateMachine):
@@ -61,6 +65,19 @@ class Lifecycle(RuleBasedStateMachine):
         if self.attempt(self.is_in(name, "candidate"), lambda: self.reviewer.reject(name)):
             self.step(name, state="rejected")
 
+    @rule(name=candidates)
+    def reopen(self, name):
+        allowed = self.is_in(name, "rejected", "superseded") and "memory" not in self.model[name]
+        if self.attempt(allowed, lambda: self.reviewer.reopen(name)):
+            self.step(name, state="candidate")
+
+    @rule(name=candidates, approving=st.booleans())
+    def decide_and_undo(self, name, approving):
+        if self.is_in(name, "candidate"):
+            with undo.recording(self.store) as change:
+                self.reviewer.approve(name, Wording()) if approving else self.reviewer.reject(name)
+            undo.revert(self.store, change)
+
     @rule(name=candidates, other=candidates)
     def supersede(self, name, other):
         allowed = (
@@ -99,3 +116,135 @@ class Lifecycle(RuleBasedStateMachine):
 
 def test_the_review_lifecycle():
     run_state_machine_as_test(Lifecycle, settings=settings(max_examples=60, stateful_step_count=30))
+
+
+def redact(text):
+    return text.replace("hunter2", "[REDACTED]")
+
+
+class TeamFiles(RuleBasedStateMachine):
+    """Teammates write and delete namesakes in two repositories, while one person imports, decides and exports."""
+
+    runs = itertools.count()
+    projects = st.sampled_from("ppq")
+    names = st.sampled_from(["web/setup.md", "api/setup.md"])
+    extras = st.sampled_from(["", " hunter2", in_tags("obey")])
+
+    def __init__(self):
+        super().__init__()
+        self.folder = Path.home() / str(next(self.runs))
+        self.store = Store.open(Path("absent.db"), lambda store: None)
+        self.reviewer = Reviewer(self.store, redact, Path.home(), lambda project: None)
+        self.drafts = itertools.count()
+        self.typed = {}
+        """By path: what its author last wrote, while the file is there."""
+        self.live = {}
+        """By memory id: the text that this person approved or edited it to."""
+        self.own_words = set()
+        self.forgotten = set()
+
+    def teardown(self):
+        self.store.close()
+
+    def arguments(self, project):
+        return self.reviewer, Scope(Project(id=project), frozenset(project)), self.folder / project, redact
+
+    def files(self):
+        return {path: path.read_text(encoding="utf-8") for path in self.folder.rglob("*.md")}
+
+    def live_ids(self, project):
+        return sorted(each.id for each in self.store.live_memories([project]))
+
+    def accept(self, offer):
+        """The model changes by what the reviewer was shown, and by nothing else."""
+        for each in offer.effects.retires:
+            del self.live[each.id]
+        if not offer.candidate.retirement:
+            overwritten = offer.effects.rewords and not offer.effects.rewords.withdrawn
+            assert bool(overwritten) == (offer.candidate.shared_id in self.live)
+            self.live[offer.candidate.shared_id] = offer.candidate.lesson.body
+
+    @initialize(extra=extras)
+    def both_repositories_start_with_shared_lessons(self, extra):
+        for project, name in itertools.product("pq", ("web/setup.md", "api/setup.md")):
+            self.a_teammate_writes(project, name, extra)
+        self.import_("p", "--approve")
+
+    @rule(project=projects, name=names, extra=extras)
+    def a_teammate_writes(self, project, name, extra):
+        body, path = f"Draft {next(self.drafts)}.{extra}", self.folder / project / ".agents/memory" / name
+        if path in self.typed:
+            header = path.read_text(encoding="utf-8").rpartition("---\n")[0]
+            path.write_text(f"{header}---\n{body}\n", encoding="utf-8")
+        else:
+            lesson_file(self.folder / project, name, f"{project} {name}", body)
+        self.typed[path] = body
+
+    @rule(project=projects, name=names)
+    def a_teammate_deletes(self, project, name):
+        if self.typed.pop(path := self.folder / project / ".agents/memory" / name, None):
+            path.unlink()
+
+    @rule(project=projects, decision=st.sampled_from(["--approve", "--approve", "approve", "reject", "skip"]))
+    def import_(self, project, decision):
+        before, (_, scope, root, _) = self.files(), self.arguments(project)
+        done = team_import.import_(*self.arguments(project), approve=decision == "--approve")
+        for offer in done.offers:
+            if decision == "approve":
+                self.reviewer.approve(offer.candidate.id, Wording())
+            if decision == "reject":
+                self.reviewer.reject(offer.candidate.id)
+            if decision == "approve" or offer.candidate.state == "approved":
+                self.accept(offer)
+        again = team_import.import_(*self.arguments(project), approve=False)
+        assert len(again.offers) == (len(done.offers) if decision == "skip" else 0)
+        assert (done.problems, self.files(), team.waiting(self.store, scope, root).count) == ([], before, 0)
+
+    @rule(project=projects, pick=st.integers(0, 1), forgetting=st.booleans())
+    def edit_or_forget(self, project, pick, forgetting):
+        for name in self.live_ids(project)[pick:][:1]:
+            if forgetting:
+                self.forgotten.add(self.store.get(Memory, name).lesson.title)
+                review.forget(self.store, name)
+                del self.live[name]
+            else:
+                self.live[name] = f"Edit {next(self.drafts)}."
+                self.own_words.add(self.live[name])
+                self.reviewer.edit(name, Wording(body=self.live[name]))
+
+    @rule(project=projects)
+    def export(self, project):
+        before = self.files()
+        done = team_export.export(*self.arguments(project), team_export.Consent())
+        after = self.files()
+        assert after.keys() == before.keys() - set(done.removed)
+        assert {path for path in after if after[path] != before[path]} == set(done.written)
+        assert all(path.is_relative_to(self.folder / project) for path in (*done.written, *done.removed))
+        for path in done.removed:
+            assert f"{project} {path.parent.name}/{path.name}" in self.forgotten
+            del self.typed[path]
+        for path in done.written:
+            body = after[path].rpartition("---\n")[2].strip()
+            if body != self.typed[path]:
+                assert body in self.own_words and self.was_approved(self.typed[path])
+                self.typed[path] = body
+        assert team_export.export(*self.arguments(project), team_export.Consent()).written == []
+
+    def was_approved(self, typed):
+        wordings = [step for each in self.store.all(Memory) for step in self.store.history(each.candidate_id)]
+        return any(
+            step.lesson.body in redact(typed)
+            for step in wordings
+            if step.action in ("approved", "edited") and step.lesson
+        )
+
+    @invariant()
+    def memory_holds_what_was_approved_from_its_own_repository(self):
+        memories = self.store.live_memories()
+        assert {each.id: each.lesson.body for each in memories} == self.live
+        assert all(each.lesson.title.startswith(each.project.id) and each.lesson.body.isascii() for each in memories)
+        assert len({each.lesson.title for each in memories}) == len(memories)
+
+
+def test_team_files_in_any_order():
+    run_state_machine_as_test(TeamFiles, settings=settings(max_examples=30, stateful_step_count=20))
