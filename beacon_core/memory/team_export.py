@@ -54,6 +54,7 @@ class _Export:
         self._noted = team_notes.digests(self._store)
         self._agreed: dict[str, str] = {}
         """The digest of each file that now says what its memory does."""
+        self._tidied: set[Path] = set()
         self._result = Exported(problems=self._folder.problems)
 
     def run(self) -> Exported:
@@ -89,7 +90,7 @@ class _Export:
         if os.path.lexists(path := self._root / team_folder.FOLDER / name):
             raise BeaconError(f"{name} holds another lesson than {memory.id}; rename it, or give it that `id`")
         # It replaces nothing and can be written again, and waiting for the disk would be most of a large export.
-        atomic.write_file(path, team_files.render(shared), durable=False)
+        self._write(path, team_files.render(shared), durable=False)
         self._wrote(path, memory, shared.lesson, lessons.differences(memory.lesson, shared.lesson))
 
     def _update(self, file: TeamFile, memory: Memory) -> None:
@@ -109,7 +110,7 @@ class _Export:
             text = team_files.amended(file, shared.lesson, fields, keys)
             target = file.path.resolve()
             mode = stat.S_IMODE(target.stat().st_mode)
-            atomic.write_file(target, visible(text) if may_redact and file.alterations else text, mode)
+            self._write(target, visible(text) if may_redact and file.alterations else text, mode)
             hidden = {*lessons.differences(memory.lesson, shared.lesson), *lessons.differences(file.typed, file.lesson)}
             written = lessons.merged(file.lesson, shared.lesson, fields)
             self._wrote(file.path, memory, written, [name for name in fields if name in hidden])
@@ -176,6 +177,10 @@ class _Export:
                 "you forgot this lesson, but its file has changes that you never had; export with --force to delete it"
             )
             self._result.problems.append(Problem(path=file.path, memory_id=file.memory_id, problem=advice))
+
+    def _write(self, path: Path, text: str, mode: int = 0o644, *, durable: bool = True) -> None:
+        atomic.write_file(path, text, mode, durable=durable, tidy=path.parent not in self._tidied)
+        self._tidied.add(path.parent)
 
     def _wrote(self, path: Path, memory: Memory, written: Lesson, hidden: list[str]) -> None:
         self._result.written.append(path)

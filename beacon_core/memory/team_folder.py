@@ -67,7 +67,7 @@ def stem_id(name: str) -> str:
     return record_id("memory", "file", Path(printable(name)).stem)
 
 
-def glance(path: Path) -> Glance:
+def glance(path: str) -> Glance:
     """What a file's frontmatter seems to say."""
     header = _HEADER.match(_start(path))
     keys = dict(_ID_LINE.findall(header[0])) if header else {}
@@ -76,15 +76,16 @@ def glance(path: Path) -> Glance:
 
 def stated_ids(path: Path) -> set[str]:
     """Anywhere in a file that is too broken to have a frontmatter, as after a merge conflict."""
-    return {value for key, value in _ID_LINE.findall(_start(path)) if key == "id"}
+    return {value for key, value in _ID_LINE.findall(_start(str(path))) if key == "id"}
 
 
-def _start(path: Path) -> str:
+def _start(path: str) -> str:
     """In lower case. Ids are ASCII, so dropping all else reads UTF-16 as well."""
     try:
-        if not path.is_file():
+        # With pathlib, making the paths would take longer than reading the files.
+        if not os.path.isfile(path):  # noqa: PTH113
             return ""
-        with path.open("rb") as stream:
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
             return stream.read(_GLANCE_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
     except OSError:
         return ""

@@ -51,7 +51,7 @@ def waiting(store: Store, scope: Scope, root: Path | None) -> Waiting:
 def _unknown(root: Path, names: list[str], scope: Scope, known: set[str]) -> int:
     unknown = 0
     for name in names:
-        glance = team_folder.glance(root / FOLDER / name)
+        glance = team_folder.glance(f"{root}/{FOLDER}/{name}")
         ids = [glance.memory_id] if glance.memory_id else team_folder.path_ids(name, scope)
         if glance.superseded or not known.isdisjoint(ids):
             continue
