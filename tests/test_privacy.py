@@ -84,6 +84,7 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "memory candidates show": first,
         "memory candidates approve": f"{first} --body B",
         "memory candidates reject": second,
+        "memory candidates reopen": second,
         "memory candidates supersede": f"{old['candidate_id']} --replacement {new['id']}",
         "memory evaluations run": "--force --dry-run --show-payload",
         "memory evaluations show": evaluation,

@@ -12,7 +12,7 @@ from beacon_core.cli.sync import report_lines
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import Candidate
 from beacon_core.registry import Plugin
-from beacon_core.services import catalogue
+from beacon_core.services import catalogue, team
 from beacon_core.system.database import DamagedError, UnwritableError
 from beacon_core.text.cleaning import count
 from beacon_core.traces.sync import HarnessReport, survey
@@ -40,10 +40,12 @@ def doctor(run: Run) -> None:
     wiring = check_wiring(beacon)
     problems += [f"{harness}: {state['error']}" for harness, state in wiring.items() if "error" in state]
     memories = pending = 0
+    shared = team.Waiting()
     try:
         with beacon.store() as store:
             memories = len(store.live_memories())
             pending = sum(each.state == "candidate" for each in store.all(Candidate))
+            shared = team.waiting(store, run.scope(store), beacon.tree_at(None))
     except BeaconError as error:
         problems.append(str(error))
 
@@ -51,6 +53,7 @@ def doctor(run: Run) -> None:
         yield f"beacon version {__version__}"
         yield f"Index:  {beacon.index_path}"
         yield f"Memory: {beacon.store_path} ({count(memories, 'memory', 'memories')}, {pending} to review)"
+        yield from [f"Team:   {shared.note}"] if shared.count else []
         for report in reports:
             yield ""
             yield from report_lines(report, locations=True)
@@ -68,6 +71,7 @@ def doctor(run: Run) -> None:
             "path": str(beacon.store_path),
             "approved_memories": memories,
             "pending_candidates": pending,
+            "shared_waiting": shared.count,
         },
         "plugins": [plugin_json(each) for each in plugins],
         "harnesses": [report_json(report) for report in reports],

@@ -43,6 +43,7 @@ def item(console: Console, place: str, entry: Entry, shown: Prospect) -> Sheet:
     source, lesson = entry.item, shown.lesson
     heading = f"{place}  {source.project.name}  {source.origin}"
     top: list[RenderableType] = [Text(plain(lesson.title), "bold")]
+    top += [_cut(f"Sessions: {source.spread}", "dim")] if source.spread else []
     if entry.decision:
         top.insert(0, Text(outcome(entry), "green"))
     else:

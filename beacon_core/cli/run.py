@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import functools
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +18,7 @@ from beacon_core.environment import Environment
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError
-from beacon_core.text.decoding import decode_text
+from beacon_core.text.decoding import encoding_of
 from beacon_core.traces.projects import Scope
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ def page_of(records: Sequence[T], size: int, page: int) -> Sequence[T]:
     return records[start : start + size]
 
 
-def read_text(source: str, limit: int) -> str:
+def read_text(source: str, limit: int, errors: str = "replace") -> str:
     """A file or, for `-`, standard input; at most a little over `limit` characters of it."""
     size = 4 * limit + 8
     if source == "-":
@@ -130,7 +131,7 @@ def read_text(source: str, limit: int) -> str:
     else:
         with Path(source).expanduser().open("rb") as stream:
             data = stream.read(size)
-    return decode_text(data)
+    return codecs.getincrementaldecoder(encoding_of(data))(errors).decode(data, final=len(data) < size)
 
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask; required without a terminal.")

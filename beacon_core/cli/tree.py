@@ -39,7 +39,7 @@ _COMMANDS = {
         "team": "export import check",
         "impact": "impact",
     },
-    "memory candidates": {"candidates": "create list show approve reject supersede"},
+    "memory candidates": {"candidates": "create list show approve reject reopen supersede"},
     "memory evaluations": {"evaluations_run": "run", "evaluations": "list show"},
     "memory skills": {"skills": "preview install"},
 }

@@ -41,8 +41,9 @@ class History:
         return cls(project, {trace.id: trace for trace in ordered}, origins(ordered), notes)
 
     @property
-    def newest(self) -> str:
-        return next(reversed(self.traces.values())).started_at
+    def period(self) -> tuple[str, str]:
+        dated = (trace.started_at for trace in self.traces.values() if trace.started_at)
+        return next(dated, ""), next(reversed(self.traces.values())).started_at
 
     def starts(self, trace_ids: Iterable[str]) -> dict[str, str]:
         """By session: when the first of these traces that belongs to it started."""
@@ -104,7 +105,7 @@ def _observed(history: History, miner: Miner, warn: Callable[[str], None]) -> li
 def _finding(history: History, miner: str, pattern: Pattern) -> Finding:
     traces = [history.traces[name] for name in dict.fromkeys(each.trace_id for each in pattern.occurrences)]
     starts = tuple(history.starts(trace.id for trace in traces).values())
-    reach = math.log2(1 + sum(_recency(each, history.newest) for each in starts))
+    reach = math.log2(1 + sum(_recency(each, history.period[1]) for each in starts))
     name = f"{miner} {plain(pattern.key)}"
     return Finding(
         id=record_id("pattern", history.project.id, name),
@@ -113,6 +114,7 @@ def _finding(history: History, miner: str, pattern: Pattern) -> Finding:
         project=history.project,
         score=round(RECURS * (len(starts) > 1) + pattern.confidence**2 * reach, 3),
         starts=starts,
+        period=history.period,
         first_seen=starts[0],
         last_seen=max(trace.ended_at for trace in traces),
         harnesses=tuple(sorted({trace.harness for trace in traces})),

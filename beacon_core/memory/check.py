@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import frontmatter, references, skills, team_files
+from beacon_core.memory import frontmatter, references, skills, team
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
@@ -16,7 +16,8 @@ Redact = Callable[[str], str]
 
 def problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: Redact, home: Path) -> list[Problem]:
     """Committed files are enough: the store, when there is one, only adds to what they say."""
-    files, found = team_files.read_all(root, redact)
+    folder = team.read(store, scope, root, redact)
+    files, found = folder.files, folder.problems
     memories = {each.id: shareable(each, outbound, home) for each in store.all(Memory, scope.ids)}
     for name in {**memories, **files}:
         file, memory = files.get(name), memories.get(name)
@@ -50,6 +51,8 @@ def _skill_problems(
     cites = [references.parsed(each) for each in references.listed(str(metadata.get("beacon_cites", "")))]
     if name in forgotten:
         problem = "its memory was forgotten; delete the skill"
+    elif name in memories and memories[name].withdrawn:
+        problem = "its memory was retired; delete the skill"
     elif replacement := next((each.superseded_by for each in sources if each.superseded_by), ""):
         problem = f"its memory was superseded by {replacement}; delete the skill, and install that one"
     elif digest and any(each.lesson.digest != digest for each in sources):

@@ -28,6 +28,8 @@ class Item:
     propose: Callable[[Reviewer], Candidate]
     """Gives its candidate, storing that first if need be."""
     candidate: Candidate | None = None
+    spread: str = ""
+    """Of a suggestion: how its sessions lie in time."""
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:

@@ -75,6 +75,8 @@ class Finding:
     score: float
     starts: tuple[str, ...]
     """When each of its sessions started, oldest first."""
+    period: tuple[str, str]
+    """When the project's first and newest sessions started."""
     first_seen: str
     last_seen: str
     harnesses: tuple[str, ...]

@@ -1,6 +1,9 @@
 """Patterns as text for reading, within a budget of tokens: a project's overview, and one pattern in detail."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import islice
 
 from beacon_core.learning import accounts
@@ -20,6 +23,7 @@ _FRAME_TOKENS = 150
 """Kept for the heading and the closing lines."""
 _ONCE_SHARE = 0.2
 """Of the overview, kept for what only one session shows."""
+_BARS = 24
 _BEFORE, _AFTER = 12, 8
 
 
@@ -65,6 +69,20 @@ def state(finding: Finding, lesson: Candidate | Memory | None) -> str:
     if lesson:
         return "in review" if lesson.state == "candidate" else lesson.state
     return "suggested" if finding.pattern.draft else ""
+
+
+def spread(finding: Finding) -> str:
+    """Its sessions as bars, from the start of the project's history to its newest session."""
+    first, last = finding.period
+    if finding.sessions < 2 or first[:10] == last[:10]:
+        return ""
+    start = datetime.fromisoformat(first)
+    length = datetime.fromisoformat(last) - start
+    shares = ((datetime.fromisoformat(each) - start) / length for each in finding.starts if each)
+    counts = Counter(min(int(share * _BARS), _BARS - 1) for share in shares)
+    top = max(4, *counts.values(), 0)
+    bars = "".join("·▁▂▃▄▅▆▇█"[math.ceil(8 * counts[position] / top)] for position in range(_BARS))
+    return f"{first[:10]} {bars} {last[:10]}"
 
 
 def _fitting(entries: Iterator[list[str]], room: int) -> list[list[str]]:

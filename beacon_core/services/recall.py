@@ -16,6 +16,7 @@ from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
 from beacon_core.model.memory import KINDS
 from beacon_core.model.project import Project
+from beacon_core.services import team
 from beacon_core.services.app import Beacon
 from beacon_core.traces.projects import Scope
 
@@ -62,6 +63,7 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int, *, with_also: bool
         root = (query.project and beacon.tree_at(query.project)) or beacon.tree_of(scope.project, store)
         memories = _live_memories(beacon, store, scope, query.kind, root)
         every_id = store.memory_ids()
+        shared = team.waiting(store, scope, root)
     with redirect_stdout(sys.stderr):  # A plugin may print.
         hits = recall.hits_for(text, memories, beacon.registry.all(Ranker).values(), beacon.warn)
     redact = beacon.registry.redaction()
@@ -75,7 +77,7 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int, *, with_also: bool
     unknown = (
         "" if memories or root else "no lesson is stored for that project, and it is not on disk; check its path or id"
     )
-    return reply | present(note=unknown)
+    return reply | present(note=unknown or shared.note, shared_waiting=shared.count or None)
 
 
 def _live_memories(beacon: Beacon, store: Store, scope: Scope, kind: str, root: Path | None) -> LiveMemories:

@@ -7,11 +7,11 @@ from attrs import frozen
 from beacon_core.memory import drafts
 from beacon_core.memory.queue import Item
 from beacon_core.memory.store import Store
-from beacon_core.model.episode import Suggestion
 from beacon_core.model.memory import Candidate
-from beacon_core.services import suggestions
+from beacon_core.model.pattern import Finding
+from beacon_core.services import digest, patterns
 from beacon_core.services.app import Beacon
-from beacon_core.services.suggestions import Survey
+from beacon_core.services.patterns import Survey
 from beacon_core.text.cleaning import count
 from beacon_core.traces.index import Index
 
@@ -24,17 +24,20 @@ class Queue:
 
 
 def gather(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None) -> Queue:
-    survey = suggestions.survey(beacon, index, store, project_ids)
+    survey = patterns.survey(beacon, index, store, project_ids)
     pending = [Item.of(each) for each in store.all(Candidate, project_ids) if each.state == "candidate"]
     return Queue(pending + [_suggested(index, each) for each in survey.open], survey)
 
 
-def _suggested(index: Index, suggestion: Suggestion) -> Item:
+def _suggested(index: Index, suggestion: Finding) -> Item:
+    draft = suggestion.pattern.draft
+    assert draft is not None
     evidence = tuple(drafts.evidence_of(index, suggestion))
     return Item(
-        lesson=suggestion.draft,
+        lesson=draft,
         project=suggestion.project,
         evidence=evidence,
         origin=f"suggested by {count(suggestion.sessions, 'session')} ({', '.join(suggestion.harnesses)})",
-        propose=lambda reviewer: reviewer.create(suggestion.draft, suggestion.project, evidence, suggestion),
+        spread=digest.spread(suggestion),
+        propose=lambda reviewer: reviewer.create(draft, suggestion.project, evidence, suggestion),
     )

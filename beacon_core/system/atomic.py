@@ -21,14 +21,16 @@ def inside(root: Path, relative: str | Path) -> Path:
     return path
 
 
-def write_file(path: Path, text: str, mode: int = 0o644) -> None:
+def write_file(path: Path, text: str, mode: int = 0o644, *, durable: bool = True, tidy: bool = True) -> None:
+    """Unless `durable`, a power cut may leave it empty. `tidy` lists the folder, so a batch asks for it only once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _temporary(path.parent)
+    temporary = _temporary(path.parent, tidy)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(text.encode())
             stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                os.fsync(stream.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -55,9 +57,9 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _temporary(folder: Path) -> Path:
+def _temporary(folder: Path, tidy: bool = True) -> Path:
     """A new name in `folder`, after clearing away what killed writers left there."""
-    for leftover in folder.glob(f"{TEMPORARY}*"):
+    for leftover in folder.glob(f"{TEMPORARY}*") if tidy else ():
         with suppress(OSError, ValueError):
             if _abandoned(leftover):
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
