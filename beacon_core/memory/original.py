@@ -19,8 +19,8 @@ from beacon_core.traces import projects
 Redact = Callable[[str], str]
 
 
-def holds(store: Store, candidate_id: str) -> bool:
-    return store.has_table("candidates") and bool(store.query("SELECT 1 FROM candidates WHERE id = ?", candidate_id))
+def holds(store: Store, record_id: str, table: str = "candidates") -> bool:
+    return store.has_table(table) and bool(store.query(f"SELECT 1 FROM {table} WHERE id = ?", record_id))
 
 
 def adopt(store: Store, redact: Redact, home: Path, warn: Callable[[str], None]) -> None:
@@ -40,7 +40,7 @@ def adopt(store: Store, redact: Redact, home: Path, warn: Callable[[str], None])
                 f"and was left out; correct that row in {store.path}"
             )
         else:
-            store.query("INSERT OR REPLACE INTO beacon_adopted VALUES (?, ?)", record_id, updated_at)
+            store.put_row("beacon_adopted", id=record_id, seen=updated_at)
 
 
 def _take(store: Store, record: Any, home: Path, redact: Redact) -> bool:

@@ -1,10 +1,14 @@
-"""Storing an evaluation, and the candidate that a passing one makes."""
+"""Storing an evaluation, and the candidate that a passing one makes; and forgetting both."""
+
+from collections.abc import Collection
 
 from attrs import evolve
 
 from beacon_core.evaluation import rubric
+from beacon_core.memory import original
 from beacon_core.memory.lessons import PLACEHOLDER
 from beacon_core.memory.review import Reviewer
+from beacon_core.memory.store import Store
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Review, record_id
 
@@ -50,6 +54,31 @@ def record(
         if not existing:
             store.log(candidate.id, Review(action="created", at=candidate.created_at, lesson=candidate.lesson))
     return evaluation, candidate
+
+
+def forget(store: Store, trace_ids: Collection[str]) -> list[str]:
+    """Delete these traces' evaluations, and the candidates that scoring made and nobody put a lesson in.
+
+    They hold the prompt as their title, and excerpts. Returns their ids.
+    """
+    with store.transaction():
+        evaluations = [each for each in store.all(Evaluation) if each.trace_id in trace_ids]
+        candidates = [each for each in store.all(Candidate) if _only_scores(each) and cites(each, trace_ids)]
+        for evaluation in evaluations:
+            store.delete_evaluation(evaluation.id)
+        for candidate in candidates:
+            store.delete(candidate)
+            if not original.holds(store, candidate.id):
+                store.allow_again(candidate.id)  # The trace may be let back in, and scored again.
+    return [each.id for each in evaluations] + [each.id for each in candidates]
+
+
+def cites(candidate: Candidate, trace_ids: Collection[str]) -> bool:
+    return any(each.trace_id in trace_ids for each in candidate.evidence)
+
+
+def _only_scores(candidate: Candidate) -> bool:
+    return bool(candidate.source_evaluation_id) and not candidate.memory_id and PLACEHOLDER in candidate.lesson.body
 
 
 def _placeholder(evaluation: Evaluation) -> Lesson:

@@ -1,8 +1,9 @@
 """Reading and writing `memory.db`. The rules for what may be written are in `review`."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -48,14 +49,13 @@ class Store:
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         store = cls(connection or database.in_memory(), path)
         try:
-            if not store._is_current() or store.unadopted():
+            if not store.is_current() or store.unadopted():
                 if connection and not write:
                     store = cls(database.in_memory(), path)
-                    with database.explained(path):
-                        connection.backup(store.connection)
+                    database.copy(connection, store.connection, path)
                     connection.close()
                 with store.transaction():
-                    store._migrate()
+                    store._migrate(keep_copy=write)
                     adopt(store)
         except BaseException:
             store.close()
@@ -71,6 +71,9 @@ class Store:
     def query(self, sql: str, *parameters: object) -> list[Any]:
         with database.explained(self.path):
             return self.connection.execute(sql, parameters).fetchall()
+
+    def put_row(self, table: str, /, **columns: object) -> None:
+        database.put_row(self.connection, self.path, table, **columns)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
         rows = self.query(f"SELECT record FROM {_TABLES[kind][0]} WHERE id = ?", record_id)
@@ -120,9 +123,15 @@ class Store:
         return str(stamp)
 
     def put(self, record: R) -> None:
+        table = _TABLES[type(record)][0]
         derived = {documents.KEY: documents.stored_form(record)} if isinstance(record, Memory) else {}
-        row = (record.id, record.project.id, record.updated_at, encode(record, **derived))
-        self.query(f"INSERT OR REPLACE INTO {_TABLES[type(record)][0]} VALUES (?, ?, ?, ?)", *row)
+        self.put_row(
+            table,
+            id=record.id,
+            project_id=record.project.id,
+            updated_at=record.updated_at,
+            record=encode(record, **derived),
+        )
         self.query("DELETE FROM beacon_forgotten WHERE id = ?", record.id)
 
     def scored_candidate(self, project_ids: Collection[str], trace_id: str) -> Candidate | None:
@@ -133,10 +142,18 @@ class Store:
         )
         return next((self._decode(record, Candidate) for record, project in rows if project in project_ids), None)
 
+    def cited_events(self) -> defaultdict[str, set[int]]:
+        """The numbers of the events that candidates, and so memories, give as evidence, by trace id."""
+        cited: defaultdict[str, set[int]] = defaultdict(set)
+        for evidence in (each for candidate in self.all(Candidate) for each in candidate.evidence):
+            numbers = (event_id.rpartition("#")[2] for event_id in evidence.event_ids)
+            cited[evidence.trace_id].update(int(number) for number in numbers if number.isdecimal())
+        return cited
+
     def prove_writable(self) -> None:
         """Fail now, and not after a result has been paid for."""
         with self.transaction():
-            self.query("INSERT INTO beacon_forgotten VALUES ('', '')")
+            self.put_row("beacon_forgotten", id="", at="")
             self.query("DELETE FROM beacon_forgotten WHERE id = ''")
 
     def history(self, candidate_id: str) -> list[Review]:
@@ -147,7 +164,7 @@ class Store:
         self.query("INSERT INTO beacon_reviews (candidate_id, record) VALUES (?, ?)", candidate_id, encode(review))
 
     def projects(self) -> list[Project]:
-        """Every sighting of a project at a write, oldest first."""
+        """Each project as it was seen at each write, oldest first."""
         return [self._decode(row[0], Project) for row in self.query("SELECT record FROM beacon_projects ORDER BY id")]
 
     def note_project(self, project: Project) -> None:
@@ -173,7 +190,7 @@ class Store:
 
     def note_shared(self, memory_id: str, digest: str) -> None:
         if self.shared_digest(memory_id) != digest:
-            self.query("INSERT OR REPLACE INTO beacon_shared VALUES (?, ?)", memory_id, digest)
+            self.put_row("beacon_shared", id=memory_id, digest=digest)
 
     def delete(self, candidate: Candidate) -> None:
         """Remove a candidate, its memory, every version of that and their history, keeping only the ids."""
@@ -186,7 +203,14 @@ class Store:
                 ("reviews", "candidate_id"),
             ):
                 self.query(f"DELETE FROM beacon_{table} WHERE {column} = ?", record_id)
-            self.query("INSERT OR REPLACE INTO beacon_forgotten VALUES (?, ?)", record_id, now())
+            self.put_row("beacon_forgotten", id=record_id, at=now())
+
+    def delete_evaluation(self, evaluation_id: str) -> None:
+        self.query("DELETE FROM beacon_evaluations WHERE id = ?", evaluation_id)
+
+    def allow_again(self, record_id: str) -> None:
+        """Let a deleted record be made again."""
+        self.query("DELETE FROM beacon_forgotten WHERE id = ?", record_id)
 
     def forgotten(self) -> set[str]:
         return {row[0] for row in self.query("SELECT id FROM beacon_forgotten")}
@@ -209,6 +233,13 @@ class Store:
             )
         ]
 
+    def check(self) -> None:
+        """Read all of it, and raise `DamagedError` at the first fault."""
+        database.check(self.connection, self.path)
+        self.all(Candidate)
+        self.all(Memory)
+        self.all(Evaluation)
+
     def has_table(self, name: str) -> bool:
         return bool(self.query("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
 
@@ -218,7 +249,8 @@ class Store:
         except (ValueError, TypeError, KeyError) as error:
             raise database.DamagedError(self.path, f"a stored {kind.__name__.lower()} is unreadable") from error
 
-    def _is_current(self) -> bool:
+    def is_current(self) -> bool:
+        """Whether it needs no migration. Raises if it is from a newer release."""
         applied = set()
         if self.has_table("_sqlite_migrations"):
             applied = {
@@ -228,8 +260,13 @@ class Store:
             raise BeaconError(f"{self.path} was written by a newer Beacon and was left untouched; upgrade Beacon")
         return applied == MIGRATIONS
 
-    def _migrate(self) -> None:
-        if not self._is_current():
-            from beacon_core.memory.migrations import migrate
+    def _migrate(self, *, keep_copy: bool) -> None:
+        if self.is_current():
+            return
+        from beacon_core.memory.migrations import migrate
 
-            migrate(self.connection)
+        # SQLite copies from no connection that is writing, so a second one reads while this one holds the lock.
+        if keep_copy and self.query("SELECT 1 FROM sqlite_master") and (reader := database.open_to_read(self.path)):
+            with closing(reader):
+                database.save_copy(reader, database.name_beside(self.path, "before-migration"))
+        migrate(self.connection)

@@ -24,7 +24,7 @@ def inside(root: Path, relative: str | Path) -> Path:
 def write_file(path: Path, text: str, mode: int = 0o644, *, durable: bool = True, tidy: bool = True) -> None:
     """Unless `durable`, a power cut may leave it empty. `tidy` lists the folder, so a batch asks for it only once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _temporary(path.parent, tidy)
+    temporary = temporary_name(path.parent, tidy)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(text.encode())
@@ -40,7 +40,7 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
     """Create `folder` whole. False if it exists with something in it."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     # One level up, so that an agent listing the folders here never sees a half-made one.
-    staging = _temporary(folder.parent.parent)
+    staging = temporary_name(folder.parent.parent)
     try:
         for name, text in files.items():
             write_file(staging / name, text)
@@ -57,7 +57,7 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _temporary(folder: Path, tidy: bool = True) -> Path:
+def temporary_name(folder: Path, tidy: bool = True) -> Path:
     """A new name in `folder`, after clearing away what killed writers left there."""
     for leftover in folder.glob(f"{TEMPORARY}*") if tidy else ():
         with suppress(OSError, ValueError):
