@@ -1,5 +1,6 @@
 """One thing that happened in a session."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 from attrs import frozen
@@ -23,6 +24,13 @@ Operation = Literal["create", "modify", "delete"]
 EVENT_TYPES: frozenset[str] = frozenset(get_args(EventType))
 STATUSES: frozenset[str] = frozenset(get_args(Status))
 OPERATIONS: frozenset[str] = frozenset(get_args(Operation))
+
+
+class UnknownValueError(ValueError):
+    """Says what is valid, and never what was given, which may have come from a harness's file."""
+
+    def __init__(self, field: str, valid: Iterable[str]) -> None:
+        super().__init__(f"{field} must be one of {', '.join(valid)}")
 
 
 @frozen(kw_only=True)
@@ -69,12 +77,16 @@ class Event:
     the harness's sessions. Only the first trace to hold a key keeps the event. Usually empty."""
     rewound: bool = False
     """The person took this turn back. It stays in the trace, and nothing is learnt from it."""
+    imported: bool = False
+    """The harness copied this from another harness's session; see `TraceInfo.imported_from`."""
     number: int = 0
     """Position in the trace, from 1. The core assigns it."""
 
     def __attrs_post_init__(self) -> None:
-        if self.type not in EVENT_TYPES or self.operation not in OPERATIONS:
-            raise ValueError("an event has an unknown type or operation")
+        if self.type not in EVENT_TYPES:
+            raise UnknownValueError("an event's type", get_args(EventType))
+        if self.operation not in OPERATIONS:
+            raise UnknownValueError("an event's operation", get_args(Operation))
         _check_outcome(self.status, self.exit_code)
         require_text(
             self.timestamp, self.text, self.command, self.cwd, self.shell, self.path, self.diff,
@@ -125,6 +137,6 @@ def require_text(*values: object) -> None:
 
 def _check_outcome(status: object, exit_code: object) -> None:
     if status not in STATUSES:
-        raise ValueError("unknown status")
+        raise UnknownValueError("a status", get_args(Status))
     if exit_code is not None and (type(exit_code) is not int or abs(exit_code) > 2**32):
         raise TypeError("an exit code must be a whole number")

@@ -58,12 +58,24 @@ class TraceInfo:
     priority: int = 0
     """Of several sources for one session the highest wins, and among equals the one with most events."""
     partial: bool = False
-    """The source may have lost the session's start, as a rotated log does. Older indexed events then stay."""
+    """The source may have lost the session's start, as a rotated log does, and that is no cause for a warning."""
+    continues: bool = False
+    """The source holds a later stretch of a session that began in another. Its events follow that one's."""
+    imported_from: str = ""
+    """The `session_id`, in another harness, that the events marked `imported` were copied from.
+
+    They count once, in that session, so they are kept here only if it is named and Beacon never read it.
+    """
+    holds_messages: bool = False
+    """The session has messages, understood or not, so it is reported if it gives no event.
+
+    Beacon looks for itself in a source that is one file of JSON. Say so for any other, such as a database.
+    """
 
     def __attrs_post_init__(self) -> None:
         require_text(
             self.session_id, self.harness, self.harness_version, self.title, self.model, self.started_at,
-            self.cwd, self.root, self.remote_url, self.branch, self.parent_id, self.forked_from,
+            self.cwd, self.root, self.remote_url, self.branch, self.parent_id, self.forked_from, self.imported_from,
         )  # fmt: skip
         if not self.session_id:
             raise ValueError("a session has no id")

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, redirect_stdout
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.project import Project
-from beacon_core.model.times import now
 from beacon_core.model.wiring import Wiring
 from beacon_core.registry import Registry
 from beacon_core.services import catalogue
-from beacon_core.system.database import INDEX_NAME, DamagedError, UnwritableError
+from beacon_core.system import database
+from beacon_core.system.config import config_digest
+from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError, UnwritableError
 from beacon_core.text.cleaning import count
 from beacon_core.traces import projects
 from beacon_core.traces.git import find_checkout
@@ -30,23 +33,66 @@ if TYPE_CHECKING:
     from beacon_core.memory.review import Reviewer
     from beacon_core.memory.store import Store
     from beacon_core.traces.index import Index
-    from beacon_core.traces.sync import HarnessReport, Progress
+    from beacon_core.traces.report import HarnessReport
+    from beacon_core.traces.sync import Progress
+
+
+class _Loaded(NamedTuple):
+    config: str
+    """The digest of the config file when `registry` was made."""
+    registry: Registry
 
 
 class Beacon:
+    """It may live for days, in a server or under `--watch`, so it follows the config file as that changes."""
+
     def __init__(self, environment: Environment, warn: Callable[[str], None], registry: Registry | None = None) -> None:
         self.environment = environment
         self.warn = warn
-        self.registry = registry or Registry(environment, warn)
         self.index_path = environment.data_folder / INDEX_NAME
-        self.store_path = environment.data_folder / "memory.db"
+        self.store_path = environment.data_folder / STORE_NAME
+        self.backups_folder = environment.data_folder / "backups"
         self.recalled: dict[tuple[frozenset[str], str], tuple[str, LiveMemories]] = {}
         """By project and kind, with their stamp, so that a server does not decode every memory on every call."""
+        self._started = time.time()
+        self._loaded = _Loaded(config_digest(environment), registry or Registry(environment, warn))
+
+    @property
+    def registry(self) -> Registry:
+        return self._plugins().registry
+
+    def _plugins(self) -> _Loaded:
+        """Plugins read the config when they are first asked, so a changed file means asking them again."""
+        if (config := config_digest(self.environment)) != self._loaded.config:
+            self._loaded = _Loaded(config, Registry(self.environment, self.warn))
+        return self._loaded
 
     def index(self, *, write: bool = False) -> closing[Index]:
+        """To read, it is first redacted again if the config has changed, even where no sync is wanted."""
         from beacon_core.traces.index import Index
 
+        if not write:
+            self._follow_config()
         return closing(Index.open(self.index_path, write=write))
+
+    def _follow_config(self) -> None:
+        from beacon_core.traces.index import Index
+
+        if not (config := config_digest(self.environment)):
+            return
+        with closing(Index.open(self.index_path)) as index:
+            if index.fact("redacted_for") == config or not index.trace_counts():
+                return
+        try:
+            self.redact_index()
+        except DamagedError:
+            raise
+        except BeaconError as error:
+            self.warn(f"any pattern added since the last sync is not applied to the trace index: {error}")
+
+    def redact_index(self) -> None:
+        """Put stored traces through today's redactors, reading no source."""
+        self._sync([], (), None)
 
     def store(self, *, write: bool = False) -> closing[Store]:
         from beacon_core.memory.store import Store
@@ -89,9 +135,6 @@ class Beacon:
     def sync(
         self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
     ) -> list[HarnessReport]:
-        from beacon_core.learning import observations
-        from beacon_core.traces.sync import Sync
-
         normalizers = self.normalizers()
         names = list(dict.fromkeys(map(self.harness_name, harnesses))) or list(normalizers)
         for name in names:
@@ -99,14 +142,46 @@ class Beacon:
                 raise BeaconError(f"no plugin reads the harness {name}; {catalogue.harness_hint(name)}")
         if not names:
             self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
-        with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
-            sync = Sync(index, self.environment, self.registry, observations.of_trace)
-            reports = sync.run([normalizers[name] for name in names], paths, progress)
-            observations.refresh(index, self.registry)
+        reports = self._sync(names, paths, progress)
         for report in reports:
             if report.warning:
                 self.warn(report.warning)
+            if report.shrunk:
+                self.warn(report.shrinkage)
         return reports
+
+    def _sync(self, names: list[str], paths: Sequence[Path], progress: Progress | None) -> list[HarnessReport]:
+        from beacon_core.learning import observations
+        from beacon_core.traces.sync import Sync
+        from beacon_core.traces.writers import ConfigChangedError
+
+        while True:
+            config, registry = self._plugins()
+            normalizers = [each for name in names if (each := registry.all(Normalizer).get(name))]
+            with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
+                sync = Sync(
+                    index, self.environment, registry, observations.of_trace,
+                    cited=self._citations(), started=self._started, config=config,
+                )  # fmt: skip
+                try:
+                    reports = sync.run(normalizers, paths, progress)
+                except ConfigChangedError:
+                    continue
+                observations.refresh(index, self.registry)
+            return reports
+
+    def _citations(self) -> Callable[[str], Container[int]]:
+        """Memory is opened only when a sync asks, which it does before it would renumber an event."""
+
+        @cache
+        def by_trace() -> Mapping[str, Container[int]]:
+            try:
+                with self.store() as store:
+                    return store.cited_events()
+            except BeaconError:
+                return defaultdict(lambda: range(sys.maxsize))  # Any event may be cited.
+
+        return lambda trace_id: by_trace()[trace_id]
 
     def refresh(self, progress: Progress | None = None, *, strict: bool = False) -> None:
         """Sync before a read. Unless `strict`, an index that cannot be written is served as it stands."""
@@ -123,18 +198,25 @@ class Beacon:
                 self.warn(f"skipped {report.skipped[-1]}{more}; `beacon endpoint sync` lists all")
 
     def set_aside(self, error: DamagedError) -> bool:
-        """Move a damaged index out of the way, so that the next sync rebuilds it. Never `memory.db`."""
+        """Replace a damaged index with all that can be read of it, and keep the old file. Never `memory.db`."""
+        from beacon_core.traces import salvage, writing
+
         if error.path != self.index_path:
             return False
-        aside = error.path.with_name(f"{error.path.name}.damaged-{now().replace(':', '')}")
         try:
-            for suffix in ("-journal", ""):
-                if (path := Path(f"{error.path}{suffix}")).exists():
-                    path.rename(f"{aside}{suffix}")
-        except OSError:
+            rebuilt = salvage.rebuild(self.index_path)
+            if rebuilt:
+                self.warn(f"the trace index was damaged ({error.cause}) and has been rebuilt: {rebuilt}")
+                with self.index(write=True) as index:
+                    writing.place_traces(index, self.environment.home)
+        except (OSError, UnwritableError):
             return False
-        self.warn(f"the trace index was damaged, so it was moved to {aside} and is being rebuilt")
         return True
+
+    def copies_of_memory(self) -> list[Path]:
+        """Where text that was erased from `memory.db` may remain."""
+        backups = [self.backups_folder] if any(self.backups_folder.glob("*")) else []
+        return [*database.copies_beside(self.store_path), *backups]
 
     def project_at(self, folder: Path | None) -> Project:
         """The project of `folder`, or of the working directory."""

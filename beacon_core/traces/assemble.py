@@ -6,7 +6,7 @@ import posixpath
 from array import array
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import asdict, evolve, frozen
 
@@ -20,6 +20,7 @@ from beacon_core.text.redaction import MARKER, Redaction, RedactionError
 from beacon_core.text.shell import only_looks
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
+from beacon_core.traces.growth import Checksum
 
 VERSION = "2"
 """Change it when the same stream would be stored differently; every source is then read again."""
@@ -37,7 +38,15 @@ MAX_SKIPPED = 200
 _TEXT_LIMITS = {"user_message": PROMPT, "task": PROMPT, "agent_message": REPLY}
 _CALLS = frozenset(("command", "file", "tool_call", "mcp"))
 _PLACE = frozenset(("cwd", "root", "remote_url", "branch"))
-_MESSAGES = frozenset(("user_message", "agent_message"))
+_IDS = frozenset(("parent_id", "forked_from", "imported_from"))
+MESSAGES = frozenset(("user_message", "agent_message"))
+
+
+class Analysis(NamedTuple):
+    """What the layer above worked out from a trace, stored with it."""
+
+    stamp: str
+    record: str | bytes
 
 
 @frozen(kw_only=True)
@@ -48,8 +57,14 @@ class Assembled:
     """Hashes of the events' keys, by which copies in other traces are recognised."""
     place: TraceInfo
     """Its folder, remote and branch unredacted, to find its project by. Never stored."""
-    findings: tuple[str, str | bytes] | None = None
-    """A stamp and a record from the layer above, stored with the trace."""
+    has_imports: bool = False
+    """Some of its events came from another harness's session."""
+    analysis: Analysis | None = None
+
+    def with_events(self, info: TraceInfo, blobs: list[bytes]) -> "Assembled":
+        if (info, blobs) == (self.trace.info, self.blobs):
+            return self
+        return evolve(self, trace=summarise(info, blobs), blobs=blobs, analysis=None)
 
 
 @frozen(kw_only=True)
@@ -60,6 +75,12 @@ class Reading:
     """The source named at least one session, even an empty one."""
     complete: bool
     """False when reading stopped on an error, so that it is worth trying again."""
+    copied: bool = False
+    """It holds another session's history, which was left out."""
+    holds_messages: bool = False
+    """It names a session that gave no event, although it has messages."""
+    checksum: Checksum | None = None
+    """Of the source's file, just before it was read."""
 
 
 def assemble(
@@ -104,14 +125,27 @@ def assemble(
         skipped.append(Skipped(reason=f"{unlisted - 1} more lines or records were skipped"))
     skipped += last  # It may say why reading ended.
     return Reading(
-        traces=[builder.build() for builder in builders.values() if builder.count and builder.info],
+        traces=[builder.build() for builder in builders.values() if builder.summary.count and builder.info],
         skipped=[evolve(each, reason=_safe_reason(each.reason, redact)) for each in skipped],
         understood=bool(builders),
         complete=complete,
+        copied=any(builder.is_copy for builder in builders.values()),
+        holds_messages=any(builder.lost_its_messages for builder in builders.values()),
     )
 
 
-def headline(rows: Iterable[Row], fallback: str) -> tuple[str, str]:
+def summarise(info: TraceInfo, blobs: list[bytes]) -> Trace:
+    """The summary of events that are already packed."""
+    summary = _Summary()
+    for row in chunks.rows(blobs):
+        summary.add(row)
+        for text in (row[name] for name in chunks.FREE_TEXT if name in row):
+            summary.redacted = summary.redacted or MARKER in text
+            summary.truncated = summary.truncated or ELLIPSIS in text
+    return summary.trace(info, blobs)
+
+
+def _headline(rows: Iterable[Row], fallback: str) -> tuple[str, str]:
     """A trace's title and preview: the first prompt, else its task, `fallback` or first other event."""
     first: dict[str, str] = {}
     for row in rows:
@@ -127,12 +161,45 @@ def _safe_reason(reason: str, redact: Redaction) -> str:
         return str(error)
 
 
+class _Summary:
+    def __init__(self) -> None:
+        self.count = 0
+        self.redacted = self.truncated = False
+        self._openings: dict[str, Row] = {}
+        self._first = self._last = ""
+        self._messages = 0
+
+    def add(self, row: Row) -> None:
+        if moment := row.get("timestamp"):
+            self._first, self._last = min(self._first or moment, moment), max(self._last, moment)
+        self._openings.setdefault(row["type"], row)
+        self._messages += row["type"] in MESSAGES
+        self.count += 1
+
+    def trace(self, info: TraceInfo, blobs: list[bytes]) -> Trace:
+        title, preview = _headline(self._openings.values(), info.title)
+        started = self._first or timestamp(info.started_at)
+        return Trace(
+            id=trace_id(info.harness, info.session_id),
+            info=info,
+            title=title,
+            preview=preview,
+            started_at=started,
+            ended_at=self._last or started,
+            event_count=self.count,
+            message_count=self._messages,
+            redacted=self.redacted,
+            truncated=self.truncated,
+            digest=chunks.digest(blobs),
+        )
+
+
 class _Builder:
     """One trace. Older events are packed as they age, and unpacked again if a late result needs one."""
 
     def __init__(self, redact: Redaction, harness: str, copies: Container[int]) -> None:
         self.info: TraceInfo | None = None
-        self.count = 0
+        self.summary = _Summary()
         self._redact = redact
         self._redact_name = lru_cache(1024)(redact)
         self._harness = harness
@@ -144,10 +211,15 @@ class _Builder:
         self._positions = array("I")
         """For each event offered, how many had been kept before it: copies and empty ones are not."""
         self._place: dict[str, Any] = {}
-        self._openings: dict[str, Row] = {}
-        self._first = self._last = ""
-        self._messages = 0
-        self._redacted = self._truncated = False
+        self._left_out_copies = self._has_imports = False
+
+    @property
+    def is_copy(self) -> bool:
+        return self._left_out_copies or bool(self.info and self.info.forked_from)
+
+    @property
+    def lost_its_messages(self) -> bool:
+        return bool(self.info and self.info.holds_messages) and not (self.summary.count or self.is_copy)
 
     def describe(self, info: TraceInfo) -> None:
         known = self.info or TraceInfo(
@@ -159,8 +231,7 @@ class _Builder:
         for name, value in facts.items():
             if isinstance(value, str):
                 # Ids link traces, so they are left as they are even if they look like tokens.
-                is_id = name in ("parent_id", "forked_from")
-                facts[name] = cut(plain(value), 200) if is_id else cut(self._redact_name(value), DETAIL)
+                facts[name] = cut(plain(value), 200) if name in _IDS else cut(self._redact_name(value), DETAIL)
         if facts:
             self.info = evolve(known, **facts)
 
@@ -168,6 +239,7 @@ class _Builder:
         self._positions.append(self.count)
         key = key_hash(f"{self._harness}\0{event.key}") if event.key else None
         if key is not None and key in self._copies:
+            self._left_out_copies = True
             return
         row = self._row(event)
         if not row:
@@ -176,16 +248,13 @@ class _Builder:
             self._keys.append(key)
         if moment := timestamp(event.timestamp):
             row["timestamp"] = moment
-            self._first, self._last = min(self._first or moment, moment), max(self._last, moment)
         if event.call_id:
             # Some harnesses reuse ids: only neighbours, such as the files of one patch, share a result.
-            earlier = self._calls.get(event.call_id, ())
-            shared = earlier and earlier[-1] == self.count - 1 and event.type == "file"
-            self._calls[event.call_id] = (*earlier, self.count) if shared else (self.count,)
-        self._openings.setdefault(event.type, row)
-        self._messages += event.type in _MESSAGES
+            earlier, count = self._calls.get(event.call_id, ()), self.summary.count
+            shared = earlier and earlier[-1] == count - 1 and event.type == "file"
+            self._calls[event.call_id] = (*earlier, count) if shared else (count,)
+        self.summary.add(row)
         self._rows.append(row)
-        self.count += 1
         if len(self._rows) == 2 * chunks.SIZE:
             self._pack()
 
@@ -215,23 +284,14 @@ class _Builder:
         assert self.info is not None
         while self._rows:
             self._pack()
-        title, preview = headline(self._openings.values(), self.info.title)
-        started = self._first or timestamp(self.info.started_at)
-        trace = Trace(
-            id=trace_id(self.info.harness, self.info.session_id),
-            info=self.info,
-            title=title,
-            preview=preview,
-            started_at=started,
-            ended_at=self._last or started,
-            event_count=self.count,
-            message_count=self._messages,
-            redacted=self._redacted,
-            truncated=self._truncated,
-            digest=chunks.digest(self._blobs),
-        )
         place: dict[str, Any] = {name: plain(value)[:4096] for name, value in self._place.items()}
-        return Assembled(trace=trace, blobs=self._blobs, keys=self._keys, place=evolve(self.info, **place))
+        return Assembled(
+            trace=self.summary.trace(self.info, self._blobs),
+            blobs=self._blobs,
+            keys=self._keys,
+            place=evolve(self.info, **place),
+            has_imports=self._has_imports,
+        )
 
     def _pack(self) -> None:
         self._blobs.append(chunks.pack(self._rows[: chunks.SIZE]))
@@ -241,6 +301,8 @@ class _Builder:
         row: Row = {"type": event.type}
         if event.rewound:
             row["rewound"] = True
+        if event.imported:
+            row["imported"] = self._has_imports = True
         if event.type not in _CALLS:
             if text := self._keep(event.text, _TEXT_LIMITS.get(event.type, DETAIL)).strip():
                 row["text"] = text
@@ -285,7 +347,7 @@ class _Builder:
         if not failed and "memory" in (row.get("tool") or row.get("command", "")) and MEMORY_ID.search(outcome.output):
             row["output"] = self._keep(outcome.output, RECALLED)
         elif outcome.status == "ok" and len(outcome.output) > OTHER_OUTPUT and _is_read(row):
-            row["output"], self._truncated = ELLIPSIS, True
+            row["output"], self.summary.truncated = ELLIPSIS, True
         # What a successful read, search or edit printed is the repository's content, not the session's.
         elif outcome.output and (failed or outcome.status == "denied" or row["type"] in ("command", "mcp")):
             limit = FAILED_OUTPUT if failed and row["type"] == "command" else OTHER_OUTPUT
@@ -293,8 +355,8 @@ class _Builder:
 
     def _keep(self, text: str, limit: int) -> str:
         text = cut_middle(self._redact(text), limit)
-        self._redacted = self._redacted or MARKER in text
-        self._truncated = self._truncated or GAP in text
+        self.summary.redacted = self.summary.redacted or MARKER in text
+        self.summary.truncated = self.summary.truncated or GAP in text
         return text
 
 

@@ -1,7 +1,8 @@
 """Events at rest: runs of up to `SIZE`, as zstd-compressed JSON. This is a stored format."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeAlias
 
 import orjson
@@ -9,8 +10,14 @@ import orjson
 from beacon_core.model.event import Event
 
 Row: TypeAlias = dict[str, Any]
-"""An `Event`'s fields, less its number and those at their defaults."""
+"""An `Event`'s fields, less its number and those at their defaults.
+
+Not a record: a sync makes one for every event, and it goes to JSON and back with no conversion.
+"""
 SIZE = 256
+FREE_TEXT = ("text", "command", "cwd", "path", "diff", "server", "tool", "arguments", "output")
+LOST: Row = {"type": "session", "text": "This event was lost when the trace index was damaged"}
+"""Holds the place of an event, so that those after it keep their numbers."""
 
 
 def pack(rows: list[Row]) -> bytes:
@@ -27,6 +34,18 @@ def unpack(blob: bytes) -> list[Row]:
     except zstandard.ZstdError as error:
         raise ValueError("stored events do not unpack") from error
     return rows
+
+
+def pack_all(rows: Iterable[Row]) -> list[bytes]:
+    remaining, blobs = iter(rows), []
+    while run := list(islice(remaining, SIZE)):
+        blobs.append(pack(run))
+    return blobs
+
+
+def rows(blobs: Iterable[bytes]) -> Iterator[Row]:
+    for blob in blobs:
+        yield from unpack(blob)
 
 
 def events(rows: list[Row], position: int) -> list[Event]:

@@ -5,20 +5,42 @@ must therefore come with an index migration that rebuilds the table.
 """
 
 import re
+import sqlite3
+import unicodedata
 
+from beacon_core.model.codec import decode
 from beacon_core.model.trace import Trace
 from beacon_core.text.terms import UNSPACED
+from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
 
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
 RANK = "bm25(search, 4.0, 3.0, 1.5, 1.0)"
 MAX_WORDS = 64
 _WORD = re.compile(r"[^\W_]")
+_COLUMNS = "rowid, summary, prompts, actions, replies"
+
+
+def add(connection: sqlite3.Connection, rowid: int, words: tuple[str, ...]) -> None:
+    connection.execute(f"INSERT INTO search ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)", (rowid, *words))
+
+
+def remove(connection: sqlite3.Connection, rowid: int, words: tuple[str, ...]) -> None:
+    connection.execute(f"INSERT INTO search (search, {_COLUMNS}) VALUES ('delete', ?, ?, ?, ?, ?)", (rowid, *words))
+
+
+def rebuild(connection: sqlite3.Connection) -> None:
+    """Raises `ValueError`, `TypeError` or `KeyError` if a stored trace is unreadable."""
+    connection.execute("INSERT INTO search (search) VALUES ('delete-all')")
+    for rowid, record, position, blob in connection.execute(
+        "SELECT chunks.id, record, position, data FROM chunks JOIN traces ON traces.id = trace"
+    ):
+        add(connection, rowid, columns(decode(record, Trace), position, chunks.unpack(blob)))
 
 
 def columns(trace: Trace, position: int, rows: list[Row]) -> tuple[str, ...]:
     summary = [] if position else [trace.id, trace.title, trace.info.title, trace.info.cwd, trace.info.branch]
-    return tuple(map(_spaced, ("\n".join(summary), *texts(rows))))
+    return tuple(_spaced(normalised(each)) for each in ("\n".join(summary), *texts(rows)))
 
 
 def texts(rows: list[Row]) -> tuple[str, ...]:
@@ -39,8 +61,22 @@ def texts(rows: list[Row]) -> tuple[str, ...]:
 
 def phrases(query: str) -> list[str]:
     """One quoted prefix phrase for each word, so that nothing a person types is FTS syntax."""
-    words = dict.fromkeys(word for word in query.split() if _WORD.search(word))
+    words = dict.fromkeys(word for word in normalised(query).split() if _WORD.search(word))
     return ['"' + _spaced(word).replace('"', " ") + '"*' for word in list(words)[:MAX_WORDS]]
+
+
+def normalised(text: str) -> str:
+    """One spelling for all four Unicode normal forms.
+
+    By the tables of Unicode 3.2, which every Python carries: with the current ones, an upgrade of Python could
+    change the words that deleting a row gives.
+    """
+    if text.isascii():
+        return text
+    return "\n".join(
+        line if unicodedata.is_normalized("NFKC", line) else unicodedata.ucd_3_2_0.normalize("NFKC", line)
+        for line in text.split("\n")
+    )
 
 
 def _spaced(text: str) -> str:

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import orjson
 from attrs import evolve, frozen
@@ -12,38 +13,14 @@ from beacon_core.errors import BeaconError
 from beacon_core.model.codec import decode
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
-from beacon_core.model.trace import Skipped, Trace
+from beacon_core.model.trace import Trace
 from beacon_core.system import atomic, database
 from beacon_core.text.cleaning import plain
-from beacon_core.traces import chunks, fulltext
+from beacon_core.traces import chunks, schema
+from beacon_core.traces.records import UNREADABLE, Columns, SourceKey, SourceState, Stored
 
-FORMAT = 1
-_SCHEMA = (
-    """CREATE TABLE sources (
-        normalizer TEXT, path TEXT, part TEXT, stamp TEXT, version TEXT, redactors TEXT,
-        understood INTEGER, skipped TEXT, PRIMARY KEY (normalizer, path, part)) WITHOUT ROWID""",
-    "CREATE TABLE locations (normalizer TEXT, path TEXT, PRIMARY KEY (normalizer, path)) WITHOUT ROWID",
-    # `sighting` is what this trace alone says of its project; `project` adds what other traces say.
-    """CREATE TABLE traces (
-        id TEXT PRIMARY KEY, harness TEXT, session_id TEXT, parent TEXT, started_at TEXT, ended_at TEXT,
-        event_count INTEGER, digest TEXT, normalizer TEXT, path TEXT, part TEXT, redactors TEXT,
-        sighting TEXT, project TEXT, project_id TEXT, record TEXT)""",
-    "CREATE INDEX traces_by_time ON traces (ended_at DESC, id)",
-    "CREATE INDEX traces_by_parent ON traces (parent)",
-    "CREATE INDEX traces_by_project ON traces (project)",
-    "CREATE INDEX traces_by_sighting ON traces (sighting)",
-    "CREATE INDEX traces_by_redactors ON traces (redactors)",
-    "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
-    "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
-    "CREATE TABLE findings (trace TEXT PRIMARY KEY, stamp TEXT, record TEXT)",
-    "CREATE TABLE event_keys (key INTEGER PRIMARY KEY, owner INTEGER)",
-    "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
-    fulltext.SCHEMA,
-    # Merge less eagerly than the default of 4: a cold sync adds a segment for every trace.
-    "INSERT INTO search (search, rank) VALUES ('automerge', 16)",
-    "INSERT INTO search (search, rank) VALUES ('crisismerge', 64)",
-)
+FORGOTTEN_NAME = "forgotten-traces.txt"
+T = TypeVar("T")
 
 
 @frozen(kw_only=True)
@@ -56,35 +33,31 @@ class Selection:
     until: str = ""
 
 
-@frozen(kw_only=True)
-class SourceState:
-    stamp: str
-    version: str
-    redactors: str
-    understood: bool
-    skipped: str
+class Kept(NamedTuple):
+    """A trace whose source has gone."""
 
-    def problems(self) -> list[Skipped]:
-        return decode(self.skipped, list[Skipped]) if self.skipped else []
+    id: str
+    ended_at: str
 
 
 class Index:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self.connection = connection
         self.path = path
-        self._forgotten_path = path.with_name("forgotten-traces.txt")
+        self._forgotten_path = path.with_name(FORGOTTEN_NAME)
 
     @classmethod
     def open(cls, path: Path, *, write: bool = False) -> Self:
-        """Without `write`, a missing index reads as an empty one and nothing is created."""
+        """Without `write` nothing changes: a missing index reads as an empty one, and an older format as it is."""
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         index = cls(connection or database.in_memory(), path)
         try:
-            if index._format() == 0:
-                if connection and not write:
-                    connection.close()
-                    index = cls(database.in_memory(), path)
-                index._create()
+            found = index.format()
+            if found == 0 and connection and not write:
+                connection.close()
+                index = cls(database.in_memory(), path)
+            if found == 0 or (write and found < schema.FORMAT):
+                index._bring_up_to_date()
         except BaseException:
             index.close()
             raise
@@ -97,6 +70,9 @@ class Index:
         """Rows are fetched whole, because an open cursor would keep writers waiting."""
         with database.explained(self.path):
             return self.connection.execute(sql, parameters).fetchall()
+
+    def put_row(self, table: str, /, **columns: object) -> int:
+        return database.put_row(self.connection, self.path, table, **columns)
 
     def find(self, wanted: str) -> Trace:
         """By trace id or session id, or a unique prefix of either."""
@@ -126,10 +102,14 @@ class Index:
     def traces(self, ids: Sequence[str]) -> list[Trace]:
         """Those of `ids` that exist, in the order given."""
         rows = self.query(
-            "SELECT record, project FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
+            "SELECT value, record, project FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
             _json(ids),
         )
-        return [evolve(decode(record, Trace), project=decode(project, Project)) for record, project in rows]
+        with self.decoding():
+            found = [evolve(decode(record, Trace), project=decode(project, Project)) for _, record, project in rows]
+        if [each.id for each in found] != [row[0] for row in rows]:
+            raise database.DamagedError(self.path, "a trace is stored under another's id")
+        return found
 
     def start_times(self, ids: Sequence[str]) -> dict[str, str]:
         return dict(
@@ -152,21 +132,27 @@ class Index:
                 return
             position += 1
 
+    def blobs(self, trace_id: str) -> list[bytes]:
+        return [row[0] for row in self.query("SELECT data FROM chunks WHERE trace = ? ORDER BY position", trace_id)]
+
     def unpack(self, blob: bytes) -> list[chunks.Row]:
-        try:
+        with self.decoding():
             return chunks.unpack(blob)
-        except ValueError as error:
-            raise database.DamagedError(self.path, error) from error
+
+    def stored(self, trace_id: str) -> Stored | None:
+        with self.decoding():
+            return next(map(Stored.of_row, self._named("SELECT * FROM traces WHERE id = ?", trace_id)), None)
 
     def projects(self) -> list[Project]:
-        return [decode(row[0], Project) for row in self.query("SELECT DISTINCT project FROM traces")]
+        return [self.decode(row[0], Project) for row in self.query("SELECT DISTINCT project FROM traces")]
 
-    def sources(self, normalizer: str) -> dict[tuple[str, str], SourceState]:
-        rows = self.query("SELECT * FROM sources WHERE normalizer = ?", normalizer)
-        return {
-            (path, part): SourceState(stamp=stamp, version=version, redactors=redactors, understood=ok, skipped=skipped)
-            for _, path, part, stamp, version, redactors, ok, skipped in rows
-        }
+    def sources(self, normalizer: str) -> dict[SourceKey, SourceState]:
+        rows = self._named("SELECT * FROM sources WHERE normalizer = ?", normalizer)
+        return {SourceKey.of_row(row): SourceState.of_row(row) for row in rows}
+
+    def source(self, key: SourceKey) -> SourceState | None:
+        rows = self._named("SELECT * FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", *key)
+        return next(map(SourceState.of_row, rows), None)
 
     def locations(self, normalizer: str) -> list[Path]:
         """Those that were once given with `--path`."""
@@ -179,36 +165,80 @@ class Index:
     def harness_counts(self) -> dict[str, int]:
         return dict(self.query("SELECT harness, count(*) FROM traces GROUP BY harness"))
 
-    def kept(self) -> list[tuple[str, str]]:
-        """The id and end time of each trace whose source has gone, oldest first."""
-        return self.query(
+    def kept(self) -> list[Kept]:
+        """Oldest first, and then those that have no time."""
+        rows = self.query(
             """SELECT id, ended_at FROM traces LEFT JOIN sources USING (normalizer, path, part)
-            WHERE stamp IS NULL ORDER BY ended_at"""
+            WHERE stamp IS NULL ORDER BY ended_at = '', ended_at, id"""
         )
+        return [Kept(*row) for row in rows]
+
+    def count_partly_kept(self) -> int:
+        """How many traces have a source that lacks some of their events."""
+        if self.format() < 2:
+            return 0
+        [(number,)] = self.query(
+            """SELECT count(*) FROM traces JOIN sources USING (normalizer, path, part)
+            WHERE json_extract(last_read, '$.missing') AND NOT coalesce(json_extract(record, '$.info.continues'), 0)"""
+        )
+        return int(number)
+
+    def forgotten(self) -> list[str]:
+        return [row[0] for row in self.query("SELECT id FROM forgotten")]
+
+    def size(self) -> int:
+        """In bytes."""
+        return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
+
+    def check(self) -> None:
+        """Read all of it, and raise `DamagedError` at the first fault."""
+        database.check(self.connection, self.path)
+        for trace in self.traces(self.ids(Selection())):
+            for blob in self.blobs(trace.id):
+                self.unpack(blob)
 
     def fact(self, name: str) -> str:
         return "".join(row[0] for row in self.query("SELECT value FROM facts WHERE name = ?", name))
 
     def save_forgotten(self) -> None:
         """Also outside the index, so that a rebuilt one does not take them in again."""
-        atomic.write_file(
-            self._forgotten_path, "".join(f"{row[0]}\n" for row in self.query("SELECT id FROM forgotten")), 0o600
-        )
+        atomic.write_file(self._forgotten_path, "".join(f"{each}\n" for each in self.forgotten()), 0o600)
 
-    def _format(self) -> int:
+    def format(self) -> int:
         found: int = self.query("PRAGMA user_version")[0][0]
-        if found > FORMAT:
+        if found > schema.FORMAT:
             raise BeaconError(f"{self.path} was written by a newer Beacon and was left untouched; upgrade Beacon")
         return found
 
-    def _create(self) -> None:
+    def decode(self, text: str, kind: type[T]) -> T:
+        with self.decoding():
+            return decode(text, kind)
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Around code that takes stored records or events apart, where a failure means damage."""
+        try:
+            yield
+        except UNREADABLE as error:
+            raise database.DamagedError(self.path, "a stored trace is unreadable") from error
+
+    def _named(self, sql: str, *parameters: object) -> list[Columns]:
+        with database.explained(self.path):
+            cursor = self.connection.execute(sql, parameters)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    def _bring_up_to_date(self) -> None:
         with database.transaction(self.connection, self.path):
-            if self._format() == 0:
-                for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
-                    self.connection.execute(statement)
+            # Asked again under the lock, since another process may have got there first.
+            if (found := self.format()) == 0:
+                schema.create(self.connection)
                 if self._forgotten_path.exists():
                     for trace_id in self._forgotten_path.read_text("utf-8", "replace").splitlines():
-                        self.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace_id)
+                        self.put_row("forgotten", id=trace_id)
+            elif found == 1:
+                with self.decoding():
+                    schema.migrate_from_1(self.connection)
 
 
 def _json(values: Collection[str]) -> str:

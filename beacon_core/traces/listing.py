@@ -9,7 +9,8 @@ from beacon_core.model.codec import decode, encode
 from beacon_core.model.trace import Skipped, Source
 from beacon_core.system.database import UnwritableError
 from beacon_core.traces.index import Index
-from beacon_core.traces.writing import storable
+from beacon_core.traces.records import storable
+from beacon_core.traces.writing import put_fact
 
 
 def sources(normalizer: Normalizer, location: Path, index: Index) -> Iterable[Source | Skipped]:
@@ -22,5 +23,5 @@ def sources(normalizer: Normalizer, location: Path, index: Index) -> Iterable[So
     # A listing with a problem is not kept, as the problem may be a passing lock.
     if all(isinstance(each, Source) for each in found):
         with suppress(UnwritableError, TypeError):
-            index.query("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, heading + encode(found))
+            put_fact(index, name, heading + encode(found))
     return found

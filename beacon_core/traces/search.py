@@ -46,11 +46,11 @@ def ranked(index: Index, query: str, selection: Selection) -> dict[str, float]:
 
 def _holding(index: Index, query: str, ids: list[str]) -> Iterator[str]:
     """The slow way, for the middle of a word or for punctuation."""
-    words = plain(query).lower().split()[: fulltext.MAX_WORDS]
+    words = _folded(plain(query)).split()[: fulltext.MAX_WORDS]
     for trace_id in ids if words else ():
         missing = words
         for rows in index.rows(trace_id):
-            text = "\n".join(fulltext.texts(rows)).lower()
+            text = _folded("\n".join(fulltext.texts(rows)))
             if not (missing := [word for word in missing if word not in text]):
                 yield trace_id
                 break
@@ -58,17 +58,26 @@ def _holding(index: Index, query: str, ids: list[str]) -> Iterator[str]:
 
 def matching_events(index: Index, query: str, selection: Selection, types: Collection[str]) -> Iterator[EventHit]:
     """Events in which every word is a substring of some stored text, those of the best traces first."""
-    words = plain(query).lower().split()
+    words = _folded(plain(query)).split()
     scores = ranked(index, query, selection)
     for trace_id in dict.fromkeys([*scores, *index.ids(selection)]):
         for event in of_types(index.events(trace_id), types):
             fields = (event.text, event.command, event.path, event.server, event.tool, event.arguments)
             text = "\n".join(filter(None, (*fields, event.diff, event.output)))
-            lowered = text.lower()
-            if all(word in lowered for word in words):
-                start = max(lowered.find(words[0]) - SNIPPET // 4, 0) if words else 0
-                snippet = one_line(text[start : start + 4 * SNIPPET], SNIPPET)
-                yield EventHit(trace_id, event, snippet, scores.get(trace_id, 0.0))
+            folded = _folded(text)
+            if all(word in folded for word in words):
+                yield EventHit(trace_id, event, _snippet(text, words[0] if words else ""), scores.get(trace_id, 0.0))
+
+
+def _folded(text: str) -> str:
+    return fulltext.normalised(text).lower()
+
+
+def _snippet(text: str, word: str) -> str:
+    """As it was written, unless `word` is there only in another normal form."""
+    shown = text if word in text.lower() else fulltext.normalised(text)
+    start = max(shown.lower().find(word) - SNIPPET // 4, 0)
+    return one_line(shown[start : start + 4 * SNIPPET], SNIPPET)
 
 
 def of_types(events: Iterable[Event], types: Collection[str]) -> Iterator[Event]:

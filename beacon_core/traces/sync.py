@@ -1,189 +1,206 @@
 """Bringing the index up to date with the harnesses' files."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
-from itertools import chain, takewhile
 from pathlib import Path
 from typing import TypeAlias
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from beacon_core.environment import Environment
 from beacon_core.errors import describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import encode
 from beacon_core.model.times import timestamp
-from beacon_core.model.trace import Item, Skipped, Source, Trace
+from beacon_core.model.trace import Skipped, Source, Trace
 from beacon_core.registry import Registry
+from beacon_core.system.database import DamagedError
 from beacon_core.text.redaction import RedactionError
-from beacon_core.traces import assemble, chunks, listing, projects, workers, writing
-from beacon_core.traces.assemble import Assembled, Reading
-from beacon_core.traces.index import Index, SourceState
-from beacon_core.traces.workers import Job
+from beacon_core.traces import assemble, imports, listing, workers, writing
+from beacon_core.traces.index import Index
+from beacon_core.traces.keeping import Cited, Keeper
+from beacon_core.traces.records import Outcome, SourceKey, SourceState, storable
+from beacon_core.traces.report import HarnessReport, Shrunk
+from beacon_core.traces.workers import Done, Job
+from beacon_core.traces.writers import Writer
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with bytes done and bytes to do."""
 
 
-@define
-class HarnessReport:
-    name: str
-    locations: list[Path] = Factory(list)
-    sources: int = 0
-    sources_read: int = 0
-    sources_understood: int = 0
-    traces: int = 0
-    traces_changed: int = 0
-    skipped: list[Skipped] = Factory(list)
-    """Everything that cannot be read now, whenever that was found."""
-    newly_skipped: int = 0
-
-    @property
-    def warning(self) -> str:
-        if self.sources and not self.sources_understood:
-            return (
-                f"{self.name} has history files, but no session could be read from them. "
-                "Its format may have changed: upgrade its plugin, and see `beacon doctor`"
-            )
-        return ""
-
-
 class Sync:
     """One run. It can be killed at any point: each batch of sources is one transaction."""
 
-    def __init__(self, index: Index, environment: Environment, registry: Registry, analyse: workers.Analyse) -> None:
+    def __init__(
+        self,
+        index: Index,
+        environment: Environment,
+        registry: Registry,
+        analyse: workers.Analyse,
+        *,
+        cited: Cited,
+        started: float,
+        config: str,
+    ) -> None:
+        """`started` is when the process loaded its code, and `config` the digest of the file that `registry` read."""
         self._index = index
         self._environment = environment
+        self._cited = cited
         self._reader = workers.Reader(environment, registry, analyse)
-        self._redact = self._reader.redact
-        self._redact_name = lru_cache(4096)(self._redact)
-        self._redactors = "\n".join(sorted(self._redact.versions))
+        self._keeper = Keeper(index, self._reader.redact, environment.home, cited)
+        self._versions = {name: f"{each.version}/{assemble.VERSION}" for name, each in registry.all(Normalizer).items()}
+        self._writer = Writer(
+            started=started, config=config, redactors=sorted(self._reader.redact.versions), normalizers=self._versions
+        )
         self._reports: dict[str, HarnessReport] = {}
-        self._versions: dict[str, str] = {}
-        self._known: dict[str, dict[tuple[str, str], SourceState]] = {}
+        self._known: dict[SourceKey, SourceState] = {}
+        self._listed: dict[SourceKey, SourceState | None] = {}
+        """Each source that is there now, with its state when this run last saw it."""
+        self._outranked: dict[str, list[Job]] = defaultdict(list)
+        """By trace id, the sources that lost to another of the same session."""
 
     def run(
         self, normalizers: Iterable[Normalizer], paths: Sequence[Path] = (), progress: Progress | None = None
     ) -> list[HarnessReport]:
         """With `paths`, read those instead of the usual locations, and remember them for later runs."""
-        outdated = self._outdated_redactors()
-        jobs = [job for normalizer in normalizers for job in self._plan(normalizer, paths)]
-        jobs.sort(key=_modified)
-        done, total = 0, sum(source.size + 1 for _, source in jobs)
-        forks: list[tuple[Job, Reading]] = []
+        self._writer.check(self._index)
+        must_erase = bool(self._outdated_redactors())
+        jobs = sorted((job for normalizer in normalizers for job in self._plan(normalizer, paths)), key=_modified)
+        self._read(jobs, progress)
+        imports.leave_out_where_the_original_came(self._index, self._cited)
+        self._redact_what_was_not_read()
+        writing.place_traces(self._index, self._environment.home)
+        if must_erase:
+            writing.erase(self._index)
+        if self._index.fact("redacted_for") != self._writer.config:
+            writing.put_fact(self._index, "redacted_for", self._writer.config)
+        self._finish_reports(jobs, paths)
+        return list(self._reports.values())
+
+    def _plan(self, normalizer: Normalizer, paths: Sequence[Path]) -> list[Job]:
+        report = self._reports[normalizer.name] = HarnessReport(normalizer.name)
+        known = self._index.sources(normalizer.name)
+        self._known |= known
+        found = _list_sources(normalizer, report, paths, self._environment, self._index)
+        report.newly_skipped = len(report.skipped)
+        if not paths and (gone := known.keys() - found.keys()):
+            writing.drop_sources(self._index, gone)
+        self._listed |= {key: known.get(key) for key in found}
+        changed = (source for key, source in found.items() if not self._is_current(key, source, known.get(key)))
+        return [Job(normalizer.name, source) for source in changed]
+
+    def _is_current(self, key: SourceKey, source: Source, state: SourceState | None) -> bool:
+        if state is None or (state.stamp, state.version) != (source.stamp, self._versions[key.normalizer]):
+            return False
+        return self._keeper.covers(state.redactors)
+
+    def _read(self, jobs: list[Job], progress: Progress | None) -> None:
+        size_done, total = 0, sum(job.source.size + 1 for job in jobs)
+        forks: list[Done] = []
+        continuations: list[Done] = []
         for batch in self._reader.all(jobs):
-            forks += [pair for pair in batch if _forked_from(pair[1])]
-            self._store([pair for pair in batch if not _forked_from(pair[1])])
-            done += sum(source.size + 1 for (_, source), _ in batch)
+            continuations += [done for done in batch if _continued(done)]
+            forks += [done for done in batch if _forked_from(done) and not _continued(done)]
+            self._store([done for done in batch if not (_forked_from(done) or _continued(done))])
+            size_done += sum(done.job.source.size + 1 for done in batch)
             if progress:
-                progress(done, total)
+                progress(size_done, total)
         self._store_forks(forks)
-        self._redact_kept_traces(outdated)
-        writing.settle_projects(self._index, self._environment.home)
-        counts = self._index.trace_counts()
+        self._store_continuations(continuations)
+
+    def _store_forks(self, forks: list[Done]) -> None:
+        """After their parents, so that the parents own the events that they share."""
+        while forks:
+            waiting = {each.trace.info.session_id for done in forks for each in done.reading.traces}
+            ready = [done for done in forks if not _forked_from(done) & waiting] or forks
+            self._store(ready)
+            stored = {id(done) for done in ready}
+            forks = [done for done in forks if id(done) not in stored]
+
+    def _store_continuations(self, continuations: list[Done]) -> None:
+        """Last and in order of time, so that each follows what it continues."""
+        self._store(sorted(continuations, key=lambda done: (done.reading.traces[0].trace.started_at, done.job.key)))
+        # A session's start may have lost to a continuation that was stored before its reader knew it for one.
+        starts = [job for done in continuations for name in _continued(done) for job in self._outranked.pop(name, ())]
+        self._store([Done(job, self._reader.one(job)) for job in starts])
+
+    def _store(self, batch: list[Done]) -> None:
+        if not batch:
+            return
+        with writing.changing(self._index):
+            self._writer.claim(self._index, self._environment)
+            for done in batch:
+                job = done.job
+                # Another process has stored this source meanwhile, perhaps from a later state of it.
+                if (state := self._index.source(job.key)) != self._listed[job.key]:
+                    if self._is_current(job.key, job.source, state):
+                        continue
+                    done = Done(job, self._reader.one(job))
+                if copies := {key for each in done.reading.traces for key in writing.copies(self._index, each)}:
+                    done = Done(job, self._reader.one(job, copies))
+                self._store_reading(done)
+
+    def _store_reading(self, done: Done) -> None:
+        job, reading, report = done.job, done.reading, self._reports[done.job.normalizer]
+        outcomes: list[Outcome] = []
+        skipped = [*reading.skipped]
+        for each in reading.traces:
+            try:
+                verdict = self._keeper.keep(each, done)
+            except RedactionError as error:
+                skipped.append(Skipped(reason=str(error)))
+                outcomes.append("unread")
+                continue
+            outcomes.append(verdict.outcome)
+            report.traces_changed += verdict.outcome == "trace"
+            if verdict.newly_missing:
+                report.shrunk.append(Shrunk(job.key, each.trace.id, verdict.newly_missing))
+            if verdict.outcome == "copy":
+                self._outranked[each.trace.id].append(job)
+        outcome = "trace" if "trace" in outcomes else outcomes[0] if outcomes else _why_no_trace(done)
+        if reading.holds_messages and reading.complete:
+            skipped.insert(0, _drift_notice(job))
+        elif outcome == "unread" and not skipped:
+            skipped.append(Skipped(reason=f"holds no session that {job.normalizer} can read; upgrade its plugin"))
+        skipped = [evolve(each, path=each.path or job.key.path) for each in skipped]
+        state = self._listed[job.key] = SourceState(
+            stamp=job.source.stamp if reading.complete and "unread" not in outcomes else "",
+            version=self._versions[job.normalizer],
+            redactors=self._keeper.redactors,
+            outcome=outcome,
+            understood=outcome != "drifted" and (reading.understood or outcome == "empty"),
+            skipped=encode(skipped) if skipped else "",
+        )
+        writing.put_source(self._index, job.key, state)
+        earlier = self._known.get(job.key)
+        if earlier and earlier.outcome == "trace" and earlier.stamp not in ("", job.source.stamp):
+            emptied = outcome in ("empty", "unread") and reading.complete and not reading.traces
+            report.shrunk += self._keeper.note_emptied(job.key) if emptied else []
+        report.newly_skipped += len(set(skipped) - set(earlier.problems() if earlier else ()))
+
+    def _outdated_redactors(self) -> list[str]:
+        rows = self._index.query("SELECT DISTINCT redactors FROM traces")
+        return [row[0] for row in rows if not self._keeper.covers(row[0])]
+
+    def _redact_what_was_not_read(self) -> None:
+        for redactors in self._outdated_redactors():
+            for (trace_id,) in self._index.query("SELECT id FROM traces WHERE redactors = ?", redactors):
+                with writing.changing(self._index):
+                    self._writer.claim(self._index, self._environment)
+                    writing.redact_again(self._index, trace_id, self._reader.redact, self._keeper.redactors)
+
+    def _finish_reports(self, jobs: list[Job], paths: Sequence[Path]) -> None:
+        read, counts, states = {job.key for job in jobs}, self._index.trace_counts(), self._known
+        if jobs:  # Storing one source can change what came of another.
+            states = {key: state for name in self._reports for key, state in self._index.sources(name).items()}
+        with self._index.decoding():
+            for key in self._listed:
+                if state := states.get(key):
+                    self._reports[key.normalizer].add(key, state, replayed=key not in read)
         for report in self._reports.values():
             report.traces = counts.get(report.name, 0)
             for path in paths if report.sources_understood else ():
                 writing.add_location(self._index, report.name, path)
-        return list(self._reports.values())
-
-    def _plan(self, normalizer: Normalizer, paths: Sequence[Path]) -> list[Job]:
-        name = normalizer.name
-        report = self._reports[name] = HarnessReport(name)
-        version = self._versions[name] = f"{normalizer.version}/{assemble.VERSION}"
-        known = self._known[name] = self._index.sources(name)
-        found = _list_sources(normalizer, report, paths, self._environment, self._index)
-        report.newly_skipped = len(report.skipped)
-        if not paths and (gone := known.keys() - found.keys()):
-            writing.drop_sources(self._index, name, gone)
-        jobs = []
-        for key, source in found.items():
-            state = known.get(key)
-            if state and (state.stamp, state.version) == (source.stamp, version) and self._covers(state.redactors):
-                report.sources_understood += state.understood
-                report.skipped += state.problems()
-            else:
-                jobs.append((name, source))
-        return jobs
-
-    def _covers(self, redactors: str) -> bool:
-        """A redactor that has gone is no reason to read again: that would bring back what it hid."""
-        return redactors == self._redactors or self._redact.versions <= set(redactors.split("\n"))
-
-    def _store_forks(self, forks: list[tuple[Job, Reading]]) -> None:
-        """After their parents, so that the parents own the events that they share."""
-        while forks:
-            waiting = {each.trace.info.session_id for _, reading in forks for each in reading.traces}
-            ready = [pair for pair in forks if not _forked_from(pair[1]) & waiting] or forks
-            self._store(ready)
-            stored = {id(pair) for pair in ready}
-            forks = [pair for pair in forks if id(pair) not in stored]
-
-    def _store(self, batch: list[tuple[Job, Reading]]) -> None:
-        if not batch:
-            return
-        with writing.changing(self._index):
-            for job, reading in batch:
-                if copies := {key for each in reading.traces for key in writing.copies(self._index, each)}:
-                    reading = self._reader.one(job, copies)
-                self._store_reading(*job, reading)
-
-    def _store_reading(self, name: str, source: Source, reading: Reading) -> None:
-        report, path = self._reports[name], writing.storable(source.path)
-        skipped = [evolve(each, path=each.path or path) for each in reading.skipped]
-        # A harness creates its file before it writes the first line.
-        if not (reading.understood or skipped or source.size or source.part):
-            reading = evolve(reading, understood=True)
-        if not reading.understood and not skipped:
-            skipped.append(Skipped(path=path, reason=f"holds no session that {name} can read; upgrade its plugin"))
-        earlier = self._known[name].get((path, source.part))
-        for each in reading.traces:
-            # Half a reading must not replace a whole one.
-            if not reading.complete and any(
-                old.event_count > each.trace.event_count for old in self._index.traces([each.trace.id])
-            ):
-                continue
-            each = self._with_earlier_events(each) if each.trace.info.partial else each
-            seen = projects.project_of(each.place, self._environment.home, each.trace.started_at)
-            try:
-                seen = projects.redacted(seen, self._redact_name)
-            except RedactionError as error:
-                skipped.append(Skipped(path=path, reason=str(error)))
-                continue
-            report.traces_changed += writing.put_trace(self._index, each, name, source, seen, self._redactors)
-        state = SourceState(
-            stamp=source.stamp if reading.complete else "",
-            version=self._versions[name],
-            redactors=self._redactors,
-            understood=reading.understood,
-            skipped=encode(skipped) if skipped else "",
-        )
-        writing.put_source(self._index, name, source, state)
-        report.sources_read += 1
-        report.sources_understood += reading.understood
-        report.skipped += skipped
-        report.newly_skipped += len(set(skipped) - set(earlier.problems() if earlier else ()))
-
-    def _with_earlier_events(self, new: Assembled) -> Assembled:
-        trace = new.trace
-        for old in self._index.traces([trace.id]):
-            if old.info.partial and old.started_at < trace.started_at:
-                earlier = takewhile(lambda event: event.timestamp < trace.started_at, self._index.events(trace.id))
-                items: Iterable[Item] = chain([old.info, trace.info], earlier, chunks.join(new.blobs))
-                joined = assemble.assemble(partial(iter, items), trace.harness, self._redact)
-                return evolve(joined.traces[0], place=new.place) if joined.complete else new
-        return new
-
-    def _outdated_redactors(self) -> list[str]:
-        rows = self._index.query("SELECT DISTINCT redactors FROM traces")
-        return [row[0] for row in rows if not self._covers(row[0])]
-
-    def _redact_kept_traces(self, outdated: list[str]) -> None:
-        for redactors in outdated:
-            for (trace_id,) in self._index.query("SELECT id FROM traces WHERE redactors = ?", redactors):
-                writing.redact_again(self._index, trace_id, self._redact, self._redactors)
-        if outdated:
-            writing.erase(self._index)
 
 
 def survey(normalizer: Normalizer, environment: Environment, index: Index) -> HarnessReport:
@@ -191,8 +208,11 @@ def survey(normalizer: Normalizer, environment: Environment, index: Index) -> Ha
     report = HarnessReport(normalizer.name, traces=index.trace_counts().get(normalizer.name, 0))
     known = index.sources(normalizer.name)
     for key in _list_sources(normalizer, report, (), environment, index):
-        report.sources_understood += known[key].understood if key in known else 1
-        report.skipped += known[key].problems() if key in known else []
+        if state := known.get(key):
+            report.add(key, state, replayed=True)
+        else:
+            report.sources_understood += 1
+            report.traceless[key] = "unread"
     return report
 
 
@@ -202,12 +222,12 @@ def _list_sources(
     paths: Sequence[Path],
     environment: Environment,
     index: Index,
-) -> dict[tuple[str, str], Source]:
+) -> dict[SourceKey, Source]:
     """Find a normalizer's sources, noting in `report` where it looked and what went wrong."""
-    found: dict[tuple[str, str], Source] = {}
+    found: dict[SourceKey, Source] = {}
+    remembered = index.locations(normalizer.name)
     try:
-        usual = paths or [*normalizer.locations(environment), *index.locations(normalizer.name)]
-        report.locations = list(dict.fromkeys(usual))
+        report.locations = list(dict.fromkeys(paths or [*normalizer.locations(environment), *remembered]))
     except (Exception, SystemExit) as error:
         report.skipped.append(Skipped(path=normalizer.name, reason=f"its plugin failed: {describe(error)}"))
     for location in report.locations:
@@ -216,15 +236,33 @@ def _list_sources(
                 if isinstance(source, Skipped):
                     report.skipped.append(evolve(source, path=source.path or str(location)))
                 else:
-                    found[writing.storable(source.path), source.part] = source
+                    found[SourceKey(normalizer.name, storable(source.path), source.part)] = source
+        except DamagedError:
+            raise
         except (Exception, SystemExit) as error:
             report.skipped.append(Skipped(path=str(location), reason=f"cannot list sessions: {describe(error)}"))
     report.sources = len(found)
     return found
 
 
-def _forked_from(reading: Reading) -> set[str]:
-    return {_original(each.trace) for each in reading.traces if each.keys} - {""}
+def _why_no_trace(done: Done) -> Outcome:
+    reading, source = done.reading, done.job.source
+    if reading.holds_messages and reading.complete:
+        return "drifted"
+    if reading.copied:
+        return "copy"
+    # A harness creates its file before it writes the first line.
+    just_created = not (source.size or source.part)
+    return "empty" if not reading.skipped and (reading.understood or just_created) else "unread"
+
+
+def _drift_notice(job: Job) -> Skipped:
+    what = f"{job.source.part} holds" if job.source.part else "holds"
+    return Skipped(reason=f"{what} messages, but {job.normalizer} read no event from them; upgrade its plugin")
+
+
+def _forked_from(done: Done) -> set[str]:
+    return {_original(each.trace) for each in done.reading.traces if each.keys} - {""}
 
 
 def _original(trace: Trace) -> str:
@@ -232,9 +270,13 @@ def _original(trace: Trace) -> str:
     return trace.info.forked_from or ("?" if "" < trace.started_at < timestamp(trace.info.started_at) else "")
 
 
+def _continued(done: Done) -> list[str]:
+    return [each.trace.id for each in done.reading.traces if each.trace.info.continues]
+
+
 def _modified(job: Job) -> float:
     """Oldest first, so that where a copy does not name its original, the original usually comes first."""
     try:
-        return job[1].path.stat().st_mtime
+        return job.source.path.stat().st_mtime
     except OSError:
         return 0

@@ -14,7 +14,7 @@ from beacon_core.text.redaction import MARKER
 
 if TYPE_CHECKING:
     from beacon_core.traces.index import Index
-    from beacon_core.traces.sync import HarnessReport
+    from beacon_core.traces.report import HarnessReport
 
 Json: TypeAlias = dict[str, Any]
 
@@ -87,7 +87,7 @@ def event_json(trace: str, event: Event) -> Json:
         "actor": "user" if event.by_user else actor,
         "title": event_title(event),
         "source_event_id": event_id(trace, event.number),
-    } | present(content=_content(event.text), rewound=event.rewound)
+    } | present(content=_content(event.text), rewound=event.rewound, imported=event.imported)
     outcome = {"status": event.status}
     if event.type == "command":
         view["command"] = {"command": event.command} | outcome
@@ -116,8 +116,16 @@ def report_json(report: "HarnessReport") -> Json:
         "sources_read": report.sources_read,
         "traces": report.traces,
         "traces_changed": report.traces_changed,
-        "skipped": [skipped_json(each) for each in report.skipped],
-    } | present(warning=report.warning)
+        "skipped": [skipped_json(each) | present(replayed=each in report.replayed) for each in report.skipped],
+        "sources_without_trace": [
+            {"path": key.path} | present(part=key.part) | {"reason": why} for key, why in report.traceless.items()
+        ],
+    } | present(
+        warning=report.warning,
+        shrunk=[
+            {"path": each.source.path, "trace_id": each.trace_id, "kept_events": each.events} for each in report.shrunk
+        ],
+    )
 
 
 def status_json(index: "Index") -> Json:

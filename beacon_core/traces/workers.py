@@ -10,18 +10,17 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import TypeAlias
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from beacon_core.environment import Environment
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Source, Trace
 from beacon_core.registry import Registry
-from beacon_core.traces import chunks
-from beacon_core.traces.assemble import Reading, assemble
+from beacon_core.traces import chunks, drift, growth
+from beacon_core.traces.assemble import Analysis, Reading, assemble
+from beacon_core.traces.records import SourceKey, storable
 
-Job: TypeAlias = tuple[str, Source]
-"""A normalizer's name and one of its sources."""
 _WORTH_PROCESSES = 24 << 20
 _BATCH_BYTES = 12 << 20
 _BATCH_JOBS = 64
@@ -29,6 +28,22 @@ _MAX_PROCESSES = 8
 Analyse: TypeAlias = Callable[[Registry, Trace, Iterable[Event]], tuple[str, str | bytes]]
 """A module-level function, so that it can be named to another process."""
 _worker: "Reader"
+
+
+@frozen
+class Job:
+    normalizer: str
+    source: Source
+
+    @property
+    def key(self) -> SourceKey:
+        return SourceKey(self.normalizer, storable(self.source.path), self.source.part)
+
+
+@frozen
+class Done:
+    job: Job
+    reading: Reading
 
 
 class Reader:
@@ -40,23 +55,28 @@ class Reader:
         self._analyse = analyse
 
     def one(self, job: Job, copies: Container[int] = ()) -> Reading:
-        name, source = job
+        normalizer, source = self._normalizers[job.normalizer], job.source
+        checksum = growth.checksum(source)
         with redirect_stdout(sys.stderr):
-            reading = assemble(partial(self._normalizers[name].read, source), name, self.redact, copies)
+            reading = assemble(partial(normalizer.read, source), normalizer.name, self.redact, copies)
+        if not (reading.traces or reading.copied or reading.holds_messages):
+            return evolve(reading, holds_messages=drift.holds_a_reply(source, normalizer))
         analyse = partial(self._analyse, self._registry)
-        traces = [evolve(each, findings=analyse(each.trace, chunks.join(each.blobs))) for each in reading.traces]
-        return evolve(reading, traces=traces)
+        traces = [
+            evolve(each, analysis=Analysis(*analyse(each.trace, chunks.join(each.blobs)))) for each in reading.traces
+        ]
+        return evolve(reading, traces=traces, checksum=checksum)
 
-    def all(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, Reading]]]:
+    def all(self, jobs: Sequence[Job]) -> Iterator[list[Done]]:
         """Batches of readings, in the order of `jobs`."""
         batches = deque(_batches(jobs))
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         processes = min(cores, len(batches), _MAX_PROCESSES)
-        if processes > 1 and sum(source.size for _, source in jobs) >= _WORTH_PROCESSES:
+        if processes > 1 and sum(job.source.size for job in jobs) >= _WORTH_PROCESSES:
             yield from _in_processes(self._environment, self._analyse, batches, processes)
         # Also whatever is left if processes cannot be started here, or one died.
         for batch in batches:
-            yield [(job, self.one(job)) for job in batch]
+            yield [Done(job, self.one(job)) for job in batch]
 
 
 def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
@@ -64,7 +84,7 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
     size = 0
     for job in jobs:
         batch.append(job)
-        if (size := size + job[1].size) >= _BATCH_BYTES or len(batch) >= _BATCH_JOBS:
+        if (size := size + job.source.size) >= _BATCH_BYTES or len(batch) >= _BATCH_JOBS:
             yield batch
             batch, size = [], 0
     if batch:
@@ -73,7 +93,7 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 def _in_processes(
     environment: Environment, analyse: Analyse, batches: deque[list[Job]], processes: int
-) -> Iterator[list[tuple[Job, Reading]]]:
+) -> Iterator[list[Done]]:
     """Takes from `batches` only what it has yielded."""
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -93,7 +113,7 @@ def _in_processes(
                 readings = running.popleft().result()
             except (BrokenExecutor, OSError):
                 return
-            yield list(zip(batches.popleft(), readings, strict=True))
+            yield list(map(Done, batches.popleft(), readings))
     finally:
         pool.shutdown(wait=not batches, cancel_futures=True)
 

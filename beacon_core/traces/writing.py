@@ -6,30 +6,24 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from attrs import evolve
+from attrs import asdict, evolve
 
-from beacon_core.model.codec import decode, encode
+from beacon_core.model.codec import encode
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
-from beacon_core.model.trace import Source, Trace
+from beacon_core.model.trace import Trace
 from beacon_core.system import database
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks, fulltext, projects
-from beacon_core.traces.assemble import Assembled, headline, key_hash
-from beacon_core.traces.index import Index, SourceState
+from beacon_core.traces.assemble import Assembled, key_hash, summarise
+from beacon_core.traces.index import Index
+from beacon_core.traces.records import Outcome, SourceKey, SourceState, Stored, storable
 
-_SEARCH_COLUMNS = "rowid, summary, prompts, actions, replies"
-_FREE_TEXT = ("text", "command", "cwd", "path", "diff", "server", "tool", "arguments", "output")
 _FREE_INFO = ("title", "cwd", "root", "remote_url", "branch", "model", "harness_version")
 
 
 def changing(index: Index) -> AbstractContextManager[None]:
     return database.transaction(index.connection, index.path)
-
-
-def storable(path: Path) -> str:
-    """A file name need not be valid Unicode, but SQLite text must be."""
-    return str(path).encode(errors="backslashreplace").decode()
 
 
 def copies(index: Index, assembled: Assembled) -> set[int]:
@@ -44,123 +38,149 @@ def copies(index: Index, assembled: Assembled) -> set[int]:
     return {row[0] for row in rows}
 
 
-def put_trace(
-    index: Index, assembled: Assembled, normalizer: str, source: Source, sighting: Project, redactors: str
-) -> bool:
-    """Store a trace, unless it was forgotten or a richer source already supplied it."""
-    trace, origin = assembled.trace, (normalizer, storable(source.path), source.part)
-    with changing(index):
-        index.query(
-            "INSERT OR IGNORE INTO event_keys SELECT value, ? FROM json_each(?)",
-            key_hash(trace.id),
-            orjson.dumps(assembled.keys).decode(),
-        )
-        if index.query("SELECT 1 FROM forgotten WHERE id IN (?, ?)", trace.id, trace.parent):
-            return False
-        old = settled = None
-        for record, seen, project, project_id, *other in index.query(
-            "SELECT record, sighting, project, project_id, normalizer, path, part FROM traces WHERE id = ?", trace.id
-        ):
-            old = decode(record, Trace)
-            same_source = tuple(other) == origin and trace.info.priority >= old.info.priority
-            if not same_source and trace.richness < old.richness:
-                return False
-            # The folder may have been removed or moved since it was first seen.
-            if not sighting.checkout and (earlier := decode(seen, Project)).checkout:
-                sighting = earlier
-            # Projects follow from the sightings alone, so a session that only grew changes none.
-            settled = (project, project_id) if encode(sighting) == seen else None
-        _replace_chunks(index, old, trace, assembled.blobs)
-        index.query(
-            "INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(trace.id, trace.harness, trace.info.session_id, trace.parent, trace.started_at, trace.ended_at),
-            *(trace.event_count, trace.digest, *origin, redactors),
-            *(encode(sighting), *(settled or (encode(sighting), sighting.id)), encode(trace)),
-        )
-        if assembled.findings:
-            put_findings(index, trace.id, *assembled.findings)
-        index.query("INSERT OR REPLACE INTO facts VALUES (?, ?)", "indexed_at" if settled else "unsettled", now())
-    return True
-
-
-def put_findings(index: Index, trace_id: str, stamp: str, record: str | bytes) -> None:
-    index.query("INSERT OR REPLACE INTO findings SELECT id, ?, ? FROM traces WHERE id = ?", stamp, record, trace_id)
-
-
-def put_source(index: Index, normalizer: str, source: Source, state: SourceState) -> None:
+def claim_keys(index: Index, assembled: Assembled) -> None:
     index.query(
-        "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        *(normalizer, storable(source.path), source.part),
-        *(state.stamp, state.version, state.redactors, state.understood, state.skipped),
+        "INSERT OR IGNORE INTO event_keys (key, owner) SELECT value, ? FROM json_each(?)",
+        key_hash(assembled.trace.id),
+        orjson.dumps(assembled.keys).decode(),
     )
 
 
-def drop_sources(index: Index, normalizer: str, gone: Iterable[tuple[str, str]]) -> None:
+def is_forgotten(index: Index, trace: Trace) -> bool:
+    return bool(index.query("SELECT 1 FROM forgotten WHERE id IN (?, ?)", trace.id, trace.parent))
+
+
+def put_trace(index: Index, stored: Stored, blobs: list[bytes]) -> None:
+    """Store a trace in place of any that has its id. `keeping` decides what it should hold."""
+    trace, seen = stored.trace, encode(stored.seen_project)
+    with changing(index):
+        old, project, project_id, placed = None, seen, stored.seen_project.id, False
+        for record, seen_before, *placing in index.query(
+            "SELECT record, seen_project, project, project_id FROM traces WHERE id = ?", trace.id
+        ):
+            old = index.decode(record, Trace)
+            # Projects follow from what traces have seen, so a session that only grew changes none.
+            if placed := seen_before == seen:
+                project, project_id = placing
+        _replace_chunks(index, old, trace, blobs)
+        index.put_row(
+            "traces",
+            id=trace.id,
+            harness=trace.harness,
+            session_id=trace.info.session_id,
+            parent=trace.parent,
+            started_at=trace.started_at,
+            ended_at=trace.ended_at,
+            event_count=trace.event_count,
+            digest=trace.digest,
+            **stored.source._asdict(),
+            redactors=stored.redactors,
+            seen_project=seen,
+            project=project,
+            project_id=project_id,
+            record=encode(trace),
+            last_read=encode(stored.last_read),
+            imported_from=stored.imported_from,
+        )
+        put_fact(index, "indexed_at" if placed else "unplaced", now())
+
+
+def put_findings(index: Index, trace_id: str, stamp: str, record: str | bytes) -> None:
+    index.query(
+        "INSERT OR REPLACE INTO findings (trace, stamp, record) SELECT id, ?, ? FROM traces WHERE id = ?",
+        stamp,
+        record,
+        trace_id,
+    )
+
+
+def put_fact(index: Index, name: str, value: str) -> None:
+    index.put_row("facts", name=name, value=value)
+
+
+def put_source(index: Index, key: SourceKey, state: SourceState) -> None:
+    index.put_row("sources", **key._asdict(), **asdict(state))
+
+
+def note_if_traceless(index: Index, key: SourceKey, outcome: Outcome) -> None:
+    """Say why a source that gave a trace no longer has one."""
+    index.query(
+        """UPDATE sources SET outcome = ?4 WHERE (normalizer, path, part) = (?1, ?2, ?3)
+        AND NOT EXISTS (SELECT 1 FROM traces WHERE (normalizer, path, part) = (?1, ?2, ?3))""",
+        *key,
+        outcome,
+    )
+
+
+def drop_sources(index: Index, gone: Iterable[SourceKey]) -> None:
     """Their traces stay."""
     with changing(index):
-        for path, part in gone:
-            index.query("DELETE FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", normalizer, path, part)
+        for key in gone:
+            index.query("DELETE FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", *key)
 
 
 def add_location(index: Index, normalizer: str, path: Path) -> None:
-    index.query("INSERT OR IGNORE INTO locations VALUES (?, ?)", normalizer, storable(path))
+    if path not in index.locations(normalizer):
+        index.put_row("locations", normalizer=normalizer, path=storable(path))
 
 
-def settle_projects(index: Index, home: Path) -> None:
-    """Finish a sync, this one or one that was killed."""
-    if not index.fact("unsettled"):
+def place_traces(index: Index, home: Path) -> None:
+    """Give each trace its project, from what all traces have seen. It finishes a sync, or one that was killed."""
+    if not index.fact("unplaced"):
         return
     with changing(index):
-        stored = {decode(row[0], Project): row[0] for row in index.query("SELECT DISTINCT sighting FROM traces")}
-        for sighting, project in projects.settle(stored, home).items():
+        rows = index.query("SELECT DISTINCT seen_project FROM traces")
+        records = {index.decode(row[0], Project): row[0] for row in rows}
+        for seen, project in projects.settle(records, home).items():
             index.query(
-                "UPDATE traces SET project = ?1, project_id = ?2 WHERE sighting = ?3 AND project != ?1",
-                *(encode(project), project.id, stored[sighting]),
+                "UPDATE traces SET project = ?1, project_id = ?2 WHERE seen_project = ?3 AND project != ?1",
+                encode(project),
+                project.id,
+                records[seen],
             )
-        index.query("DELETE FROM facts WHERE name = 'unsettled'")
-        index.query("INSERT OR REPLACE INTO facts VALUES ('indexed_at', ?)", now())
+        index.query("DELETE FROM facts WHERE name = 'unplaced'")
+        put_fact(index, "indexed_at", now())
 
 
 def redact_again(index: Index, trace_id: str, redact: Redaction, redactors: str) -> None:
-    """For a trace that cannot be read again from its source."""
+    """For events that cannot be read again from their source."""
     with changing(index):
-        for record, seen in index.query("SELECT record, sighting FROM traces WHERE id = ?", trace_id):
-            old, blobs = decode(record, Trace), []
-            for (blob,) in index.query("SELECT data FROM chunks WHERE trace = ? ORDER BY position", trace_id):
-                rows = index.unpack(blob)
-                blobs.append(chunks.pack([r | {k: redact(r[k]) for k in _FREE_TEXT if k in r} for r in rows]))
-            facts: dict[str, Any] = {name: redact(getattr(old.info, name)) for name in _FREE_INFO}
-            info = evolve(old.info, **facts)
-            title, preview = headline((row for blob in blobs for row in chunks.unpack(blob)), info.title)
-            new = evolve(old, info=info, title=title, preview=preview, digest=chunks.digest(blobs))
-            _replace_chunks(index, old, new, blobs)
-            index.query(
-                "UPDATE traces SET record = ?1, digest = ?2, redactors = ?3, sighting = ?4, project = ?4 WHERE id = ?5",
-                *(
-                    encode(new),
-                    new.digest,
-                    redactors,
-                    encode(projects.redacted(decode(seen, Project), redact)),
-                ),
-                trace_id,
-            )
-            index.query("INSERT OR REPLACE INTO facts VALUES ('unsettled', 'yes')")
+        if not (old := index.stored(trace_id)):
+            return
+        rows = (row for blob in index.blobs(trace_id) for row in index.unpack(blob))
+        blobs = chunks.pack_all(row | {k: redact(row[k]) for k in chunks.FREE_TEXT if k in row} for row in rows)
+        facts: dict[str, Any] = {name: redact(getattr(old.trace.info, name)) for name in _FREE_INFO}
+        trace = summarise(evolve(old.trace.info, **facts), blobs)
+        seen = projects.redacted(old.seen_project, redact)
+        put_trace(index, evolve(old, trace=trace, redactors=redactors, seen_project=seen), blobs)
 
 
-def drop_traces(index: Index, ids: Sequence[str], keep_out: Sequence[str] = ()) -> None:
-    """Later syncs leave out `keep_out`, and their subagents. Call `erase` afterwards."""
+def delete_trace(index: Index, trace_id: str, outcome: Outcome | None = None) -> None:
+    """`outcome` is what to say of its source from now on. Call `erase` afterwards if its words must go."""
     with changing(index):
-        for trace in index.traces(ids):
-            _replace_chunks(index, trace, trace, [])
-            index.query("DELETE FROM traces WHERE id = ?", trace.id)
-        for trace_id in keep_out:
-            index.query("INSERT OR IGNORE INTO forgotten VALUES (?)", trace_id)
-        if keep_out:
-            index.save_forgotten()
-        else:
-            # A fork may still hold these events, and owns them from now on.
-            _drop_keys(index, "IN", ids)
-            mark_all_changed(index)
+        if stored := index.stored(trace_id):
+            _replace_chunks(index, stored.trace, stored.trace, [])
+            index.query("DELETE FROM traces WHERE id = ?", trace_id)
+            if outcome:
+                note_if_traceless(index, stored.source, outcome)
+
+
+def drop_traces(index: Index, ids: Sequence[str]) -> None:
+    """Delete traces that later syncs may read again, should their sources come back."""
+    with changing(index):
+        for trace_id in ids:
+            delete_trace(index, trace_id)
+        # A fork may still hold these events, and owns them from now on.
+        _drop_keys(index, "IN", ids)
+        mark_all_changed(index)
+
+
+def keep_out(index: Index, ids: Sequence[str]) -> None:
+    """Later syncs leave out these traces, and their subagents."""
+    with changing(index):
+        for trace_id in ids:
+            index.put_row("forgotten", id=trace_id)
+        index.save_forgotten()
 
 
 def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
@@ -171,8 +191,8 @@ def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
 def allow_again(index: Index, wanted: str) -> str:
     """Undo `keep_out` for the trace with this id or id prefix."""
     with changing(index):
-        ids = [row[0] for row in index.query("SELECT id FROM forgotten")]
-        matches = [each for each in ids if each.startswith(wanted) or each.split(":", 2)[2].startswith(wanted)]
+        ids = index.forgotten()
+        matches = [each for each in ids if each.startswith(wanted) or each.split(":", 2)[-1].startswith(wanted)]
         found = database.only_match("forgotten trace", wanted, matches, "give the id that `forget` printed")
         index.query("DELETE FROM forgotten WHERE id = ?", found)
         index.save_forgotten()
@@ -191,20 +211,14 @@ def clear(index: Index) -> None:
         for table in ("sources", "locations", "traces", "chunks", "findings", "facts"):
             index.query(f"DELETE FROM {table}")
         # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
-        _drop_keys(index, "NOT IN", (row[0] for row in index.query("SELECT id FROM forgotten")))
+        _drop_keys(index, "NOT IN", index.forgotten())
         index.query("INSERT INTO search (search) VALUES ('delete-all')")
     index.query("VACUUM")
 
 
 def rebuild_search(index: Index) -> None:
-    with changing(index):
-        index.query("INSERT INTO search (search) VALUES ('delete-all')")
-        for (rowid,) in index.query("SELECT id FROM chunks"):
-            [(record, position, blob)] = index.query(
-                "SELECT record, position, data FROM chunks JOIN traces ON traces.id = trace WHERE chunks.id = ?",
-                rowid,
-            )
-            _add_words(index, rowid, decode(record, Trace), position, blob)
+    with changing(index), index.decoding():
+        fulltext.rebuild(index.connection)
 
 
 def erase(index: Index) -> None:
@@ -221,21 +235,16 @@ def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[byt
         new.id,
     )
     unchanged = set()
-    for rowid, position in index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id) if old else ():
-        assert old is not None
+    for rowid, position in index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id):
+        if old is None:
+            raise database.DamagedError(index.path, "it holds events that belong to no trace")
         [(blob,)] = index.query("SELECT data FROM chunks WHERE id = ?", rowid)
         if blobs[position : position + 1] == [blob] and (position or (old.title, old.info) == (new.title, new.info)):
             unchanged.add(position)
             continue
-        words = fulltext.columns(old, position, index.unpack(blob))
-        index.query(f"INSERT INTO search (search, {_SEARCH_COLUMNS}) VALUES ('delete', ?, ?, ?, ?, ?)", rowid, *words)
+        fulltext.remove(index.connection, rowid, fulltext.columns(old, position, index.unpack(blob)))
         index.query("DELETE FROM chunks WHERE id = ?", rowid)
     for position, blob in enumerate(blobs):
         if position not in unchanged:
-            index.query("INSERT INTO chunks (trace, position, data) VALUES (?, ?, ?)", new.id, position, blob)
-            _add_words(index, index.query("SELECT last_insert_rowid()")[0][0], new, position, blob)
-
-
-def _add_words(index: Index, rowid: int, trace: Trace, position: int, blob: bytes) -> None:
-    words = fulltext.columns(trace, position, index.unpack(blob))
-    index.query(f"INSERT INTO search ({_SEARCH_COLUMNS}) VALUES (?, ?, ?, ?, ?)", rowid, *words)
+            rowid = index.put_row("chunks", trace=new.id, position=position, data=blob)
+            fulltext.add(index.connection, rowid, fulltext.columns(new, position, index.unpack(blob)))

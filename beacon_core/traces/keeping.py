@@ -1,0 +1,173 @@
+"""Deciding what a trace holds once a source has been read. The index may have the only copy of an event."""
+
+from collections.abc import Callable, Container
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+
+from beacon_core.model.project import Project
+from beacon_core.text.redaction import Redaction
+from beacon_core.traces import growth, imports, merging, projects, writing
+from beacon_core.traces.assemble import Assembled
+from beacon_core.traces.index import Index
+from beacon_core.traces.merging import Merged
+from beacon_core.traces.records import LastRead, Outcome, SourceKey, Stored
+from beacon_core.traces.report import Shrunk
+from beacon_core.traces.workers import Done
+
+Cited: TypeAlias = Callable[[str], Container[int]]
+"""Given a trace's id, the numbers of its events that lessons cite."""
+
+
+@frozen
+class Verdict:
+    outcome: Outcome
+    newly_missing: int = 0
+    """How many more of the trace's events the source has lost since it was last read."""
+
+
+class Keeper:
+    """Its caller holds the write lock."""
+
+    def __init__(self, index: Index, redact: Redaction, home: Path, cited: Cited) -> None:
+        self.redactors = "\n".join(sorted(redact.versions))
+        self._index = index
+        self._redact = redact
+        self._redact_name = lru_cache(4096)(redact)
+        self._home = home
+        self._cited = cited
+
+    def covers(self, redactors: str) -> bool:
+        """A redactor that has gone is no reason to read again: that would bring back what it hid."""
+        return redactors == self.redactors or self._redact.versions <= set(redactors.split("\n"))
+
+    def keep(self, new: Assembled, done: Done) -> Verdict:
+        """Store one of the traces that `done` gave. Raises `RedactionError` before it has changed that trace."""
+        index = self._index
+        writing.claim_keys(index, new)
+        if writing.is_forgotten(index, new.trace):
+            return Verdict("forgotten")
+        if new.has_imports and imports.are_copies(index, new.trace.info):
+            new = imports.left_out(new)
+        old = index.stored(new.trace.id)
+        if not new.blobs or (old and self._is_outranked(new, old, done)):
+            return Verdict("copy")
+        seen = projects.redacted(projects.project_of(new.place, self._home, new.trace.started_at), self._redact_name)
+        if old is None:
+            self._put(new, done, Merged(blobs=new.blobs), seen)
+            return Verdict("trace")
+        return self._update(old, new, done, seen)
+
+    def note_emptied(self, key: SourceKey) -> list[Shrunk]:
+        """For a source that used to give traces, and now gives none."""
+        shrunk = []
+        for (trace_id,) in self._index.query("SELECT id FROM traces WHERE (normalizer, path, part) = (?, ?, ?)", *key):
+            if (old := self._index.stored(trace_id)) and not old.trace.info.partial:
+                events = old.trace.event_count
+                last_read = LastRead(missing=events, kept_until=events)
+                writing.put_trace(self._index, evolve(old, last_read=last_read), self._index.blobs(trace_id))
+                shrunk.append(Shrunk(key, trace_id, events - old.last_read.missing))
+        return shrunk
+
+    def _update(self, old: Stored, new: Assembled, done: Done, seen: Project) -> Verdict:
+        index, same_source = self._index, old.source == done.job.key
+        blobs = index.blobs(old.trace.id)
+        with index.decoding():
+            may_replace = self._may_replace(old, blobs, new, done)
+            merged = self._merged(old, blobs, new, may_replace)
+        if not self.covers(old.redactors) and (merged.kept_until or not may_replace):
+            # Some of what was stored stays, so it must go through today's redactors first.
+            writing.redact_again(index, old.trace.id, self._redact, self.redactors)
+            return self._update(index.stored(old.trace.id) or old, new, done, seen)
+        info = new.trace.info
+        if merged.missing and not _comes_first(new, old):
+            info = merging.filled(old.trace.info, info)
+        elif merged.kept_until or not may_replace:
+            info = merging.filled(info, old.trace.info)
+        self._put(new.with_events(info, merged.blobs), done, merged, _project_of_both(old.seen_project, seen, merged))
+        if not same_source and not info.continues:
+            writing.note_if_traceless(index, old.source, "copy")
+        shrank = same_source and done.reading.complete and not (may_replace or info.partial)
+        return Verdict("trace", max(merged.missing - old.last_read.missing, 0) if shrank else 0)
+
+    def _merged(self, old: Stored, blobs: list[bytes], new: Assembled, may_replace: bool) -> Merged:
+        """The reading's own order where that loses nothing and moves no cited event; else the stored order."""
+        preferred = None
+        if may_replace:
+            preferred = merging.merge(blobs, old.last_read.kept_until, new.blobs)
+        elif _comes_first(new, old):
+            both = merging.merge(new.blobs, new.trace.event_count, blobs)
+            total = both.missing + old.trace.event_count
+            preferred = Merged(blobs=both.blobs, missing=total - new.trace.event_count, kept_until=total)
+        if preferred:
+            moved = merging.renumbered(blobs, preferred.blobs)
+            if not any(number in self._cited(old.trace.id) for number in moved):
+                return preferred
+        return merging.merge(blobs, old.trace.event_count, new.blobs)
+
+    def _is_outranked(self, new: Assembled, old: Stored, done: Done) -> bool:
+        """Whether another source of the same session is the better one."""
+        if old.source == done.job.key:
+            return False
+        if not done.reading.complete and new.trace.event_count < old.trace.event_count:
+            return True
+        if new.trace.info.priority != old.trace.info.priority:
+            return new.trace.info.priority < old.trace.info.priority
+        return self._are_rivals(new, old) and new.trace.event_count < old.trace.event_count - old.last_read.missing
+
+    def _are_rivals(self, new: Assembled, old: Stored) -> bool:
+        """Whether two sources each claim the whole session, and the earlier one is still there to be read."""
+        return not (new.trace.info.continues or old.trace.info.continues) and bool(self._index.source(old.source))
+
+    def _may_replace(self, old: Stored, blobs: list[bytes], new: Assembled, done: Done) -> bool:
+        """Whether nothing is lost if this reading takes the place of the last one.
+
+        It then should: a mended reader corrects old events, and a call that was running may now read differently.
+        """
+        reading, source, last = done.reading, done.job.source, old.last_read
+        if not reading.complete or new.trace.info.partial:
+            return False
+        if old.source != done.job.key:
+            return self._are_rivals(new, old)
+        if new.trace.info.priority < old.trace.info.priority:
+            return False
+        if last.stamp and source.stamp == last.stamp:
+            return len(reading.skipped) <= last.skipped
+        before, after = last.checksum, reading.checksum
+        grew = bool(before and after and after.size > before.size and growth.starts_with(source.path, before))
+        # A line at the end of a file can withdraw earlier ones.
+        return grew and merging.holds_every_message(blobs, new.blobs, last.kept_until)
+
+    def _put(self, new: Assembled, done: Done, merged: Merged, seen: Project) -> None:
+        last_read = LastRead(
+            stamp=done.job.source.stamp,
+            checksum=done.reading.checksum,
+            skipped=len(done.reading.skipped),
+            missing=merged.missing,
+            kept_until=merged.kept_until,
+        )
+        stored = Stored(
+            trace=new.trace,
+            source=done.job.key,
+            last_read=last_read,
+            redactors=self.redactors,
+            seen_project=seen,
+            imported_from=new.trace.info.imported_from if new.has_imports else "",
+        )
+        writing.put_trace(self._index, stored, new.blobs)
+        if new.analysis:
+            writing.put_findings(self._index, new.trace.id, *new.analysis)
+
+
+def _comes_first(new: Assembled, old: Stored) -> bool:
+    """Whether `new` is the start of a session of which only a later stretch is stored."""
+    later = old.trace.info.continues and not new.trace.info.continues
+    return later and "" < new.trace.started_at < old.trace.started_at
+
+
+def _project_of_both(earlier: Project, seen: Project, merged: Merged) -> Project:
+    """The folder may have been removed or moved since it was first seen, or the line that named it lost."""
+    gone = earlier.checkout and not seen.checkout
+    return earlier if gone or (earlier.id and (merged.missing or not seen.id)) else seen

@@ -1,0 +1,65 @@
+"""The layout of `trace-index.db`, and how an older one becomes it. The caller holds the write lock."""
+
+import sqlite3
+
+from beacon_core.traces import fulltext
+
+FORMAT = 2
+_BY_SEEN_PROJECT = "CREATE INDEX traces_by_seen_project ON traces (seen_project)"
+_BY_IMPORT = "CREATE INDEX traces_by_import ON traces (imported_from) WHERE imported_from != ''"
+# `records` says what the columns of `sources` and `traces` mean.
+_TABLES = (
+    """CREATE TABLE sources (
+        normalizer TEXT, path TEXT, part TEXT, stamp TEXT, version TEXT, redactors TEXT,
+        understood INTEGER, skipped TEXT, outcome TEXT, PRIMARY KEY (normalizer, path, part)) WITHOUT ROWID""",
+    "CREATE TABLE locations (normalizer TEXT, path TEXT, PRIMARY KEY (normalizer, path)) WITHOUT ROWID",
+    """CREATE TABLE traces (
+        id TEXT PRIMARY KEY, harness TEXT, session_id TEXT, parent TEXT, started_at TEXT, ended_at TEXT,
+        event_count INTEGER, digest TEXT, normalizer TEXT, path TEXT, part TEXT, redactors TEXT,
+        seen_project TEXT, project TEXT, project_id TEXT, record TEXT, last_read TEXT, imported_from TEXT)""",
+    "CREATE INDEX traces_by_time ON traces (ended_at DESC, id)",
+    "CREATE INDEX traces_by_parent ON traces (parent)",
+    "CREATE INDEX traces_by_project ON traces (project)",
+    "CREATE INDEX traces_by_redactors ON traces (redactors)",
+    _BY_SEEN_PROJECT,
+    _BY_IMPORT,
+    "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
+    "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
+    "CREATE TABLE findings (trace TEXT PRIMARY KEY, stamp TEXT, record TEXT)",
+    "CREATE TABLE event_keys (key INTEGER PRIMARY KEY, owner INTEGER)",
+    "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+    fulltext.SCHEMA,
+    # Merge less eagerly than the default of 4: a cold sync adds a segment for every trace.
+    "INSERT INTO search (search, rank) VALUES ('automerge', 16)",
+    "INSERT INTO search (search, rank) VALUES ('crisismerge', 64)",
+)
+_FROM_1 = (
+    "ALTER TABLE sources ADD COLUMN outcome TEXT DEFAULT ''",
+    "DROP INDEX traces_by_sighting",
+    "ALTER TABLE traces RENAME COLUMN sighting TO seen_project",
+    "ALTER TABLE traces ADD COLUMN last_read TEXT DEFAULT '{}'",
+    "ALTER TABLE traces ADD COLUMN imported_from TEXT DEFAULT ''",
+    _BY_SEEN_PROJECT,
+    _BY_IMPORT,
+    # A source that has not changed since still holds all of its trace, so a mended reader may correct that.
+    """UPDATE traces SET last_read = coalesce((
+        SELECT json_object('stamp', stamp, 'skipped', json_array_length(coalesce(nullif(skipped, ''), '[]')))
+        FROM sources WHERE (normalizer, path, part) = (traces.normalizer, traces.path, traces.part)
+        AND json_valid(coalesce(nullif(skipped, ''), '[]'))), '{}')""",
+    "UPDATE facts SET name = 'unplaced' WHERE name = 'unsettled'",
+)
+
+
+def create(connection: sqlite3.Connection) -> None:
+    for statement in _TABLES:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def migrate_from_1(connection: sqlite3.Connection) -> None:
+    """Events stay as they are. Format 1 indexed words as they were typed, so the search table is made again."""
+    for statement in _FROM_1:
+        connection.execute(statement)
+    fulltext.rebuild(connection)
+    connection.execute("PRAGMA user_version = 2")
