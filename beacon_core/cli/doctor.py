@@ -1,6 +1,7 @@
 """`beacon doctor`."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 import click
 
@@ -8,101 +9,87 @@ from beacon_core.cli import output
 from beacon_core.cli.doctor_wiring import check_wiring, wiring_line
 from beacon_core.cli.plugins import plugin_json
 from beacon_core.cli.run import Run, command
-from beacon_core.cli.sync import report_lines
-from beacon_core.errors import BeaconError
-from beacon_core.model.memory import Candidate
-from beacon_core.registry import Plugin
-from beacon_core.services import catalogue, team
-from beacon_core.system.database import DamagedError, UnwritableError
+from beacon_core.cli.sync import NO_HISTORY, report_lines
+from beacon_core.services.app import Beacon
+from beacon_core.services.doctor import Checkup, examine
 from beacon_core.text.cleaning import count
-from beacon_core.traces.sync import HarnessReport, survey
-from beacon_core.traces.views import report_json
+from beacon_core.traces.records import Outcome
+from beacon_core.traces.report import HarnessReport
+from beacon_core.traces.views import Json, report_json
 from beacon_core.version import __version__
+
+_WHY_NO_TRACE: dict[Outcome, str] = {
+    "copy": "wholly copied from elsewhere",
+    "empty": "empty",
+    "forgotten": "forgotten",
+    "unread": "unread",
+    "drifted": "unread despite holding messages",
+}
 
 
 @command("doctor", traces=True)
-def doctor(run: Run) -> None:
+@click.option("--all", "everything", is_flag=True, help="Also list absent harnesses, and each source with no trace.")
+def doctor(run: Run, everything: bool) -> None:
     """Show where Beacon looked, what it found and what needs attention.
 
-    Exits 1 if a plugin, a database, a registered MCP server or a whole harness is not working.
+    Exits 1 if a plugin, a database or a registered MCP server is not working, or a harness's messages cannot be read.
     """
     beacon = run.beacon
-    plugins = beacon.registry.survey()
-    problems = [f"plugin {each.name}: {error}" for each in plugins for error in each.errors]
-    reports = _harnesses(run, problems)
-    problems += [report.warning for report in reports if report.warning]
-    installed = {each.name: each for each in plugins}
-    missing = {
-        harness: _missing_hint(plugin, installed.get(plugin))
-        for harness, plugin in catalogue.HARNESSES.items()
-        if harness not in beacon.normalizers()
-    }
     wiring = check_wiring(beacon)
-    problems += [f"{harness}: {state['error']}" for harness, state in wiring.items() if "error" in state]
-    memories = pending = 0
-    shared = team.Waiting()
-    try:
-        with beacon.store() as store:
-            memories = len(store.live_memories())
-            pending = sum(each.state == "candidate" for each in store.all(Candidate))
-            shared = team.waiting(store, run.scope(store), beacon.tree_at(None))
-    except BeaconError as error:
-        problems.append(str(error))
+    server_errors = {harness: state["error"] for harness, state in wiring.items() if "error" in state}
+    with output.progress("Reading history") as progress:
+        checkup = examine(beacon, server_errors, sync=run.sync, progress=progress)
+    run.emit(_json(beacon, checkup, wiring), _lines(beacon, checkup, wiring, everything))
+    if checkup.problems:
+        raise click.exceptions.Exit(1)
 
-    def lines() -> Iterator[str]:
-        yield f"beacon version {__version__}"
-        yield f"Index:  {beacon.index_path}"
-        yield f"Memory: {beacon.store_path} ({count(memories, 'memory', 'memories')}, {pending} to review)"
-        yield from [f"Team:   {shared.note}"] if shared.count else []
-        for report in reports:
-            yield ""
-            yield from report_lines(report, locations=True)
-            yield from [wiring_line(wiring[report.name])] if report.name in wiring else []
-        if missing:
-            yield ""
-            yield from (f"{harness}: no plugin; {hint}" for harness, hint in missing.items())
-        yield ""
-        yield from (f"Problem: {problem}" for problem in problems) if problems else ["No problems found."]
 
-    data = {
+def _json(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json]) -> Json:
+    return {
         "version": __version__,
         "index_path": str(beacon.index_path),
         "store": {
             "path": str(beacon.store_path),
-            "approved_memories": memories,
-            "pending_candidates": pending,
-            "shared_waiting": shared.count,
+            "approved_memories": checkup.memories,
+            "pending_candidates": checkup.pending_candidates,
         },
-        "plugins": [plugin_json(each) for each in plugins],
-        "harnesses": [report_json(report) for report in reports],
+        "plugins": [plugin_json(each) for each in checkup.plugins],
+        "harnesses": [report_json(report) for report in checkup.harnesses],
         "wiring": wiring,
-        "missing_plugins": [{"harness": harness, "hint": hint} for harness, hint in missing.items()],
-        "problems": problems,
+        "missing_plugins": [{"harness": each.harness, "hint": each.hint} for each in checkup.missing_plugins],
+        "problems": checkup.problems,
     }
-    run.emit(data, lines())
-    if problems:
-        raise click.exceptions.Exit(1)
 
 
-def _harnesses(run: Run, problems: list[str]) -> list[HarnessReport]:
-    beacon = run.beacon
-    try:
-        if run.sync and beacon.normalizers():
-            try:
-                with output.progress("Reading history") as progress:
-                    return beacon.sync(progress=progress)
-            except UnwritableError as error:
-                problems.append(str(error))
-        with beacon.index() as index:
-            return [survey(each, beacon.environment, index) for each in beacon.normalizers().values()]
-    except DamagedError:
-        raise
-    except BeaconError as error:
-        problems.append(str(error))
-        return []
+def _lines(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json], everything: bool) -> Iterator[str]:
+    memories = count(checkup.memories, "memory", "memories")
+    yield f"beacon version {__version__}"
+    yield f"Index:  {beacon.index_path}"
+    yield f"Memory: {beacon.store_path} ({memories}, {checkup.pending_candidates} to review)"
+    shown = [each for each in checkup.harnesses if everything or each.is_installed or each.name in wiring]
+    for report in shown:
+        yield ""
+        yield from report_lines(report, locations=True)
+        yield from _traceless_lines(report, everything)
+        yield from [wiring_line(wiring[report.name])] if report.name in wiring else []
+    if checkup.harnesses and not shown:
+        yield from ("", NO_HISTORY)
+    if checkup.missing_plugins:
+        yield ""
+        told = [each for each in checkup.missing_plugins if everything or each.urgent]
+        yield from (f"{each.harness}: no plugin; {each.hint}" for each in told)
+        if others := [each.harness for each in checkup.missing_plugins if each not in told]:
+            yield f"No plugin is installed for {', '.join(others)}; --all says how to add one."
+    yield ""
+    yield from (f"Problem: {problem}" for problem in checkup.problems) if checkup.problems else ["No problems found."]
 
 
-def _missing_hint(name: str, plugin: Plugin | None) -> str:
-    if plugin is None:
-        return catalogue.install_hint(name)
-    return f"{plugin.distribution} is " + ("in BEACON_DISABLE_PLUGINS" if plugin.disabled else "broken")
+def _traceless_lines(report: HarnessReport, everything: bool) -> Iterator[str]:
+    if not report.traceless:
+        return
+    tally = Counter(report.traceless.values())
+    reasons = ", ".join(f"{tally[outcome]:,} {words}" for outcome, words in _WHY_NO_TRACE.items() if outcome in tally)
+    hint = "" if everything else "; --all lists them"
+    yield f"  no trace from {count(len(report.traceless), 'source')}: {reasons}{hint}"
+    for source, outcome in report.traceless.items() if everything else ():
+        yield f"    {source}: {_WHY_NO_TRACE[outcome]}"

@@ -2,12 +2,16 @@
 
 import click
 
-from beacon_core.cli.output import confirm, note
+from beacon_core.cli.output import confirm, note, row, warn
 from beacon_core.cli.run import Run, command, yes_option
-from beacon_core.model.memory import Candidate
+from beacon_core.model.codec import present
+from beacon_core.services import forgetting
+from beacon_core.system import database
 from beacon_core.text.cleaning import count
 from beacon_core.traces import upkeep, writing
 from beacon_core.traces.views import status_json
+
+_MEGABYTE = 1 << 20
 
 
 @command("status", traces=True)
@@ -18,7 +22,7 @@ def status(run: Run) -> None:
     run.emit(
         data,
         [
-            f"Index: {data['path']} ({data['size_bytes'] / 1e6:.1f} MB)",
+            f"Index: {data['path']} ({_size(data['size_bytes'])})",
             f"Traces: {data['traces']:,} ({data['kept_traces']:,} whose source has gone)",
             *(f"  {harness}: {number:,}" for harness, number in data["harnesses"].items()),
             f"Events: {data['events']:,}",
@@ -40,20 +44,41 @@ def status(run: Run) -> None:
     "--max-size-mb",
     type=click.IntRange(0),
     default=0,
-    help="Drop traces whose source has gone to fit this size.",
+    help="Drop the oldest traces whose source has gone, until the index fits this size.",
 )
-def reindex(run: Run, rebuild: bool, retention_days: int, max_size_mb: int) -> None:
+@click.option("--dry-run", is_flag=True, help="List the traces that would be dropped, and drop none.")
+def reindex(run: Run, rebuild: bool, retention_days: int, max_size_mb: int, dry_run: bool) -> None:
     """Read every source again. Traces whose source has gone are kept."""
     with run.beacon.index(write=True) as index:
-        writing.mark_all_changed(index)
+        index.check()
+        if not dry_run:
+            writing.mark_all_changed(index)
         run.refresh(strict=True)
-        dropped = upkeep.prune(index, retention_days, max_size_mb)
-        if rebuild:
+        if rebuild and not dry_run:
             writing.rebuild_search(index)
             writing.erase(index)
-        data = status_json(index) | {"dropped_traces": dropped}
-    line = f"Indexed {count(data['traces'], 'trace')} with {count(data['events'], 'event')}"
-    run.emit(data, [line + (f"; dropped {dropped:,}" if dropped else "")])
+        pruning = upkeep.plan_pruning(index, retention_days, max_size_mb * _MEGABYTE)
+        dropped = index.traces(pruning.ids)
+        if not dry_run:
+            upkeep.prune(index, pruning)
+        data = status_json(index)
+    data |= {"dropped_traces": 0 if dry_run else len(dropped), "dry_run": dry_run, "selected_trace_ids": pruning.ids}
+    which = f"{len(dropped):,} of {count(data['kept_traces'] + data['dropped_traces'], 'trace')} whose source has gone"
+    if dry_run:
+        lines = [*(row(each.id, each.ended_at, each.title) for each in dropped), f"Would drop {which}"]
+    else:
+        lines = [f"Indexed {count(data['traces'], 'trace')} with {count(data['events'], 'event')}"]
+        lines[0] += f"; dropped the oldest {which}, leaving {_size(data['size_bytes'])}" if dropped else ""
+    run.emit(data | present(least_size_bytes=pruning.least_size or None), lines)
+    if pruning.least_size:
+        warn(
+            f"the index would take {_size(pruning.least_size)} even without the traces whose source has gone, so "
+            "none is dropped for size; give a larger --max-size-mb, or --retention-days"
+        )
+
+
+def _size(size: int) -> str:
+    return f"{size / _MEGABYTE:.1f} MB"
 
 
 @command("reset")
@@ -61,13 +86,17 @@ def reindex(run: Run, rebuild: bool, retention_days: int, max_size_mb: int) -> N
 def reset(run: Run, yes: bool) -> None:
     """Empty the index, losing the traces whose source has gone. Memory is not touched."""
     with run.beacon.index() as index:
-        kept = len(index.kept())
-    confirm(f"Empty the trace index? {count(kept, 'trace')} can no longer be read from a source.", yes)
+        kept = len(index.kept()) + index.count_partly_kept()
+    set_aside = database.copies_beside(index.path)
+    for path in set_aside:
+        note(f"This also deletes {path}, a damaged index that may hold traces which could not be saved.")
+    confirm(f"Empty the trace index? {count(kept, 'trace')} can no longer be read whole from a source.", yes)
     with run.beacon.index(write=True) as index:
         writing.clear(index)
-    for aside in index.path.parent.glob(f"{index.path.name}.damaged-*"):
-        aside.unlink()
-    run.emit({"reset": True, "path": str(index.path)}, [f"Emptied {index.path}"])
+    for path in set_aside:
+        path.unlink(missing_ok=True)
+    data = {"reset": True, "path": str(index.path), "deleted_files": list(map(str, set_aside))}
+    run.emit(data, [f"Emptied {index.path}"])
 
 
 @command("forget", traces=True)
@@ -81,16 +110,21 @@ def forget(run: Run, trace_id: str, undo: bool, yes: bool) -> None:
             allowed = writing.allow_again(index, trace_id)
         run.emit({"allowed": allowed}, [f"The next sync reads {allowed} again"])
         return
-    with run.index() as index:
-        trace = index.find(trace_id)
-    confirm(f"Erase {trace.id} ({trace.title}) from the index?", yes)
-    with run.beacon.index(write=True) as index:
-        ids = upkeep.forget(index, trace.id)
-    run.emit({"forgotten": ids}, (f"Forgot {each}" for each in ids))
+    if run.sync:
+        run.refresh()
+    target = forgetting.find(run.beacon, trace_id)
+    confirm(f"Erase {target.trace_id} ({target.title}) from the index, with its evaluations?", yes)
+    forgotten = forgetting.forget(run.beacon, target.trace_id)
+    run.emit(
+        {"forgotten": forgotten.trace_ids, "forgotten_records": forgotten.record_ids},
+        (f"Forgot {each}" for each in (*forgotten.trace_ids, *forgotten.record_ids)),
+    )
     note("The harness's own file is untouched.")
-    for aside in index.path.parent.glob(f"{index.path.name}.damaged-*"):
-        note(f"{aside} may still hold it; delete that file too.")
-    with run.beacon.store() as store:
-        for candidate in store.all(Candidate):
-            if any(each.trace_id in ids for each in candidate.evidence):
-                note(f"{candidate.id} keeps excerpts of it; `beacon memory forget` erases those.")
+    for path in forgotten.copies:
+        note(f"{path} may still hold it; delete that too.")
+    for record_id in forgotten.citing_ids:
+        note(f"{record_id} keeps excerpts of it and its title; `beacon memory forget` erases those, but no skill.")
+    if forgotten.held_by_original:
+        note(
+            f"The original Beacon's own tables in {run.beacon.store_path} still hold its title, and are never changed."
+        )

@@ -11,10 +11,13 @@ from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
+from beacon_core.system.database import DamagedError
 from beacon_core.text.cleaning import count
-from beacon_core.traces.sync import HarnessReport
+from beacon_core.traces.report import HarnessReport
 from beacon_core.traces.views import report_json
+from beacon_core.traces.writers import OutdatedError
 
+NO_HISTORY = "No history found; `beacon doctor --all` shows where Beacon looked."
 _SKIPPED_SHOWN = 20
 
 
@@ -38,14 +41,24 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
         if folders and not reports[0].sources:
             output.warn(f"found no {reports[0].name} history there; check --path and --harness")
         if not quiet or any(report.traces_changed or report.newly_skipped for report in reports):
-            lines = (line for report in reports for line in report_lines(report))
-            run.emit({"harnesses": [report_json(report) for report in reports]}, lines)
+            shown = [report for report in reports if report.has_history or harnesses]
+            lines = [line for report in shown for line in report_lines(report)]
+            run.emit({"harnesses": [report_json(report) for report in reports]}, lines or [NO_HISTORY])
+
+    def once_more() -> None:
+        try:
+            once(quiet=True)
+        except (DamagedError, OutdatedError):
+            raise
+        except BeaconError as error:
+            # Such as a config file saved half-edited. Nothing is stored until it is mended.
+            output.warn(str(error))
 
     once(quiet=False)
     with contextlib.suppress(KeyboardInterrupt):
         while watch:
             time.sleep(interval)
-            once(quiet=True)
+            once_more()
 
 
 def report_lines(report: HarnessReport, *, locations: bool = False) -> Iterator[str]:
@@ -56,6 +69,9 @@ def report_lines(report: HarnessReport, *, locations: bool = False) -> Iterator[
         yield f"{report.name}: no history found"
     for location in report_json(report)["locations"] if locations else ():
         yield f"  looked in {location['path']}{'' if location['exists'] else ' (not there)'}"
-    yield from (f"  skipped {each}" for each in report.skipped[:_SKIPPED_SHOWN])
+    for each in report.skipped[:_SKIPPED_SHOWN]:
+        yield f"  skipped {each}{' (from an earlier read)' if each in report.replayed else ''}"
     if (more := len(report.skipped) - _SKIPPED_SHOWN) > 0:
         yield f"  and {more:,} more; --json lists all"
+    if report.replayed:
+        yield "  A source is not read again until it changes; `beacon endpoint traces reindex` reads it now."

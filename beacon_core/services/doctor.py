@@ -1,0 +1,92 @@
+"""What `beacon doctor` looks at, and what it counts as a problem."""
+
+from collections.abc import Mapping
+
+from attrs import Factory, define, frozen
+
+from beacon_core.errors import BeaconError
+from beacon_core.model.memory import Candidate
+from beacon_core.registry import Plugin
+from beacon_core.services import catalogue
+from beacon_core.services.app import Beacon
+from beacon_core.system.database import DamagedError, UnwritableError
+from beacon_core.traces.report import HarnessReport
+from beacon_core.traces.sync import Progress, survey
+
+
+@frozen(kw_only=True)
+class MissingPlugin:
+    harness: str
+    hint: str
+    urgent: bool
+    """It is installed and does not work, or there is no other. Otherwise the person may simply not use it."""
+
+
+@define
+class Checkup:
+    plugins: list[Plugin]
+    harnesses: list[HarnessReport] = Factory(list)
+    missing_plugins: list[MissingPlugin] = Factory(list)
+    memories: int = 0
+    pending_candidates: int = 0
+    problems: list[str] = Factory(list)
+
+
+def examine(beacon: Beacon, server_errors: Mapping[str, str], *, sync: bool, progress: Progress | None) -> Checkup:
+    """`server_errors` says, by harness, why a registered MCP server did not start.
+
+    Raises `DamagedError` for the index, so that it is salvaged while its sources may still be there.
+    """
+    checkup = Checkup(beacon.registry.survey())
+    checkup.problems += [f"plugin {each.name}: {error}" for each in checkup.plugins for error in each.errors]
+    try:
+        _examine_history(beacon, checkup, sync, progress)
+    except DamagedError:
+        raise
+    except BeaconError as error:
+        checkup.problems.append(str(error))
+    checkup.problems += [report.warning for report in checkup.harnesses if report.warning]
+    checkup.missing_plugins = _missing_plugins(beacon, checkup.plugins)
+    checkup.problems += [f"{harness}: {error}" for harness, error in server_errors.items()]
+    try:
+        _examine_memory(beacon, checkup)
+    except BeaconError as error:
+        checkup.problems.append(str(error))
+    return checkup
+
+
+def _examine_history(beacon: Beacon, checkup: Checkup, sync: bool, progress: Progress | None) -> None:
+    with beacon.index() as index:
+        index.check()
+    if sync and beacon.normalizers():
+        try:
+            checkup.harnesses = beacon.sync(progress=progress)
+            return
+        except UnwritableError as error:
+            checkup.problems.append(str(error))
+    with beacon.index() as index:
+        checkup.harnesses = [survey(each, beacon.environment, index) for each in beacon.normalizers().values()]
+
+
+def _examine_memory(beacon: Beacon, checkup: Checkup) -> None:
+    with beacon.store() as store:
+        store.check()
+        checkup.memories = len(store.live_memories())
+        checkup.pending_candidates = sum(each.state == "candidate" for each in store.all(Candidate))
+
+
+def _missing_plugins(beacon: Beacon, plugins: list[Plugin]) -> list[MissingPlugin]:
+    installed, normalizers = {each.name: each for each in plugins}, beacon.normalizers()
+    return [
+        MissingPlugin(
+            harness=harness, hint=_hint(name, installed.get(name)), urgent=name in installed or not normalizers
+        )
+        for harness, name in catalogue.HARNESSES.items()
+        if harness not in normalizers
+    ]
+
+
+def _hint(name: str, plugin: Plugin | None) -> str:
+    if plugin is None:
+        return catalogue.install_hint(name)
+    return f"{plugin.distribution} is " + ("in BEACON_DISABLE_PLUGINS" if plugin.disabled else "broken")
