@@ -10,7 +10,10 @@ from pathlib import Path
 
 import pytest
 import skills_ref
-from support import ask, lay_recordings, propose, remember, run, spawn
+from support import Session, ask, lay_recordings, propose, remember, run, spawn
+
+from beacon_core.traces import chunks
+from beacon_core.traces.index import Index, Selection
 
 TRACES = ("endpoint", "traces")
 
@@ -121,6 +124,97 @@ def test_a_damaged_index_is_set_aside_and_rebuilt(session, home, damage):
     found = run(*TRACES, "search", "generate")
     assert session.id in found.stdout and "rebuilt" in found.stderr
     assert [each.read_bytes() for each in path.parent.glob("*.damaged-*")] == [damaged]
+
+
+@pytest.fixture
+def only_copies(shop, home):
+    """The index's path, and by id the titles of the events of traces whose source has gone. The first is long."""
+    sessions = [Session(shop, f"task {number}").reply(f"reply {number}") for number in range(60)]
+    for number in range(2 * chunks.SIZE):
+        sessions[0].reply(f"step {number}")
+    run("endpoint", "sync")
+    shutil.rmtree(home / ".claude")
+    run("endpoint", "sync")
+    path = home / ".beacon/endpoint/trace-index.db"
+    return path, dict.fromkeys(session.id for session in sessions) | titles(path)
+
+
+def titles(path):
+    with closing(Index.open(path)) as index:
+        return {name: [event.text for event in index.events(name)] for name in index.ids(Selection())}
+
+
+def spoil(path, query, *parameters):
+    """Change one byte in the middle of a stored value."""
+    with closing(sqlite3.connect(path)) as connection:
+        [(value,)] = connection.execute(query, parameters)
+    data = bytearray(path.read_bytes())
+    assert data.count(value) == 1
+    data[data.index(value) + len(value) // 2] ^= 0xFF
+    path.write_bytes(data)
+
+
+def test_one_bad_byte_costs_only_its_own_events_and_the_rest_keep_their_numbers(only_copies):
+    path, before = only_copies
+    long, *_, short = before
+    spoil(path, "SELECT data FROM chunks WHERE trace = ? AND position = 1", long)
+    spoil(path, "SELECT data FROM chunks WHERE trace = ?", short)
+    said = run(*TRACES, "show", long, "--offset", "300").stderr
+    assert "59 traces saved" in said and f"256 events of {long}" in said and f"2 events of {short}" in said
+    del before[short]
+    before[long][chunks.SIZE : 2 * chunks.SIZE] = [chunks.LOST["text"]] * chunks.SIZE
+    assert titles(path) == before
+    assert ask(*TRACES, "search", "step 511")["total_matched"] == 1
+    [aside] = path.parent.glob("*.damaged-*")
+    assert str(aside) in run(*TRACES, "reset", code=2).stderr
+    run(*TRACES, "reset", "--yes")
+    assert not aside.exists()
+
+
+def test_a_trace_whose_summary_is_damaged_is_rebuilt_from_its_events(only_copies):
+    path, before = only_copies
+    spoil(path, "SELECT CAST(record AS BLOB) FROM traces WHERE id = ?", name := list(before)[7])
+    assert f"the folder and project of {name}" in run("doctor").stderr
+    assert titles(path) == before
+    assert ask(*TRACES, "show", name)["trace"]["title"] == before[name][0]
+
+
+def test_a_damaged_header_costs_nothing(only_copies):
+    path, before = only_copies
+    path.write_bytes(b"X" + path.read_bytes()[1:])
+    assert "60 traces saved. Nothing was lost" in run(*TRACES, "list").stderr
+    assert titles(path) == before
+
+
+def test_a_lost_page_costs_only_the_traces_on_it(only_copies):
+    path, before = only_copies
+    with closing(sqlite3.connect(path)) as connection:
+        blobs = connection.execute("SELECT trace, data FROM chunks ORDER BY id").fetchall()
+    data = path.read_bytes()
+    start = data.rindex(blobs[5][1]) // 4096 * 4096
+    page = data[start : start + 4096]
+    path.write_bytes(data[:start] + bytes(4096) + data[start + 4096 :])
+    said = run(*TRACES, "reindex").stderr
+    whole = {name for name, events in titles(path).items() if events == before[name]}
+    assert whole == before.keys() - {name for name, blob in blobs if blob in page} != set()
+    assert "Lost, unless" in said
+
+
+def test_events_lost_to_damage_are_read_again_from_a_source_that_has_them(shop, home):
+    session = Session(shop)
+    for number in range(chunks.SIZE):
+        session.reply(f"step {number}")
+    propose(session, "Title", "Body", "--events", "2-3")
+    before = titles(path := home / ".beacon/endpoint/trace-index.db")
+    spoil(path, "SELECT data FROM chunks WHERE position = 0")
+    run("doctor")
+    assert titles(path) == before
+
+
+def test_an_emptied_index_is_reported(session, home):
+    run("endpoint", "sync")
+    (home / ".beacon/endpoint/trace-index.db").write_bytes(b"")
+    assert "it is empty" in run(*TRACES, "list").stderr
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

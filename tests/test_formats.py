@@ -2,9 +2,13 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
-from support import ROOT, ask, repository, run
+from support import ROOT, ask, repository, run, spawn, without_root
+
+from beacon_core.traces.index import Index
 
 RELEASES = sorted((ROOT / "tests/fixtures/formats").iterdir())
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -36,6 +40,44 @@ def test_the_store_and_the_kept_traces_open_whole_and_can_be_written(release, ho
     run("memory", "candidates", "approve", pending["id"], "--body", "New")
     run("endpoint", "traces", "forget", "0b1a", "--yes")
     assert ask("endpoint", "traces", "search", "INVOICE_DB")["traces"] == []
+
+
+def test_the_index_is_read_as_it_stands_in_a_read_only_home(release, home):
+    shutil.copytree(release / "endpoint", folder := home / ".beacon/endpoint")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for path in (*before, folder):
+        path.chmod(0o500)
+    for command, expected in json.loads((release / "expected.json").read_text(encoding="utf-8")).items():
+        if "traces" in command:
+            assert_holds(json.loads(spawn(*command.split(), "--json", prefix=without_root()).stdout), expected)
+    assert json.loads(spawn("doctor", "--json", "--no-sync", prefix=without_root()).stdout)["problems"] == []
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def layout(path):
+    with closing(sqlite3.connect(path)) as connection:
+        columns = "SELECT m.name, c.name FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, cid"
+        return connection.execute(columns).fetchall(), connection.execute("PRAGMA user_version").fetchall()
+
+
+def test_a_migrated_index_has_the_layout_of_a_new_one_and_the_same_events(release, home):
+    def events():
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("SELECT trace, position, data FROM chunks ORDER BY 1, 2").fetchall()
+
+    shutil.copytree(release / "endpoint", home / ".beacon/endpoint")
+    path = home / ".beacon/endpoint/trace-index.db"
+    before = events()
+    with closing(Index.open(path, write=True)), closing(Index.open(home / "new.db", write=True)):
+        assert layout(path) == layout(home / "new.db")
+    assert events() == before != []
+
+
+def test_a_release_s_databases_serve_as_a_backup(release, home):
+    shutil.copytree(release / "endpoint", home / "backup")
+    run("restore", home / "backup", "--yes")
+    for command, expected in json.loads((release / "expected.json").read_text(encoding="utf-8")).items():
+        assert_holds(ask(*command.split()), expected)
 
 
 def test_exported_files_and_skills_open_whole(release, clone):

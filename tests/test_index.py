@@ -2,6 +2,7 @@ import json
 import os
 import sqlite3
 import stat
+import unicodedata
 from contextlib import closing
 from pathlib import Path
 
@@ -54,6 +55,16 @@ def test_search_ranks_and_needs_every_word_even_far_apart(shop):
     about.reply("rebalance")
     assert found("kafka") == [about.id, passing.id]
     assert found("kafka", "rebalance") == [about.id]
+
+
+@pytest.mark.parametrize("stored", ["NFC", "NFD"])
+def test_search_finds_text_whichever_normal_form_was_typed(shop, stored):
+    words = ["한국어", "データ", "йод", "Việt", "café", "ﬁle", "ｆｕｌｌ"]
+    session = Session(shop).prompt(unicodedata.normalize(stored, " ".join(words)))
+    run("endpoint", "sync")
+    for word in {unicodedata.normalize(form, each) for each in words for form in ("NFC", "NFD", "NFKC", "NFKD")}:
+        [hit] = ask(*TRACES, "search", word, "--no-sync", "--result-level", "event")["events"]
+        assert (hit["trace"]["id"], hit["score"] > 0) == (session.id, True)
 
 
 def test_any_text_is_a_valid_query(session):
