@@ -145,12 +145,12 @@ def titles(path):
 
 
 def spoil(path, query, *parameters):
-    """Change one byte in the middle of a stored value."""
+    """Change the last byte of a stored value."""
     with closing(sqlite3.connect(path)) as connection:
         [(value,)] = connection.execute(query, parameters)
     data = bytearray(path.read_bytes())
     assert data.count(value) == 1
-    data[data.index(value) + len(value) // 2] ^= 0xFF
+    data[data.index(value) + len(value) - 1] ^= 0xFF
     path.write_bytes(data)
 
 
