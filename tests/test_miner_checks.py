@@ -25,7 +25,7 @@ LAYOUTS = {
     "B904": "B904 Raise with `from` inside `except`\n --> FILE:3:9",
     "no-console": "FILE\n  3:9  error  Unexpected console statement  no-console",
     "lint/style/noVar": "FILE:3:9 lint/style/noVar ━━━━━━\n\n  × Use let or const instead of var.",
-    "needless_borrow": "error: this borrow is needless\n --> FILE:3:9\n  = note: `-D clippy::needless-borrow` implied by `-D warnings`",
+    "needless_borrow": "error: this borrow is needless\n --> FILE:3:9\n  = note: `-D clippy::needless-borrow` implied",
     "CA1822": "FILE(3,9): error CA1822: Member can be static [/project/A.csproj]",
     "Style/Next": "FILE:3:9: C: Style/Next: Use next to skip iteration.",
 }  # fmt: skip

@@ -186,7 +186,7 @@ def test_doctor_says_where_it_looked_and_what_it_could_not_read(session, home):
     report = run("doctor").stdout
     assert f"looked in {home}/.claude/projects\n" in report
     assert f"{session.path}:6: not valid JSON" in report
-    assert "codex_cli: no history found" in report
+    assert "codex_cli: no history found" in run("doctor", "--all").stdout
 
 
 def test_a_mistyped_command_is_a_usage_error_with_a_suggestion():

@@ -96,6 +96,8 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "memory skills preview": new["id"],
         "endpoint traces forget": f"{Session(home).id} --yes",
         "endpoint traces reset": "--yes",
+        "backup": str(home / "backup"),
+        "restore": f"{home / 'backup'} --yes",
         "version": "--check",
         "setup": "--yes",
     }

@@ -52,6 +52,7 @@ def _json(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json]) -> Json:
             "path": str(beacon.store_path),
             "approved_memories": checkup.memories,
             "pending_candidates": checkup.pending_candidates,
+            "shared_waiting": checkup.shared.count,
         },
         "plugins": [plugin_json(each) for each in checkup.plugins],
         "harnesses": [report_json(report) for report in checkup.harnesses],
@@ -66,6 +67,7 @@ def _lines(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json], everyth
     yield f"beacon version {__version__}"
     yield f"Index:  {beacon.index_path}"
     yield f"Memory: {beacon.store_path} ({memories}, {checkup.pending_candidates} to review)"
+    yield from [f"Team:   {checkup.shared.note}"] if checkup.shared.count else []
     shown = [each for each in checkup.harnesses if everything or each.is_installed or each.name in wiring]
     for report in shown:
         yield ""

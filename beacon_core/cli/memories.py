@@ -69,5 +69,7 @@ def forget(run: Run, record_id: str, yes: bool) -> None:
         candidate = review.forget(store, candidate.id)
         if original.holds(store, candidate.id):
             warn(f"the original Beacon's own tables in {store.path} still hold this lesson, and are never changed here")
+    for path in run.beacon.copies_of_memory():
+        note(f"{path} may still hold it; delete that too.")
     ids = [each for each in (candidate.memory_id, candidate.id) if each]
     run.emit({"forgotten": ids}, (f"Forgot {each}" for each in ids))

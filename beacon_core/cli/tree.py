@@ -25,7 +25,8 @@ _GROUPS = {
 }
 # Words, then the module of this package that defines each command under its last word.
 _COMMANDS = {
-    "": {"about": "version", "plugins": "plugins", "doctor": "doctor", "demo": "demo", "setup": "setup"},
+    "": {"about": "version", "plugins": "plugins", "doctor": "doctor", "demo": "demo", "setup": "setup"}
+    | {"backups": "backup restore"},
     "skills": {"setup": "install uninstall"},
     "endpoint": {"sync": "sync"},
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},

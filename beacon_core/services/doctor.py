@@ -7,7 +7,7 @@ from attrs import Factory, define, frozen
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import Candidate
 from beacon_core.registry import Plugin
-from beacon_core.services import catalogue
+from beacon_core.services import catalogue, team
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError, UnwritableError
 from beacon_core.traces.report import HarnessReport
@@ -29,6 +29,7 @@ class Checkup:
     missing_plugins: list[MissingPlugin] = Factory(list)
     memories: int = 0
     pending_candidates: int = 0
+    shared: team.Waiting = team.Waiting()
     problems: list[str] = Factory(list)
 
 
@@ -73,6 +74,7 @@ def _examine_memory(beacon: Beacon, checkup: Checkup) -> None:
         store.check()
         checkup.memories = len(store.live_memories())
         checkup.pending_candidates = sum(each.state == "candidate" for each in store.all(Candidate))
+        checkup.shared = team.waiting(store, beacon.scope(beacon.project_at(None), store), beacon.tree_at(None))
 
 
 def _missing_plugins(beacon: Beacon, plugins: list[Plugin]) -> list[MissingPlugin]:

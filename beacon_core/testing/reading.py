@@ -1,5 +1,6 @@
 """Reading a location as `beacon endpoint sync` would, with no index and no redactor."""
 
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from beacon_core.interfaces import Normalizer
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Skipped, Trace
 from beacon_core.text.redaction import Redaction
-from beacon_core.traces import chunks
+from beacon_core.traces import chunks, merging
 from beacon_core.traces.assemble import assemble
 
 
@@ -24,6 +25,7 @@ class History:
 
 def read_history(normalizer: Normalizer, *locations: Path) -> History:
     history = History(traces={}, events={}, skipped=[])
+    sources = defaultdict(list)
     for source in (each for location in locations if location.exists() for each in normalizer.sources(location)):
         if isinstance(source, Skipped):
             history.skipped.append(source)
@@ -31,8 +33,8 @@ def read_history(normalizer: Normalizer, *locations: Path) -> History:
         reading = assemble(partial(normalizer.read, source), normalizer.name, Redaction([]))
         history.skipped.extend(evolve(each, path=each.path or str(source.path)) for each in reading.skipped)
         for each in reading.traces:
-            known = history.traces.get(session := each.trace.info.session_id)
-            if known is None or each.trace.richness >= known.richness:
-                history.traces[session] = each.trace
-                history.events[session] = list(chunks.join(each.blobs))
+            sources[each.trace.info.session_id].append(each)
+    for session, readings in sources.items():
+        whole = merging.of_all_sources(readings)
+        history.traces[session], history.events[session] = whole.trace, list(chunks.join(whole.blobs))
     return history

@@ -236,7 +236,7 @@ class _Builder:
             self.info = evolve(known, **facts)
 
     def add(self, event: Event) -> None:
-        self._positions.append(self.count)
+        self._positions.append(self.summary.count)
         key = key_hash(f"{self._harness}\0{event.key}") if event.key else None
         if key is not None and key in self._copies:
             self._left_out_copies = True
@@ -271,7 +271,7 @@ class _Builder:
     def rewind(self, rewind: Rewind) -> None:
         offered = range(len(self._positions))[rewind.start : rewind.stop]
         start, stop = (
-            self._positions[each] if each < len(self._positions) else self.count
+            self._positions[each] if each < len(self._positions) else self.summary.count
             for each in (offered.start, offered.stop)
         )
         for position in range(start // chunks.SIZE, min(stop // chunks.SIZE + 1, len(self._blobs))):

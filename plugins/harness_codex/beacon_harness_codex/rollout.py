@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from beacon_core import Event, Item, Record, Skipped, guarded, read_jsonl, report_unknown
+from beacon_harness_codex import imports
 from beacon_harness_codex.calls import Calls
 from beacon_harness_codex.conversation import MODEL_VIEW, Conversation
 from beacon_harness_codex.thread import Thread
@@ -78,14 +79,18 @@ class Rollout:
 
     def read(self) -> Iterator[Item]:
         thread, turns = self._thread, self._talk.turns
+        imported = False
         for item in chain(read_jsonl(self._path, self._convert), self._after_pending(self._calls.ledger.close())):
             if isinstance(item, Event):
                 turns.events += 1
+                imported = imported or thread.imported
                 yield item if item.key else thread.stamp(item)
                 continue
             if not thread.id and isinstance(item, Skipped):
                 thread.lost_start = True
             yield item
+        if imported and thread.id:
+            yield from imports.original_of(self._path, thread.id)
 
     def _convert(self, record: Record) -> Iterable[Item]:
         kind, thread = record.get("type"), self._thread

@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from beacon_core import Event, Record, TraceInfo
+from beacon_harness_codex import imports
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
@@ -71,6 +72,10 @@ class Thread:
             self._model = info.model
             yield info
 
+    @property
+    def imported(self) -> bool:
+        return self._turn.startswith(imports.TURN_PREFIX)
+
     def enter_turn(self, turn: object) -> None:
         if not isinstance(turn, str) or turn == self._turn:
             return
@@ -84,7 +89,7 @@ class Thread:
     def stamp(self, event: Event, call_id: str = "") -> Event:
         """Give an event its key, its time and its call, in one copy: copying is a large part of reading."""
         key = self._key(event, call_id)
-        return evolve(event, key=key, call_id=call_id, timestamp=event.timestamp or self.moment)
+        return evolve(event, key=key, call_id=call_id, timestamp=event.timestamp or self.moment, imported=self.imported)
 
     def _key(self, event: Event, call_id: str) -> str:
         """The first ancestor's id, and a digest of this event and all before it.
@@ -108,4 +113,7 @@ class Thread:
         self.first_ordinal = int(meta.get("subagent_history_start_ordinal") or 0)
         # A subagent has `forked_from_id` too (0.177), but shares no event once its copy is skipped.
         forked_from = "" if self.first_ordinal else meta.get("forked_from_id") or ""
-        return TraceInfo(session_id=self.id, parent_id=parent, forked_from=forked_from)
+        # After a revert the thread goes on in a second rollout, named `<thread>_<rollout>` (0.153).
+        base = meta.get("history_base")
+        continues = len(_UUID.findall(self._name)) > 1 or (isinstance(base, dict) and base.get("thread_id") == self.id)
+        return TraceInfo(session_id=self.id, parent_id=parent, forked_from=forked_from, continues=continues)

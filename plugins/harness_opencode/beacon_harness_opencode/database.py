@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from beacon_core import Item, Record, Skipped, Source, guarded, open_database, parse_json, table_names
+from beacon_core import Item, Record, Skipped, Source, TraceInfo, guarded, open_database, parse_json, table_names
 from beacon_harness_opencode import forks
 from beacon_harness_opencode.conversation import Conversation
 
@@ -88,6 +88,8 @@ def read_session(path: Path, part: str) -> Iterator[Item]:
         yield from conversation.message(message_id, parse_json(data), parsed)
 
     yield from conversation.opening()
+    # A prompt's row is written before its parts, so one message proves nothing.
+    yield TraceInfo(session_id=session_id, holds_messages=len(messages) > len(copies) + 1)
     for row in messages:
         if row[0] in copies:
             parts.pop(row[0], None)
