@@ -86,3 +86,9 @@ def test_exported_files_and_skills_open_whole(release, clone):
     run("memory", "import", "--approve")
     [expected] = json.loads((release / "expected.json").read_text(encoding="utf-8"))["memory list"]
     assert_holds(ask("memory", "list"), [{key: expected[key] for key in ("id", "title", "body", "tags", "cites")}])
+
+
+def test_what_was_decided_then_is_not_suggested_again(release, home):
+    shutil.copytree(release / "endpoint", home / ".beacon/endpoint")
+    found = ask("memory", "suggest", "--all-projects")
+    assert found["suggestions"] == [] and found["searched"]["already_reviewed"] > 0

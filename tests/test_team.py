@@ -19,7 +19,8 @@ def team(home, monkeypatch):
 def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_stale(team):
     ana, ben, ci = team
     ana.sits_down()
-    Session(ana.clone, "Private task").command("pytest", ERROR, 1).command("scripts/seed.sh").command("pytest")
+    for _ in range(2):
+        Session(ana.clone, "Private task").command("pytest", ERROR, 1).command("scripts/seed.sh").command("pytest")
     candidate = ana("candidates", "create", "--suggestion", ana("suggest")["suggestions"][0]["id"])
     memory = ana("candidates", "approve", candidate["id"], "--body", f"Run {ana.clone}/scripts/seed.sh first.")[
         "memory"

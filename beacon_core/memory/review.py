@@ -283,6 +283,9 @@ def forget(store: Store, wanted: str) -> Candidate:
         candidate = candidate_of(store, wanted)
         digest = store.shared_digest(candidate.memory_id)
         store.delete(candidate)
+        if candidate.pattern and candidate.signature:
+            # The pattern may later get another cure, and with it another name. Its error stays the same.
+            store.put_row("beacon_forgotten", id=suggested_id(candidate.project.id, candidate.signature), at=now())
         # With these, export deletes only this project's file, and only as this person knew it.
         if digest:
             store.note_shared(candidate.memory_id, digest)
