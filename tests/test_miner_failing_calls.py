@@ -101,7 +101,7 @@ NOISE = {
     "a narrower run": [no("pytest tests", MISSING), ok("pytest tests/unit")],
     "hidden by a pipe": [no("pytest", MISSING), ok("PYTHONPATH=a pytest | tail", "2 failed, 1 passed")],
     "hidden by or-true": [no("pytest", MISSING), ok("PYTHONPATH=a pytest || true")],
-    "another job": [no("cargo test", "bash: cargo: command not found"), ok("npm test")],
+    "another job": [no("cargo test"), ok("npm test")],
     "another package": [no("cd api && npm test"), ok("cd web && npm test")],
     "another subcommand": [no("git merge a", "Automatic merge failed; fix conflicts"), ok("git checkout --theirs a")],
     "a lock removed": [
@@ -187,6 +187,26 @@ def test_a_shell_left_in_a_subfolder_is_one_lesson():
 def test_a_hook_is_blamed_on_the_step_that_never_passes():
     session = [ok("git pull"), denied("gh pr merge 3 && git pull", "Hook PreToolUse:Bash denied this tool")]
     assert titles(session, session) == ["A hook denies `gh pr merge` here: ask instead of running it"]
+
+
+def test_a_script_or_program_that_is_not_there_is_named_until_it_has_run():
+    session = [no("bun run typecheck", 'error: Script not found "typecheck"'), ok("bunx tsc --noEmit")]
+    [draft] = drafts(session, session)
+    assert draft.title == "There is no `bun run typecheck` here" and "went on with `tsc`" in draft.body
+    assert titles(session, session, [ok("bun run typecheck")]) == []
+    session = [no("tree src", "bash: tree: command not found")]
+    assert titles(session, session) == ["`tree` is not installed here"]
+
+
+def test_a_call_that_keeps_being_made_wrongly_is_shown_with_what_passed():
+    sessions = [
+        [no(f"cargo test {one} {other}", f"error: unexpected argument '{other}' found"), ok(f"cargo test {one}")]
+        for one, other in (("parse", "lex"), ("load", "store"), ("read_all", "write_all"))
+    ]
+    [draft] = drafts(*sessions)
+    assert (
+        draft.title.startswith("`cargo test` keeps failing with") and "What passed next was `cargo test " in draft.body
+    )
 
 
 def test_a_job_that_usually_times_out_is_named():

@@ -22,6 +22,8 @@ _LAUNCHER = lazy(
 _INTERPRETER = lazy(r"python|node|ruby|perl|php|deno|tsx|(?:ba|z)?sh|pwsh|Rscript")
 _SUBCOMMAND = lazy(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
 _ARGUMENT = lazy(r'"(\w+)":("(?:[^"\\]|\\.)*"|[\w.-]+|[\[{])')
+_TAKES_NAMES = frozenset(("test", "pytest", "install", "add", "remove"))
+"""What follows these is what they work on, not a further subcommand."""
 _LONGEST_WORD = 70
 _MOST_WORDS = 16
 
@@ -118,7 +120,7 @@ def _job(words: Sequence[str], looks: bool) -> str:
         return f"{program} {'FILE' if places.is_temporary(script) else places.name(script) or script}"
     names = [program]
     for word in () if looks else arguments[:2]:
-        if not _SUBCOMMAND.fullmatch(word):
+        if not _SUBCOMMAND.fullmatch(word) or names[-1] in _TAKES_NAMES:
             break
         names.append(word)
     return " ".join(names)

@@ -20,7 +20,7 @@ def jobs(cases: Sequence[Case]) -> str:
     """The one or two that most of them ran."""
     counts = Counter(case.call.job for case in cases).most_common()
     if len(counts) > 2 and len({job.partition(" ")[0] for job, _ in counts}) == 1:
-        return f"{code(cases[0].call.program)} commands"
+        return code(cases[0].call.program)
     return listed([code(job) for job, times in counts[:2] if times == counts[0][1] or 4 * times > len(cases)], "or")
 
 

@@ -71,6 +71,14 @@ class Ledger:
         """The passing ones."""
         return [run for job in sorted(jobs) for run in self._runs.get(job, ())]
 
+    def ran(self, start: str, after: str) -> bool:
+        """Whether a command that starts with these words, and no launcher, passed in a later session."""
+        calls = (run.passed.call for runs in self._runs.values() for run in runs if run.trace.started_at > after)
+        return any(
+            not call.launcher and f"{' '.join((*call.wrappers, *call.words))} ".startswith(f"{start} ")
+            for call in calls
+        )
+
     def passes(self, job: str) -> int:
         return self._passes.get(job, 0)
 

@@ -7,7 +7,7 @@ import msgspec
 
 from beacon_core.builtin.miners import error_lines, places
 from beacon_core.builtin.miners.calls import Call, calls_of
-from beacon_core.learning import runs, symptoms
+from beacon_core.learning import runs
 from beacon_core.model.event import Event
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import steps
@@ -19,7 +19,13 @@ _NEAR = 3
 _QUOTED_NAME = lazy(r"['\"`]([\w@./-]{3,60})['\"`]")
 _OBJECTS = lazy(
     r"(?i)unknown|unrecogni|invalid|illegal|expected|unsupported|not (?:supported|allowed|defined|a \w+ command)|\bbad "
-    r"|cannot be|can't be|no rule|no such (?:option|command|task)|missing script|(?:script|task) .*not found|deprecated"
+    r"|cannot be|can't be|no rule|no such (?:option|command|task)|missing script"
+    r"|(?:script|task|recipe) .*not found|deprecated"
+)
+NO_SUCH_JOB = lazy(
+    r"(?i)missing script|(?:script|task|command|recipe)(?: \S+)? not found|no rule to make"
+    r"|no such (?:sub)?(?:command|task)"
+    r"|(?:unknown|unrecogni[sz]ed|invalid) (?:sub)?command|is not (?:a \w+ command|recognized as)"
 )
 _NOT_THERE = lazy(r"(?i)no such file|unknown revision|pathspec")
 _DOCUMENT = lazy(r"\.(?:md|rst|txt|adoc)$")
@@ -113,7 +119,7 @@ def is_same_job(failed: Call, call: Call, line: str, *, near: bool) -> bool:
         # Another subcommand or script, only if the error is about that or the script was inline.
         if failed.job.endswith((" -c", " -e")):
             return call.job.endswith(" FILE")
-        unknown = symptoms.symptom(line).cause in ("usage", "tool") and not failed.job.startswith(f"{call.job} ")
+        unknown = bool(NO_SUCH_JOB.search(line)) and not failed.job.startswith(f"{call.job} ")
         return unknown and bool(set(failed.job.split()[1:]) & rejected(failed, call, line))
     wrapped = len(call.words) > len(failed.words) and call.words[-len(failed.words) :] == failed.words
     same_arguments = bool(failed.arguments) and call.arguments == failed.arguments

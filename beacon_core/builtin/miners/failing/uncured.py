@@ -10,6 +10,7 @@ from beacon_core.builtin.miners.failing import describing
 from beacon_core.builtin.miners.failing.clusters import Cluster
 from beacon_core.builtin.miners.failing.cures import is_rerun, is_reworded
 from beacon_core.builtin.miners.failing.ledger import Case, Ledger, sessions
+from beacon_core.builtin.miners.failing.retries import NO_SUCH_JOB, names
 from beacon_core.builtin.miners.wording import code, commonest
 from beacon_core.model.memory import Lesson
 from beacon_core.text.cleaning import count
@@ -79,6 +80,36 @@ def _stalls(cluster: Cluster, ledger: Ledger) -> Reading | None:
     title = f"{code(job)} {'usually' if usually else 'often'} times out here"
     draft = wording.lesson("gotcha", title, f"before running {code(job)}", lines, [job.split()[0]], True)
     return Reading(0.8 if usually else 0.65, draft)
+
+
+def _unavailable(cluster: Cluster, ledger: Ledger) -> Reading | None:
+    """A program, script or target that agents keep expecting, and that has never run here."""
+    cases = cluster.cases
+    shown = describing.typical(cases)
+    if not NO_SUCH_JOB.search(shown.line) or shown.call.is_tool:
+        return None
+    missing = next((each for each in (*shown.call.wrappers[:1], shown.call.program) if names(shown.line, each)), "")
+    is_program = bool(missing) and "command not found" in shown.line
+    what = missing if is_program else shown.call.job
+    cases = [case for case in cases if error_lines.template(case.line) == error_lines.template(shown.line)]
+    if (
+        sessions(cases) < 2
+        or ledger.ran(what, after=cases[0].trace.started_at)
+        or not any(names(shown.line, each) for each in what.split())
+    ):
+        return None
+    instead = [case.failure.instead for case in cases if case.failure.instead not in ("", what)]
+    agreed = [each for each in commonest(instead) if instead.count(each) > 1 and what not in shown.call.wrappers]
+    lines = [
+        describing.error(cases, shown),
+        "Do: do without it." + "".join(f" Agents went on with {code(each)}." for each in agreed),
+        describing.remark(cases),
+        f"Evidence: met in {count(sessions(cases), 'session')}, and it has not worked since the first.",
+    ]
+    title = f"{code(what)} is not installed here" if is_program else f"There is no {code(what)} here"
+    return Reading(
+        0.75, wording.lesson("gotcha", title, f"before running {code(what)}", lines, what.split()[:1], is_program)
+    )
 
 
 def _says_little(cluster: Cluster, ledger: Ledger) -> Reading | None:
@@ -162,6 +193,7 @@ _RULES: tuple[Callable[[Cluster, Ledger], Reading | None], ...] = (
     _guarded,
     _refused,
     _stalls,
+    _unavailable,
     _says_little,
     _transient,
     _misused,
