@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container
+from functools import lru_cache
 
 from beacon_core.learning.symptoms import shows_error
 from beacon_core.model.event import Event, Status
@@ -20,6 +21,7 @@ _SCRATCH = lazy(
 )
 
 
+@lru_cache(4096)
 def is_check(command: str, shell: str = "") -> bool:
     """Whether it runs tests, a build or a linter."""
     return any(
@@ -33,7 +35,7 @@ def is_check(command: str, shell: str = "") -> bool:
 
 def is_masked(command: str, shell: str = "") -> bool:
     """Whether the exit code may not be that of the work: a pipe, `||` or `;` follows it."""
-    if not any(mark in command for mark in "|;\n&"):
+    if not _may_be_masked(command):
         return False
     guarded = "pipefail" in command
     parts = [step for step in steps(command, shell) if not step.nested]
@@ -45,10 +47,14 @@ def is_masked(command: str, shell: str = "") -> bool:
     return bool(parts) and parts[-1].then == "&"
 
 
+def _may_be_masked(command: str) -> bool:
+    return "|" in command or ";" in command or "\n" in command or "&" in command
+
+
 def true_status(event: Event) -> Status:
     """The event's status, or `failed` when its output shows an error that the exit code hides."""
-    suspect = event.type == "command" and event.status == "ok" and shows_error(event.output)
-    return "failed" if suspect and is_masked(event.command, event.shell) else event.status
+    suspect = event.type == "command" and event.status == "ok" and _may_be_masked(event.command)
+    return "failed" if suspect and shows_error(event.output) and is_masked(event.command, event.shell) else event.status
 
 
 def with_status(statuses: Container[str]) -> Callable[[Event], bool]:

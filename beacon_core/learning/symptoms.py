@@ -1,13 +1,13 @@
 """Finding the line of a command's output that says what went wrong, and naming it."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from typing import Literal
 
 from attrs import frozen
 
-from beacon_core.text.regex import lazy
+from beacon_core.text.regex import lazy, linear
 
 SAID = "said: "
 """Starts the signature of a correction, which is its terms and not an error."""
@@ -118,17 +118,6 @@ class Symptom:
     cause: Cause
 
 
-@cache
-def _pattern(source: str) -> "re.Pattern[bytes]":
-    """RE2, because output is other people's text and these run over all of it."""
-    import re2
-
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.never_capture = True
-    return re2.compile(f"(?m){source}".encode(), options)  # type: ignore[no-any-return]
-
-
 @lru_cache(256)
 def symptom(output: str) -> Symptom:
     output = _RELAYED.sub("", output)
@@ -138,7 +127,7 @@ def symptom(output: str) -> Symptom:
     for cause, source in _CAUSES.items():
         position = 0
         for _ in range(20):
-            if not (found := _pattern(source).search(lowered, position)):
+            if not (found := linear(source).search(lowered, position)):
                 break
             start = lowered.rfind(b"\n", 0, max(found.end() - 1, 0)) + 1
             position = end if (end := lowered.find(b"\n", found.end())) >= 0 else len(data)
@@ -161,13 +150,13 @@ def _detailed(line: str, following: str) -> str:
 
 def _true_cause(line: str, cause: Cause) -> Cause:
     data = line.encode()
-    if cause in ("tool", "environment") and _pattern(_CAUSES["code"]).search(data) and not _ABSENT.search(line):
+    if cause in ("tool", "environment") and linear(_CAUSES["code"]).search(data) and not _ABSENT.search(line):
         return "code"  # A test that fails on the words "permission denied" is still a failing test.
-    return "routine" if cause == "environment" and _pattern(_NETWORK).search(data) else cause
+    return "routine" if cause == "environment" and linear(_NETWORK).search(data) else cause
 
 
 def shows_error(output: str) -> bool:
-    return bool(output and _pattern(_SURE).search(output.encode(errors="replace").lower()))
+    return bool(output and linear(_SURE).search(output.encode(errors="replace").lower()))
 
 
 @lru_cache(256)

@@ -4,6 +4,8 @@ Beacon has hundreds, a command uses a few, and compiling them all would take a q
 """
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from typing import Any, cast
 
 
@@ -22,3 +24,25 @@ class LazyPattern:
 def lazy(source: str, flags: int = 0) -> re.Pattern[str]:
     """As `re.compile`. Use the result's methods: the functions of `re` do not accept it."""
     return cast(re.Pattern[str], LazyPattern(source, flags))
+
+
+@cache
+def linear(source: str) -> re.Pattern[bytes]:
+    """For searching whole outputs: RE2 takes linear time, and is far quicker than `re` on many alternatives.
+
+    It matches bytes, and `^` and `$` match at each line.
+    """
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.never_capture = True
+    return cast(re.Pattern[bytes], re2.compile(f"(?m){source}".encode(), options))
+
+
+def matching_lines(source: str, text: str) -> Iterator[tuple[str, str]]:
+    """Each line of `text` in which `linear(source)` finds a match, with the line after it."""
+    data, search, end = text.encode(errors="replace") + b"\n\n", linear(source).search, 0
+    while found := search(data, end):
+        start, end = data.rfind(b"\n", 0, found.start()) + 1, data.find(b"\n", found.start()) + 1
+        yield data[start : end - 1].decode(), data[end : data.find(b"\n", end)].decode()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -66,9 +67,15 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return " ".join(filter(None, (*start, *self.words)))
 
     @property
-    def tokens(self) -> set[str]:
+    def tokens(self) -> frozenset[str]:
         """The arguments, parted at `=` and `,` and without quotes."""
-        return {unquoted(part) for word in self.arguments for part in re.split(r"[=,]", unquoted(word)) if part}
+        return _tokens(self.arguments)
+
+
+@lru_cache(8192)
+def _tokens(arguments: tuple[str, ...]) -> frozenset[str]:
+    parts = (part for word in arguments for part in unquoted(word).replace(",", "=").split("="))
+    return frozenset(unquoted(part) for part in parts if part)
 
 
 def calls_of(event: Event, started_in: str) -> list[Call]:
@@ -76,17 +83,21 @@ def calls_of(event: Event, started_in: str) -> list[Call]:
     if event.type != "command":
         name = f"{event.server} {event.tool}".strip() or event.type
         return [Call(job=name, words=tuple(_tool_arguments(event.arguments)), is_tool=True)]
-    folder = places.absolute(event.cwd or started_in)
+    return list(_commands(event.command, event.shell, places.absolute(event.cwd or started_in), event.escalated))
+
+
+@lru_cache(2048)
+def _commands(line: str, shell: str, folder: str, escalated: bool) -> tuple[Call, ...]:
     exported: tuple[str, ...] = ()
     found = []
-    for step in steps(event.command, event.shell):
+    for step in steps(line, shell):
         if step.program == "export":
             exported += tuple(word for word in step.words[1:] if "=" in word)
         if step.words and not step.nested:
-            found.append(_call(step, folder, exported, event.escalated))
+            found.append(_call(step, folder, exported, escalated))
         if step.program.lower() in ("cd", "pushd", "set-location") and step.words[1:] and not step.nested:
             folder = places.absolute(unquoted(step.words[-1]), folder)
-    return found
+    return tuple(found)
 
 
 def _call(step: Step, folder: str, exported: tuple[str, ...], escalated: bool) -> Call:

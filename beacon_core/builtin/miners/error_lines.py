@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from beacon_core.builtin.miners.diagnostics import diagnostics, without_prefix
 from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
-from beacon_core.text.regex import lazy
+from beacon_core.text.regex import lazy, matching_lines
 
-_TROUBLE = lazy(
+_TROUBLE = (
     r"(?i)error|exception|\bfail|fatal|panic|denied|refused|block|cannot|can't|could ?n.t|unable|invalid|illegal"
     r"|unknown|unrecogni|unexpected|unsupported|missing|\bnot?\b|nothing|timed out|exceed|must|require|ignored|issues"
     r"|mismatch|outdated|:\d+:\d+: |✗|✖|❌"
@@ -24,8 +25,8 @@ _ASIDE = lazy(
 )
 _SOURCE_CODE = lazy(r".*[{;(,]$|(?:if|return|const|let|var|func|def|fn|pub|import|assert|throw|try)\b.*[=(]|.* := ")
 # A shell, or a program of the line, that complains in the usual `name: message` form.
-_COMPLAINT = lazy(
-    r"(?m)^(?:(?:\S*/)?(?:ba|z)?sh|\(eval\))(?::\w+)?:(?: ?(?:line )?\d+:)? \S.*"
+_COMPLAINT = (
+    r"^(?:(?:\S*/)?(?:ba|z)?sh|\(eval\))(?::\w+)?:(?: ?(?:line )?\d+:)? \S.*"
     r"|^(?:cat|sed|ls|grep|rg|head|tail|nl|wc): .*(?:No such file or directory|Is a directory).*"
 )
 _SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] ")
@@ -58,7 +59,7 @@ def failed(event: Event) -> bool:
 
 
 def complaints(output: str) -> list[str]:
-    return _COMPLAINT.findall(output) if ": " in output else []
+    return [line for line, _ in matching_lines(_COMPLAINT, output)] if ": " in output else []
 
 
 @lru_cache(64)
@@ -66,10 +67,12 @@ def error_lines(output: str) -> tuple[str, ...]:
     """The likeliest to be decisive first."""
     # That a test failed says nothing of why, and the checks miner counts tests and rules.
     named = {each.line for each in diagnostics(output) if each.sort != "compiler"}
-    lines = [line for line in map(without_prefix, output.split("\n")) if line and line not in named]
+    lines = output.strip().rsplit("\n", _ENDING)
     # A chain of steps stops at the one that fails, and what the earlier ones printed is beside the point.
-    troubled = [*_troubled(lines[-_ENDING:]), *_troubled(lines[:-_ENDING])]
-    chosen = troubled[:_MOST] or [line for line in lines[-2:] if len(lines) <= 3 and not _ASIDE.match(line)]
+    parts = ["\n".join(lines[1:]), lines[0]] if len(lines) > _ENDING else [output]
+    troubled = [line for part in parts for line in islice(_troubled(part), 10 * _MOST) if line not in named]
+    said = [line for line in map(without_prefix, lines[-2:]) if line and line not in named and not _ASIDE.match(line)]
+    chosen = troubled[:_MOST] or said * (len(lines) <= 3)
     symptom = symptoms.symptom(output)
     if symptom.cause in ("tool", "environment", "usage") or (symptom.cause != "other" and len(lines) <= _ENDING):
         chosen = [line for line in troubled if without_prefix(symptom.line).endswith(line)][:1] + chosen
@@ -82,16 +85,15 @@ def error_lines(output: str) -> tuple[str, ...]:
 
 def passing_lines(output: str) -> Iterator[str]:
     """The templates of the lines that would be taken for errors, had the run failed."""
-    if _TROUBLE.search(output):
-        yield from map(template, _troubled([without_prefix(line) for line in output.split("\n")]))
+    return map(template, _troubled(output))
 
 
-def _troubled(lines: list[str]) -> Iterator[str]:
-    for position, line in enumerate(lines):
-        if _TROUBLE.search(line) and not _ASIDE.match(line) and not _SOURCE_CODE.match(line[:400]):
+def _troubled(output: str) -> Iterator[str]:
+    for whole, following in matching_lines(_TROUBLE, output):
+        line = without_prefix(whole)
+        if not _ASIDE.match(line[:400]) and not _SOURCE_CODE.match(line[:400]):
             # A line that ends in a colon has its subject on the next.
-            detail = lines[position + 1 : position + 2] if line.endswith(":") else []
-            yield _around_trouble(" ".join([line, *detail]))
+            yield _around_trouble(f"{line} {without_prefix(following)}".strip() if line.endswith(":") else line)
 
 
 def _around_trouble(line: str) -> str:
@@ -100,8 +102,8 @@ def _around_trouble(line: str) -> str:
         line = ": ".join(values)
     if len(line) <= 300:
         return line
-    found = list(_TROUBLE.finditer(line))
-    start = max(found[0].start() - 60, 0) if found else 0
+    found = re.search(_TROUBLE, line)
+    start = max(found.start() - 60, 0) if found else 0
     return line[start : start + 300]
 
 
@@ -113,6 +115,7 @@ def template(line: str) -> str:
     return " ".join(_WORD.findall(text)).strip(": ")
 
 
+@lru_cache(4096)
 def fragments(line: str) -> list[str]:
     """The parts of a line that another meeting with the problem may share, the most exact first."""
     whole = template(line)

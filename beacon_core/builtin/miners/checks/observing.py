@@ -13,13 +13,13 @@ from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
 from beacon_core.model.pattern import Observation
 from beacon_core.model.trace import Trace
-from beacon_core.text.regex import lazy
+from beacon_core.text.regex import lazy, linear
 from beacon_core.text.shell import only_looks
 
 NAME_IN_QUOTES = lazy(r"'[^']+'|\"[^\"]+\"|`[^`]+`")
 FINER_RULE = lazy(r"([A-Z]+\d+|[a-z]+(?:[A-Z][a-z]+)+|[a-z]+(?:-[a-z]+)+): ")
 """A linter that bundles many checks names the one at the start of its message."""
-_HINT = lazy(r"\w:\d|\(\d+,|FAIL|\(fail|Failed |error|warning|[×✖●]| SC\d")
+_HINT = r"\w:\d|\(\d+,|FAIL|\(fail|Failed |error|warning|×|✖|●| SC\d"
 _OF_ONE_RULE = 2
 """Reports kept of one rule in one run."""
 _RERUN_WITHIN = 30
@@ -103,9 +103,9 @@ def _added(diff: str) -> tuple[str, ...]:
 
 
 def _reports(event: Event) -> dict[str, list[Diagnostic]]:
-    if not _HINT.search(event.output) or only_looks(event.command, event.shell):
-        return {}
     if event.status not in ("failed", "unknown") and not runs.is_masked(event.command, event.shell):
+        return {}
+    if not linear(_HINT).search(event.output.encode(errors="replace")) or only_looks(event.command, event.shell):
         return {}
     by_key: dict[str, list[Diagnostic]] = defaultdict(list)
     for each in diagnostics(event.output):

@@ -54,6 +54,7 @@ def clusters(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cluster]:
             continue
         for sign in left:
             sign.case.lines = tuple(dict.fromkeys((sign.line, *sign.case.lines)))
+            sign.case.template = error_lines.template(sign.line)
             taken.add(sign.case)
         yield Cluster(mark, [sign.case for sign in left])
 

@@ -1,16 +1,18 @@
 """Testing a change against the whole history before it is called a cure."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import frozen
 
-from beacon_core.builtin.miners import error_lines
 from beacon_core.builtin.miners.failing import unsafe
 from beacon_core.builtin.miners.failing.changes import Change, changes
 from beacon_core.builtin.miners.failing.ledger import Case, Ledger, Run, sessions
 from beacon_core.builtin.miners.failing.retries import likeness
 
+_ADOPTABLE = ("variable", "runner", "job", "folder")
+_MOST_TRIED = 12
+"""Changes tested for one error."""
 _SOON = 4
 """Calls between a failure and its retry, within which the one plainly answers the other."""
 
@@ -57,7 +59,7 @@ class Cure:
             return True
         if self.change.kind == "edit":
             return self.support > 2 and 2 * self.support >= self.resolved
-        if self.change.kind in ("variable", "runner", "job", "folder") and self.support == 1:
+        if self.change.kind in _ADOPTABLE and self.support == 1:
             met = sessions(self.cases)
             return self.sole and self.separates and (met > 3 or (met > 1 and self.tally.adopted > 0))
         return self.support > 1 and 2 * self.support >= self.resolved and (self.sole or self.separates)
@@ -74,20 +76,57 @@ class Cure:
         return 3 * self.tally.failed_without >= self.tally.passed_without and self.tally.failed_without > 0
 
 
-def candidates(cases: Sequence[Case], ledger: Ledger) -> list[Cure]:
-    """A cure for each change that some retry made, the best supported first."""
-    made: dict[Change, list[tuple[Case, Change, bool]]] = defaultdict(list)
+@frozen
+class _Instance:
+    case: Case
+    change: Change
+    sole: bool
+
+
+def proven(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cure]:
+    """One error may have several causes, so each cure takes its failures away and the rest are tried again."""
+    made = _instances(cases)
+    # What one session did for no plain reason can be proven only by how other sessions fared.
+    promising = (each for each in made if _is_plain(made[each]) or _sessions(made[each]) > 1 or each.kind in _ADOPTABLE)
+    for change in sorted(promising, key=lambda each: _preference(made[each]))[:_MOST_TRIED]:
+        left = set(cases)
+        if (instances := [each for each in made[change] if each.case in left]) and (
+            cure := _cure(instances, cases, made, ledger)
+        ).is_proven:
+            yield cure
+            accounted = set(cure.cases)
+            cases = [case for case in cases if case not in accounted]
+
+
+def lead(cases: Sequence[Case], ledger: Ledger) -> Cure | None:
+    """The one thing that a prompt retry changed, proven or not."""
+    made = _instances(cases)
+    tested = (_cure(each, cases, made, ledger) for each in sorted(made.values(), key=_preference)[:_MOST_TRIED])
+    return next((each for each in tested if each.sole and each.change.kind != "edit"), None)
+
+
+def _instances(cases: Sequence[Case]) -> dict[Change, list[_Instance]]:
+    made: dict[Change, list[_Instance]] = defaultdict(list)
     for case in cases:
         found = changes(case)
         for change in found:
             if _can_be_credited(case, change, found):
-                made[change].append((case, change, len(found) == 1))
-    return sorted((_cure(change, each, cases, ledger) for change, each in made.items()), key=_preference)
+                made[change].append(_Instance(case, change, len(found) == 1))
+    return made
 
 
-def _preference(cure: Cure) -> tuple[bool, bool, int, bool, Change]:
+def _sessions(instances: Sequence[_Instance]) -> int:
+    return sessions(each.case for each in instances)
+
+
+def _is_plain(instances: Sequence[_Instance]) -> bool:
+    return any(each.change.plain for each in instances)
+
+
+def _preference(instances: Sequence[_Instance]) -> tuple[bool, bool, int, bool, Change]:
     """Leaving the sandbox cures nearly anything, so a narrower cure comes first."""
-    return not cure.plain, cure.change.kind == "escalation", -cure.support, not cure.sole, cure.change
+    change, sole = instances[0].change, any(each.sole for each in instances)
+    return not _is_plain(instances), change.kind == "escalation", -_sessions(instances), not sole, change
 
 
 def is_rerun(case: Case) -> bool:
@@ -122,40 +161,36 @@ def _can_be_credited(case: Case, change: Change, found: Sequence[Change]) -> boo
     return not case.retry.edits or outside
 
 
-def _cure(change: Change, made: Sequence[tuple[Case, Change, bool]], cases: Sequence[Case], ledger: Ledger) -> Cure:
-    cured = [case for case, _, _ in made]
-    accounted = _accounted_for(change, cured, cases)
+def _cure(
+    instances: Sequence[_Instance], cases: Sequence[Case], made: Mapping[Change, Sequence[_Instance]], ledger: Ledger
+) -> Cure:
+    change, cured = instances[0].change, [each.case for each in instances]
+    # Where another folder cured the same error, that is a lesson of its own.
+    others = [other for other in made if other.kind == change.kind == "folder" and other != change]
+    rivals = {each.case for other in others for each in made[other]}
+    accounted = _accounted_for(change, cured, [case for case in cases if case not in rivals])
     return Cure(
         change=change,
         cases=accounted,
         cured=cured,
         tally=tally(change, accounted, ledger),
-        plain=any(each.plain for _, each, _ in made),
-        advised=any(each.advised for _, each, _ in made),
-        sole=any(sole and case.retry and case.retry.gap <= _SOON for case, _, sole in made),
+        plain=_is_plain(instances),
+        advised=any(each.change.advised for each in instances),
+        sole=any(each.sole and each.case.retry and each.case.retry.gap <= _SOON for each in instances),
         reruns=sessions(filter(is_rerun, accounted)),
         resolved=sessions(case for case in accounted if case.retry),
     )
 
 
-def _accounted_for(change: Change, cured: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
+def _accounted_for(change: Change, cured: Sequence[Case], cases: list[Case]) -> list[Case]:
     """The failures with the very error of a cured one, from the same program where the change is about one."""
-    if change.kind in ("quoted", "operator"):
-        return list(cases)
-    errors = {error_lines.template(case.line) for case in cured}
-    programs = {case.call.program for case in cured}
-    anywhere = change.kind in ("variable", "escalation", "wrapper", "step", "edit")
-    # Where another folder cured the same error, that is a lesson of its own.
-    rivals = {
-        case for case in cases for each in changes(case) if each.kind == change.kind == "folder" and each != change
-    }
-    return [
-        case
-        for case in cases
-        if case not in rivals
-        and (anywhere or case.call.program in programs)
-        and (error_lines.template(case.line) in errors or change.kind in ("escalation", "runner"))
-    ]
+    if change.kind not in ("quoted", "operator", "escalation", "runner"):
+        errors = {case.template for case in cured}
+        cases = [case for case in cases if case.template in errors]
+    if change.kind in ("runner", "job", "dropped", "added", "folder"):
+        programs = {case.call.program for case in cured}
+        cases = [case for case in cases if case.call.program in programs]
+    return cases
 
 
 def tally(change: Change, cases: Sequence[Case], ledger: Ledger) -> Tally:

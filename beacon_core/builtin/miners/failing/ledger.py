@@ -26,6 +26,8 @@ class Case:
     """Its error lines, less those that passing runs print too. The decisive one is first."""
     retry: Retry | None
     retry_trace: Trace
+    template: str = ""
+    """Of its decisive line, once it is in a cluster."""
 
     @property
     def call(self) -> Call:

@@ -24,6 +24,8 @@ _INTENTION = lazy(r"(?i)(?:now,? |so |next,? )?(?:let me|let's|i(?:'|’)(?:ll|m
 _MALFORMED = lazy(r"(?i)validation ?error|required (?:parameter|property)|failed to parse function arg")
 _CONFINED = lazy(r"(?i)operation not permitted|sandbox")
 _EXCEPTION = lazy(r"[\w.]+(?:Error|Exception): ")
+_SAMPLES = 2
+"""Passing runs of each job whose output is read."""
 _RECENT = 40
 """Events before a failure within which an edit may have caused it."""
 
@@ -71,6 +73,7 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
     times: Counter[Call] = Counter()
     first: dict[Call, int] = {}
     printed: set[str] = set()
+    sampled: Counter[str] = Counter()
     for position, event in enumerate(events):
         if event.type not in ("command", "tool_call", "mcp") or (event.type == "tool_call" and event.path):
             continue  # A failed edit is the agent's own slip, and the paths miner has reads.
@@ -78,11 +81,13 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
             if failure := _failure(trace, events, position):
                 yield Note(events=(event.number,), failure=failure)
         elif event.status == "ok" and not (event.type == "command" and only_looks(event.command, event.shell)):
-            for call in calls_of(event, trace.info.cwd):
-                if not call.looks:
-                    times[call] += 1
-                    first.setdefault(call, event.number)
-            if event.type == "command" and not runs.is_masked(event.command, event.shell):
+            working = [call for call in calls_of(event, trace.info.cwd) if not call.looks]
+            for call in working:
+                times[call] += 1
+                first.setdefault(call, event.number)
+            job = working[-1].job if working else ""
+            if event.type == "command" and sampled[job] < _SAMPLES and not runs.is_masked(event.command, event.shell):
+                sampled[job] += 1
                 printed.update(error_lines.passing_lines(event.output))
     if times:
         yield Note(passes=tuple(Pass(call, first[call], times[call]) for call in times), printed=tuple(sorted(printed)))

@@ -19,7 +19,6 @@ from beacon_core.model.pattern import Observed, Pattern
 SUGGESTED = 0.5
 """The confidence from which a cure's draft is offered."""
 _LEAD = 0.45
-_MOST_CURES = 8
 _LONG_HISTORY = 25
 """Sessions in which a real obstacle would have been met more than once."""
 _QUIET_SESSIONS = 10
@@ -43,7 +42,7 @@ def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         each for each in ledger.cases if each not in left_out and not (each.call.looks and each.failure.cause == "path")
     ]
     grouped = list(clusters(cases, ledger))
-    proven = list(_joined((cure for each in grouped for cure in _proven_cures(each.cases, ledger)), ledger))
+    proven = list(_joined((cure for each in grouped for cure in cures.proven(each.cases, ledger)), ledger))
     told: set[Case] = set()
     for cure in (each for each in proven if sessions(each.cases) > 1):
         told.update(cure.cases)
@@ -52,7 +51,9 @@ def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         if sessions(rest := [case for case in cluster.cases if case not in told]) > 1:
             yield (pattern := _of_cluster(Cluster(cluster.mark, rest), ledger))
             told.update(rest if pattern.draft else ())
-    yield from _seen_once(grouped, [each for each in proven if told.isdisjoint(each.cases)], ledger)
+    accounted = {case for cure in proven for case in cure.cases}
+    uncured_clusters = [each for each in grouped if accounted.isdisjoint(each.cases)]
+    yield from _seen_once(uncured_clusters, [each for each in proven if told.isdisjoint(each.cases)], ledger)
 
 
 def _seen_once(grouped: Sequence[Cluster], proven: Sequence[Cure], ledger: Ledger) -> Iterator[Pattern]:
@@ -63,20 +64,8 @@ def _seen_once(grouped: Sequence[Cluster], proven: Sequence[Cure], ledger: Ledge
     for cases in (
         each.cases for each in grouped if sessions(each.cases) == 1 and not _is_long_past(each.cases, ledger)
     ):
-        found = cures.candidates(cases, ledger)
-        leads = [each for each in found if each.sole and each.change.kind != "edit"]
-        if leads and not any(each.is_proven for each in found):
-            yield _of_cure(leads[0], _LEAD)
-
-
-def _proven_cures(cases: list[Case], ledger: Ledger) -> Iterator[Cure]:
-    """One error may have several causes."""
-    for _ in range(_MOST_CURES):
-        if not (cure := next((each for each in cures.candidates(cases, ledger) if each.is_proven), None)):
-            return
-        yield cure
-        accounted = set(cure.cases)
-        cases = [case for case in cases if case not in accounted]
+        if lead := cures.lead(cases, ledger):
+            yield _of_cure(lead, _LEAD)
 
 
 def _joined(proven: Iterable[Cure], ledger: Ledger) -> Iterator[Cure]:

@@ -70,7 +70,7 @@ def find(failure: Event, failed: Call, lines: Sequence[str], later: Sequence[Eve
             continue
         calls = calls_of(event, started_in)
         again = _same_job(failed, calls, lines[0], near=gap < _NEAR)
-        if again is not None and error in map(error_lines.template, error_lines.error_lines(event.output)):
+        if again is not None and _shows(event.output, error):
             return None
         passed = not error_lines.failed(event) and (runs.proves(event) or failed.looks)
         for call in calls[:again] if passed and event.status == "ok" else ():
@@ -91,6 +91,12 @@ def find(failure: Event, failed: Call, lines: Sequence[str], later: Sequence[Eve
             )
         gap += 1
     return None
+
+
+def _shows(output: str, template: str) -> bool:
+    if max(template.split(), key=len, default="") not in output.lower():
+        return False
+    return template in map(error_lines.template, error_lines.error_lines(output))
 
 
 def _edits_the_project(event: Event) -> bool:

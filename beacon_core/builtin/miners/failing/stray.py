@@ -17,7 +17,7 @@ def is_stray(case: Case) -> bool:
     folder = case.folder(case.call)
     if folder == "." or not places.is_inside(folder) or case.failure.cause == "code":
         return False
-    if Change("folder", ".") in changes(case) and ("/" in case.line or case.failure.cause == "path"):
+    if ("/" in case.line or case.failure.cause == "path") and Change("folder", ".") in changes(case):
         return True
     top = folder.partition("/")[0]
     return any(token.partition("/")[0] == top and names(case.line, token) for token in case.call.tokens)

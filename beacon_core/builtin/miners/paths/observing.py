@@ -12,7 +12,7 @@ from beacon_core.learning import symptoms
 from beacon_core.model.event import Event
 from beacon_core.model.pattern import Observation
 from beacon_core.model.trace import Trace
-from beacon_core.text.regex import lazy
+from beacon_core.text.regex import lazy, matching_lines
 
 _TROUBLES = {
     "large": lazy(r"(?i)exceeds (?:the )?max|too (?:large|big|long)"),
@@ -72,7 +72,7 @@ def _troubles(event: Event, started_in: str) -> Iterator[tuple[str, str, str]]:
         line = event.output.strip().partition("\n")[0]
         if trouble := _trouble(line):
             yield trouble, places.absolute(event.path), line
-    elif event.type == "command" and error_lines.failed(event) | (".gitignore files" in event.output):
+    elif event.type == "command" and (".gitignore files" in event.output or error_lines.failed(event)):
         calls = calls_of(event, started_in)
         if (ignored := _IGNORED.search(event.output)) and (adds := [each for each in calls if each.job == "git add"]):
             for path in ignored[1].split("\n")[:-1] or [ignored[1]]:
@@ -81,7 +81,10 @@ def _troubles(event: Event, started_in: str) -> Iterator[tuple[str, str, str]]:
                     places.absolute(path, adds[0].folder),
                     f"The following paths are ignored by one of your .gitignore files: {path}",
                 )
-        for line in event.output.split("\n") if event.status == "failed" else error_lines.complaints(event.output):
+        lines = (
+            line for line, _ in matching_lines("|".join(each.pattern for each in _TROUBLES.values()), event.output)
+        )
+        for line in lines if event.status == "failed" else error_lines.complaints(event.output):
             if len(line) < 400 and (trouble := _trouble(line)):
                 named = set(_PATH_LIKE.findall(line.replace(": ", " ")))
                 asked = (

@@ -15,6 +15,7 @@ from beacon_core.text.regex import lazy
 _LINTERS = r"lint\w*|fmt|formatter|formatting (?:errors?|issues?|check)|clippy|prettier|type ?(?:check|errors?)\w*"
 _DOCUMENTS = r"readme|docs|documentation|changelog"
 _NAMED_DOCUMENT = lazy(rf"(?i)(?:[\w.-]+/)*(?:{_DOCUMENTS})(?:\.md|/)?(?![\w/])")
+_SUBJECTS = lazy(r"test|lint|fmt|format|clippy|prettier|type|build|ci\b|readme|doc|changelog|duplicat|re-?use|already")
 _LEAST = 4
 _SHARE = 0.03
 """Of the sessions in which anybody said anything: in a long history, a few requests are no habit."""
@@ -85,12 +86,19 @@ _CHORES = (
 
 
 def patterns(remarks: Sequence[Remark]) -> Iterator[Pattern]:
-    follow_ups = [each for each in remarks if each.note.follows_work and not each.note.terms.startswith("!")]
+    follow_ups = [each for each in remarks if each.note.follows_work and _may_ask(each)]
     least = max(_LEAST, _SHARE * len({each.origin for each in remarks}))
     for chore in _CHORES:
         found = [each for each in follow_ups if chore.asked.search(each.text)]
         if sessions(found) > 1:
             yield _pattern(chore, found, drafted=sessions(found) >= least)
+
+
+def _may_ask(remark: Remark) -> bool:
+    """A quick test that spares most remarks the slow ones."""
+    return not remark.note.terms.startswith("!") and (
+        not remark.text.isascii() or bool(_SUBJECTS.search(remark.text.lower()))
+    )
 
 
 def _pattern(chore: _Chore, found: Sequence[Remark], *, drafted: bool) -> Pattern:

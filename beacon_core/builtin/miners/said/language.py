@@ -50,9 +50,11 @@ _FACT = lazy(
     r"(?i)\bthis is an? [\w.+-]+ (?:repo|repository|monorepo|workspace)\b|\b(?:is|are) auto-?generated\b"
     r"|\b(?:ha(?:ve|s) to|must) (?:be )?(?:run|built|installed) (?:in|inside|through|via|from|with|under)\b"
 )
-_LASTING_ELSEWHERE = lazy(
+_LASTING_IN_CJK = lazy(
     r"(?i)(?:以[後后]|今[後后]|永[遠远]|一律|每次都|絕對|绝对)都?(?:請|请|要|不|別|别|用|使用|先)|不要再|必ず|絶対に|今後は|二度と|항상|절대"
-    r"|^\W*(?:\w+\W+){0,2}(?:siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b"
+)
+_LASTING_IN_EUROPE = lazy(
+    r"(?i)\W*(?:\w+\W+){0,2}(?:siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b"
 )
 _PREFERS = lazy(r"(?i)\binstead\b|\brather than\b|, (?:not|never) \S|^(?:don'?t|do not)\b|\b(?:before|first)\b")
 _OBJECTION = lazy(
@@ -148,7 +150,7 @@ def states_a_fact(sentence: str) -> bool:
 
 def is_lasting_elsewhere(sentence: str) -> bool:
     """In another language than English."""
-    return bool(_LASTING_ELSEWHERE.search(sentence))
+    return bool(_LASTING_IN_EUROPE.match(sentence) or (not sentence.isascii() and _LASTING_IN_CJK.search(sentence)))
 
 
 def prefers(order: str) -> bool:
@@ -160,15 +162,15 @@ def is_passing(prompt: str) -> bool:
     return bool(_PASSING.search(prompt))
 
 
-def _file_word(path: re.Match[str]) -> str:
-    """One word for a file, whatever its folder and ending."""
-    return re.sub(r"[\W_]", "", path[1]).lower()
+def _with_file_words(sentence: str) -> str:
+    """One word for each file, whatever its folder and ending."""
+    return _FILE.sub(lambda path: re.sub(r"[\W_]", "", path[1]).lower(), sentence) if "." in sentence[:-1] else sentence
 
 
 def signed_terms(sentence: str) -> list[str]:
     """Its terms, with `!` before those that it speaks against, so that opposite rules do not look alike."""
     found = []
-    for clause in re.split(r"[,;，、]", _LEAVE.sub("unasked", _FILE.sub(_file_word, _MENTION.sub("", sentence)))):
+    for clause in re.split(r"[,;，、]", _LEAVE.sub("unasked", _with_file_words(_MENTION.sub("", sentence)))):
         wanted, *unwanted = _NEGATION.split(clause, maxsplit=1)
         found += [*terms(wanted), *(f"!{term}" for text in unwanted for term in terms(text))]
     return found

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from attrs import frozen
 
@@ -34,7 +34,7 @@ class _Phrase:
 
 def patterns(remarks: Sequence[Remark], told: Sequence[Pattern]) -> Iterator[Pattern]:
     """`told` are the patterns that some of these remarks already make."""
-    ordinary = Counter(term.lstrip("!") for each in remarks for term in set(each.note.terms.split()))
+    ordinary = Counter(chain.from_iterable(each.words for each in remarks))
     talking = len({each.origin for each in remarks})
     least = max(3, min(0.07 * talking, 6), 0.03 * talking)  # In a long history, a few requests are no habit.
     candidates = sorted(_candidates(remarks), key=lambda each: (-_worth(each, ordinary), each.terms))[: 4 * _MOST]
@@ -68,7 +68,7 @@ def _names_the_product(phrase: str, remarks: Sequence[Remark]) -> bool:
 
 def _phrases(terms: Sequence[str]) -> Iterator[str]:
     for position, (one, other) in enumerate(pairwise(terms)):
-        if not (is_unspaced(one) and is_unspaced(other)):
+        if one.isascii() or not (is_unspaced(one) and is_unspaced(other)):
             yield f"{one} {other}"
         elif len(run := terms[position : position + _UNSPACED_RUN]) == _UNSPACED_RUN:
             yield " ".join(run)
@@ -106,7 +106,7 @@ def _is_request(remark: Remark) -> bool:
 
 def _confidence(phrase: _Phrase, ordinary: Counter[str]) -> float:
     """Higher for what is about how the work is done, and for what is said with some impatience."""
-    process = phrase.share(lambda each: not language.PROCESS.isdisjoint(each.note.terms.replace("!", "").split()))
+    process = phrase.share(lambda each: not language.PROCESS.isdisjoint(each.words))
     impatient = phrase.share(lambda each: each.note.objection or language.reproaches(each.text))
     return 0.3 + 0.1 * process + 0.1 * min(2 * impatient, 1) + 0.1 * _bond(phrase, ordinary)
 

@@ -21,12 +21,15 @@ _MACHINE = lazy(r"\s*(?:[<{\[]\S|---|#+ |You are |Your task)")
 _NOT_PROSE = lazy(r"[=(){}\[\]|<>$:/\\_\d]")
 _PATH = lazy(r"[@~.\w-]*(?:[/\\][\w.-]+)+/?")
 _DOCUMENT = lazy(r"(?i)\.(?:mdx?|txt|rst)$")
+_WORD_START = lazy(r"([A-Za-z][a-z]{1,3})[a-z]*")
+_CHECKING = lazy(r"lint|test|build|format|fmt|check|clippy|prettier|ci\b")
 _LONG_PROMPT = 700
 """Characters. Past this, only the start and the end are likely to be the person's own words."""
 _TEMPLATE = 100
 """Characters from which two prompts that start alike come from one template."""
 _LONGEST = 240
 _SOME_WORK = 15
+_MOST_COMPARED = 60
 
 
 @frozen(kw_only=True)
@@ -56,29 +59,25 @@ class Remark:
     trace: Trace
     origin: str
     note: Note
+    words: frozenset[str]
+    """Its terms, whether it is for them or against."""
 
     @property
     def text(self) -> str:
         return self.note.text
-
-    @property
-    def voice(self) -> str:
-        """Equal for remarks that count once: those of one session, or of one template."""
-        return self.note.key or self.origin
 
     def occurrence(self) -> Occurrence:
         return Occurrence(trace_id=self.trace.id, events=self.note.events, text=self.text)
 
 
 def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
-    code = ""
+    code = _code(events) if any(event.type == "user_message" for event in events) else set()
     acted, work = False, 0
     for position, event in enumerate(events):
         work += _SOME_WORK if event.type == "file" else event.type in ("command", "tool_call", "mcp")
         acted = acted or event.type in ("command", "file", "tool_call", "mcp", "agent_message")
         if event.type != "user_message" or not (sentences := _sentences(event.text)):
             continue
-        code = code or _code(events)
         earlier, later = events[max(position - 8, 0) : position], events[position + 1 : position + 30]
         stopped = any(each.type == "interruption" or each.status in ("denied", "interrupted") for each in earlier[-2:])
         programs = _programs((*earlier, *later[:10]))
@@ -89,24 +88,30 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
                 events=(event.number,),
                 text=sentence,
                 terms=" ".join(found),
-                in_code=tuple(f"{one} {other}" for one, other in pairwise(found) if _is_in(code, one, other)),
+                in_code=tuple(
+                    f"{one} {other}" for one, other in pairwise(found) if (_start(one), _start(other)) in code
+                ),
                 follows_work=work >= _SOME_WORK,
                 reply=acted,
                 objection=acted and (stopped or language.objects(event.text)),
                 passing=len(event.text) > _LONG_PROMPT or language.is_passing(event.text),
                 programs=tuple(sorted(programs.intersection(re.findall(r"\w[\w+-]*", sentence.lower())))),
-                checks=tuple(dict.fromkeys(_checks(later)))[:3],
+                checks=tuple(dict.fromkeys(_checks(later)))[:3] if _CHECKING.search(sentence.lower()) else (),
             )
 
 
 def remarks_of(history: Sequence[Observed[Note]]) -> list[Remark]:
-    return [Remark(each.trace, each.origin, note) for each in history for note in each.observations]
+    return [
+        Remark(each.trace, each.origin, note, frozenset(note.terms.replace("!", "").split()))
+        for each in history
+        for note in each.observations
+    ]
 
 
 def sessions(remarks: Iterable[Remark]) -> int:
     """A template counts once, however many sessions it was sent to."""
-    remarks = list(remarks)
-    return min(len({each.origin for each in remarks}), len({each.voice for each in remarks}))
+    voices = {(each.origin, each.note.key or each.origin) for each in remarks}
+    return min(len({origin for origin, _ in voices}), len({voice for _, voice in voices}))
 
 
 def varied(remarks: Sequence[Remark], most: int) -> list[Remark]:
@@ -118,7 +123,7 @@ def varied(remarks: Sequence[Remark], most: int) -> list[Remark]:
         return sum(spread[term] for term in found) / (len(found) + 3) * (1 + 0.3 * language.reproaches(remark.text))
 
     chosen: list[Remark] = []
-    for remark in sorted(remarks, key=typicality, reverse=True):
+    for remark in sorted(remarks[-_MOST_COMPARED:], key=typicality, reverse=True):
         if not any(remark.origin == each.origin or remark.note.terms == each.note.terms for each in chosen):
             chosen.append(remark)
             if len(chosen) == most:
@@ -145,22 +150,15 @@ def _template(prompt: str) -> str:
     return re.sub(r"\S*[\d/]\S*", "", prompt[:400])[:40] if len(prompt) >= _TEMPLATE else ""
 
 
-def _code(events: Sequence[Event]) -> str:
-    """The letters of what the agent wrote, run together so that `shadow branch` is found in `ShadowBranch`."""
+def _code(events: Sequence[Event]) -> set[tuple[str, str]]:
+    """The neighbouring words of what the agent wrote, so that `shadow branch` is found in `ShadowBranch`."""
     written = (f"{each.path} {each.diff}" for each in events if each.type == "file" and not _DOCUMENT.search(each.path))
-    return re.sub(r"[\W_]+", "", " ".join(written).lower()) or " "
+    return set(pairwise(" ".join(_WORD_START.findall(" ".join(written))).lower().split()))
 
 
-def _is_in(code: str, one: str, other: str) -> bool:
-    """Terms are stems, so a few letters may come between."""
-    one, other = one.lstrip("!").rstrip("i"), other.lstrip("!").rstrip("i")
-    start = -1
-    for _ in range(200):
-        if (start := code.find(one, start + 1)) < 0:
-            break
-        if other in code[start + len(one) : start + len(one) + len(other) + 3]:
-            return True
-    return False
+def _start(term: str) -> str:
+    """A stem and the word that it came from start alike."""
+    return term.lstrip("!")[:4]
 
 
 def _programs(events: Iterable[Event]) -> set[str]:

@@ -48,15 +48,17 @@ def patterns(remarks: Sequence[Remark]) -> Iterator[Pattern]:
 def complaints(remarks: Sequence[Remark]) -> Iterator[Pattern]:
     """Reproaches about how the work was done, and reasons given for stopping the agent. They have no draft."""
     for remark in remarks:
-        note, words = remark.note, remark.note.terms.replace("!", "").split()
-        signs = (note.objection, language.reproaches(remark.text), not language.PROCESS.isdisjoint(words))
-        if note.reply and not note.passing and sum(signs) > 1 and 2 < len(words) < 20:
+        note = remark.note
+        signs = note.objection + (not language.PROCESS.isdisjoint(remark.words))
+        if not signs or not note.reply or note.passing or not 2 < len(remark.words) < 20:
+            continue
+        if (signs := signs + language.reproaches(remark.text)) > 1:
             yield Pattern(
                 kind="said",
                 key=f"complaint {note.terms}",
                 label=quote(remark.text, 200),
                 occurrences=(remark.occurrence(),),
-                confidence=0.2 + 0.05 * sum(signs) + 0.04 * ("!" in note.terms),
+                confidence=0.2 + 0.05 * signs + 0.04 * ("!" in note.terms),
             )
 
 
@@ -81,13 +83,14 @@ def _names_a_way(remark: Remark) -> bool:
 
 
 def _states_a_rule(remark: Remark) -> bool:
-    note, order = remark.note, language.imperative(remark.text)
+    note, elsewhere = remark.note, language.is_lasting_elsewhere(remark.text)
+    if not elsewhere and not note.programs and language.PROCESS.isdisjoint(remark.words):
+        return False  # It is about the product.
+    order = language.imperative(remark.text)
     if len(order) > 160 or (remark.text.endswith(("?", "？")) and not language.is_order(order)):
         return False
-    if language.is_lasting_elsewhere(remark.text):
+    if elsewhere:
         return True
-    if not note.programs and language.PROCESS.isdisjoint(note.terms.replace("!", "").split()):
-        return False  # It is about the product.
     if language.is_lasting(remark.text):
         return (
             language.is_order(order)
