@@ -1,17 +1,10 @@
 import shutil
 
 import pytest
+from project_support import memories, project_of
 from support import Session, ask, git, remember, repository, run, stored_bytes
 
 from beacon_core.traces.projects import remote_key
-
-
-def project_of(session):
-    return ask("endpoint", "traces", "show", session.id)["trace"].get("project")
-
-
-def memories(folder):
-    return [each["id"] for each in ask("memory", "list", "--project", folder)]
 
 
 def test_root_subfolder_and_worktree_are_one_project_and_a_namesake_is_another(shop, home):

@@ -27,6 +27,11 @@ def create_tables(db: Database) -> None:
     db.table("beacon_forgotten").create({"id": str, "at": str}, pk="id")
 
 
+@migrations()
+def create_links(db: Database) -> None:
+    db.table("beacon_links").create({"folder": str, "project": str, "at": str}, pk="folder", not_null={"project"})
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """The caller holds the write lock; without it, processes that open a new file race."""
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

@@ -15,6 +15,7 @@ from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.reading.jsonl import Record, parse_json
 from beacon_core.traces import projects
+from beacon_core.traces.projects.disk import Disk
 
 Redact = Callable[[str], str]
 
@@ -23,16 +24,16 @@ def holds(store: Store, record_id: str, table: str = "candidates") -> bool:
     return store.has_table(table) and bool(store.query(f"SELECT 1 FROM {table} WHERE id = ?", record_id))
 
 
-def adopt(store: Store, redact: Redact, home: Path, warn: Callable[[str], None]) -> None:
+def adopt(store: Store, redact: Redact, disk: Disk, warn: Callable[[str], None]) -> None:
     """Ids are unchanged. Where both programs changed a record, the later change wins."""
     for table, record_id, updated_at, text in store.unadopted():
         try:
             fields = parse_json(text)
             if table == "evaluations":
-                _take(store, _evaluation(fields, redact), home, redact)
+                _take(store, _evaluation(fields, redact), disk, redact)
             elif table == "memories":
-                _take(store, Memory(**_shared(fields, redact), **_texts(fields, "candidate_id")), home, redact)
-            elif _take(store, candidate := _candidate(fields, redact), home, redact):
+                _take(store, Memory(**_shared(fields, redact), **_texts(fields, "candidate_id")), disk, redact)
+            elif _take(store, candidate := _candidate(fields, redact), disk, redact):
                 _log(store, candidate)
         except (ValueError, TypeError, LookupError, AttributeError) as error:
             warn(
@@ -43,7 +44,7 @@ def adopt(store: Store, redact: Redact, home: Path, warn: Callable[[str], None])
             store.put_row("beacon_adopted", id=record_id, seen=updated_at)
 
 
-def _take(store: Store, record: Any, home: Path, redact: Redact) -> bool:
+def _take(store: Store, record: Any, disk: Disk, redact: Redact) -> bool:
     ours = store.get(type(record), record.id)
     if ours and timestamp(ours.updated_at) > timestamp(record.updated_at):
         return False
@@ -51,7 +52,7 @@ def _take(store: Store, record: Any, home: Path, redact: Redact) -> bool:
     project: Project = record.project
     store.note_project(project)
     # The original keys a worktree that has no remote by its own path.
-    if project.path and not project.remote_url and (found := projects.project_at(Path(project.path), home)).checkout:
+    if project.path and not project.remote_url and (found := disk.project_at(Path(project.path))).checkout:
         store.note_project(projects.redacted(evolve(found, id=project.id), redact))
     return True
 

@@ -11,7 +11,7 @@ import orjson
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
-from beacon_core.memory import documents
+from beacon_core.memory import documents, stored_projects
 from beacon_core.model.codec import decode, encode
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
@@ -19,9 +19,11 @@ from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.system import database
 from beacon_core.text.cleaning import plain
+from beacon_core.traces.projects.links import Link
 
-MIGRATIONS = frozenset({"create_tables"})
+MIGRATIONS = frozenset({"create_tables", "create_links"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
+_NOT_NEEDED_TO_READ = frozenset({"create_links"})
 
 R = TypeVar("R", Candidate, Memory, Evaluation)
 # Each record's table, noun, id prefix and the command that lists it.
@@ -49,7 +51,7 @@ class Store:
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         store = cls(connection or database.in_memory(), path)
         try:
-            if not store.is_current() or store.unadopted():
+            if not store.is_current(to_read=not write) or store.unadopted():
                 if connection and not write:
                     store = cls(database.in_memory(), path)
                     database.copy(connection, store.connection, path)
@@ -165,10 +167,30 @@ class Store:
 
     def projects(self) -> list[Project]:
         """Each project as it was seen at each write, oldest first."""
-        return [self._decode(row[0], Project) for row in self.query("SELECT record FROM beacon_projects ORDER BY id")]
+        return stored_projects.read_projects(self.connection, self.path)
 
     def note_project(self, project: Project) -> None:
         self.query("INSERT OR IGNORE INTO beacon_projects (record) VALUES (?)", encode(evolve(project, branch="")))
+
+    def links(self) -> list[Link]:
+        return stored_projects.read_links(self.connection, self.path)
+
+    def put_link(self, link: Link) -> None:
+        self.put_row("beacon_links", folder=link.folder, project=encode(link.project), at=now())
+
+    def delete_link(self, link: Link) -> None:
+        self.query("DELETE FROM beacon_links WHERE folder = ?", link.folder)
+
+    def live_counts(self) -> dict[str, int]:
+        """Of memories, by project id."""
+        return self._counts("beacon_memories", "json_extract(record, '$.superseded_by') IS NULL")
+
+    def pending_counts(self) -> dict[str, int]:
+        """Of candidates, by project id."""
+        return self._counts("beacon_candidates", "ifnull(json_extract(record, '$.state'), 'candidate') = 'candidate'")
+
+    def _counts(self, table: str, condition: str) -> dict[str, int]:
+        return dict(self.query(f"SELECT project_id, count(*) FROM {table} WHERE {condition} GROUP BY project_id"))
 
     def candidates_for(self, memory_id: str) -> list[Candidate]:
         """Those that made this memory, and imported versions of it."""
@@ -249,7 +271,7 @@ class Store:
         except (ValueError, TypeError, KeyError) as error:
             raise database.DamagedError(self.path, f"a stored {kind.__name__.lower()} is unreadable") from error
 
-    def is_current(self) -> bool:
+    def is_current(self, *, to_read: bool = False) -> bool:
         """Whether it needs no migration. Raises if it is from a newer release."""
         applied = set()
         if self.has_table("_sqlite_migrations"):
@@ -258,7 +280,7 @@ class Store:
             }
         if applied - MIGRATIONS or self.query("PRAGMA user_version")[0][0] > 1:
             raise BeaconError(f"{self.path} was written by a newer Beacon and was left untouched; upgrade Beacon")
-        return applied == MIGRATIONS
+        return applied >= (MIGRATIONS - _NOT_NEEDED_TO_READ if to_read else MIGRATIONS)
 
     def _migrate(self, *, keep_copy: bool) -> None:
         if self.is_current():

@@ -12,7 +12,11 @@ class Project:
     remote_url: str = ""
     branch: str = ""
     checkout: str = ""
-    """Tells one clone from another, and survives a move or a new remote. Empty unless seen on disk."""
+    """Empty unless seen on disk. It comes from a file's time, so it usually tells clones apart, but proves nothing."""
+    git_folder: str = ""
+    """Stands for this very `.git` folder, through a move or a new remote. A copy has another. Empty in 0.1.0."""
+    history: str = ""
+    """Stands for the first commit or the cloning, so a copy has the same. Empty once git has forgotten that."""
 
     @property
     def name(self) -> str:

@@ -115,6 +115,8 @@ class Trace:
     digest: str = ""
     """Changes whenever the stored events do."""
     project: Project = Project()
+    tree: str = ""
+    """The root of the working tree that it worked in, if known: a worktree's own, or one below `info.cwd`."""
 
     @property
     def harness(self) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections import defaultdict
@@ -19,13 +18,14 @@ from beacon_core.model.project import Project
 from beacon_core.model.wiring import Wiring
 from beacon_core.registry import Registry
 from beacon_core.services import catalogue
+from beacon_core.services.project_lookup import ProjectLookup
 from beacon_core.system import database
 from beacon_core.system.config import config_digest
 from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError, UnwritableError
 from beacon_core.text.cleaning import count
-from beacon_core.traces import projects
-from beacon_core.traces.git import find_checkout
+from beacon_core.traces.git import find_checkout, is_folder
 from beacon_core.traces.projects import Scope
+from beacon_core.traces.projects.folders import Folders
 
 # Imported where they are used: a sync needs no memory code, and a recall no sync code.
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ class Beacon:
         self.index_path = environment.data_folder / INDEX_NAME
         self.store_path = environment.data_folder / STORE_NAME
         self.backups_folder = environment.data_folder / "backups"
+        self.projects = ProjectLookup(environment, warn)
         self.recalled: dict[tuple[frozenset[str], str], tuple[str, LiveMemories]] = {}
         """By project and kind, with their stamp, so that a server does not decode every memory on every call."""
         self._started = time.time()
@@ -103,7 +104,7 @@ class Beacon:
         if store.unadopted():
             from beacon_core.memory import original
 
-            original.adopt(store, self.registry.redaction(), self.environment.home, self.warn)
+            original.adopt(store, self.registry.redaction(), self.projects.disk(), self.warn)
 
     @contextmanager
     def reviewer(self) -> Iterator[Reviewer]:
@@ -111,7 +112,8 @@ class Beacon:
 
         redact = self.registry.redaction(lasting=True)
         with self.store(write=True) as store:
-            yield Reviewer(store, redact, self.environment.home, partial(self.tree_of, store=store))
+            scope_of = partial(self.projects.scope_to_file_under, store=store)
+            yield Reviewer(store, redact, self.environment.home, partial(self.tree_of, store=store), scope_of)
 
     def normalizers(self) -> dict[str, Normalizer]:
         return self.registry.all(Normalizer)
@@ -161,6 +163,7 @@ class Beacon:
             with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
                 sync = Sync(
                     index, self.environment, registry, observations.of_trace,
+                    disk=self.projects.disk(), remembered=self.projects,
                     cited=self._citations(), started=self._started, config=config,
                 )  # fmt: skip
                 try:
@@ -199,7 +202,7 @@ class Beacon:
 
     def set_aside(self, error: DamagedError) -> bool:
         """Replace a damaged index with all that can be read of it, and keep the old file. Never `memory.db`."""
-        from beacon_core.traces import salvage, writing
+        from beacon_core.traces import salvage
 
         if error.path != self.index_path:
             return False
@@ -207,11 +210,17 @@ class Beacon:
             rebuilt = salvage.rebuild(self.index_path)
             if rebuilt:
                 self.warn(f"the trace index was damaged ({error.cause}) and has been rebuilt: {rebuilt}")
-                with self.index(write=True) as index:
-                    writing.place_traces(index, self.environment.home)
+                self.place_traces()
         except (OSError, UnwritableError):
             return False
         return True
+
+    def place_traces(self) -> None:
+        """Bring each trace's project up to date, reading no source."""
+        from beacon_core.traces import placement
+
+        with self.index(write=True) as index:
+            placement.place_traces(index, self.projects.disk(), self.projects, self.registry.redaction())
 
     def copies_of_memory(self) -> list[Path]:
         """Where text that was erased from `memory.db` may remain."""
@@ -220,30 +229,19 @@ class Beacon:
 
     def project_at(self, folder: Path | None) -> Project:
         """The project of `folder`, or of the working directory."""
-        try:
-            return projects.project_at(folder or Path.cwd(), self.environment.home)
-        except FileNotFoundError:
-            raise BeaconError("the working directory no longer exists; give --project PATH") from None
+        return self.projects.project_at(folder)
 
     def scope(self, project: Project, store: Store, index: Index | None = None) -> Scope:
-        known = [*store.projects(), *(index.projects() if index else ())]
-        return projects.scope_of(project, known, self.environment.home)
+        return self.projects.scope(project, store, index)
 
     def scopes(self, store: Store, index: Index) -> dict[str, Scope]:
         """Every project, under each of its ids."""
-        known = [*store.projects(), *index.projects()]
-        places = projects.places(known)
-        found: dict[str, Scope] = {}
-        for project in sorted(known, key=lambda each: not each.checkout):
-            if project.id and project.id not in found:
-                scope = projects.scope_of(project, places, self.environment.home)
-                found |= dict.fromkeys((project.id, *scope.ids), scope)
-        return found
+        return self.projects.scopes(store, index)
 
     def tree_at(self, folder: Path | None) -> Path | None:
         """The working tree that holds `folder`, or the working directory; a named folder need not be in git."""
-        place = (folder or Path.cwd()).resolve()
-        if not os.path.isdir(place):  # noqa: PTH112 (Path.is_dir raises when access is denied)
+        place = Path(Folders(self.environment).local(str(folder or Path.cwd()))).resolve()
+        if not is_folder(place):
             return None
         checkout = find_checkout(place)
         return checkout.tree if checkout and checkout.tree != self.environment.home.resolve() else folder and place

@@ -2,80 +2,114 @@
 
 import hashlib
 import os
-import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import frozen
+from beacon_core.system.birth import birth_ns
 
-_REMOTE = re.compile(r'^\s*\[remote\s+"([^"\n]*)"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+?)"?\s*$', re.M | re.I)
+NO_COMMITS = "none"
+"""The `history` of a repository that has none yet."""
+_USUAL_BRANCHES = frozenset(("", "HEAD", "main", "master", "develop", "trunk"))
+_LONGEST_LINE = 4096
 
 
-@frozen(kw_only=True)
-class Checkout:
+class Checkout(NamedTuple):
     tree: Path
     """The working tree that holds the folder, which may be a linked worktree."""
     main: Path
+    gitdir: Path
     common: Path
-    remote_url: str
-    branch: str
-    created_ns: int
+    """The `.git` folder that all of its working trees share."""
 
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(str(self.created_ns).encode()).hexdigest()[:16] if self.created_ns else "unknown"
+    def branch(self) -> str:
+        head = read(self.gitdir / "HEAD")
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    def git_folder(self) -> str:
+        """See `Project.git_folder`. An inode's number alone would not do: a deleted folder's goes to the next."""
+        try:
+            # Without birth times, a folder that git seldom writes to gives a time that cannot be set or copied.
+            made = birth_ns(self.common) or (self.common / "objects" / "info").stat().st_ctime_ns
+            return _digest(f"{self.common.stat().st_ino} {made}")
+        except OSError:
+            return ""
+
+    def history(self) -> str:
+        """See `Project.history`. It is the reflog's first entry, which has no commit before it."""
+        if entry := read(self.common / "logs" / "HEAD", _LONGEST_LINE).partition("\n")[0]:
+            return _digest(entry) if entry.startswith("0" * 40) else ""
+        try:
+            has_branches = any((self.common / "refs" / "heads").iterdir()) or (self.common / "packed-refs").exists()
+        except OSError:
+            return ""
+        return "" if has_branches else NO_COMMITS
+
+    def time_stamp(self) -> str:
+        """See `Project.checkout`."""
+        return _digest(str(written)) if (written := self.set_up_ns()) else "unknown"
+
+    def set_up_ns(self) -> int:
+        """Roughly when: `git init` and `git clone` write these, and git seldom touches them again."""
+        for name in ("description", "branches", "hooks", "HEAD"):
+            try:
+                return (self.common / name).stat().st_mtime_ns
+            except OSError:
+                continue
+        return 0
 
     def had_worktree(self, folder: str, branch: str) -> bool:
         """Whether this repository still lists the removed `folder`, or still has its topic branch."""
-        listed = (_read(each / "gitdir") for each in self.common.glob("worktrees/*"))
+        listed = (read(each / "gitdir") for each in self.common.glob("worktrees/*"))
         if any(Path(folder).is_relative_to(Path(entry).parent) for entry in listed if entry):
             return True
-        if branch in ("", "HEAD", "main", "master", "develop", "trunk", self.branch):
+        if not is_topic(branch) or branch == self.branch():
             return False
         ref = f"refs/heads/{branch}"
-        return bool(_read(self.common / ref)) or ref in _read(self.common / "packed-refs").split()
+        return bool(read(self.common / ref)) or ref in read(self.common / "packed-refs").split()
 
 
-def find_checkout(folder: Path) -> Checkout | None:
-    """The repository at or above `folder`, which itself need not exist."""
+def is_topic(branch: str) -> bool:
+    """Whether a branch's name says anything about which repository it is in."""
+    return branch not in _USUAL_BRANCHES
+
+
+def find_checkout(folder: Path, local: Callable[[str], str] = str) -> Checkout | None:
+    """The repository at or above `folder`, which itself need not exist. `local` respells another system's paths."""
     try:
         folder = folder.resolve()
+        for tree in (folder, *folder.parents):
+            if pointer := read(tree / ".git"):
+                return _checkout(tree, (tree / local(pointer.removeprefix("gitdir:").strip())).resolve())
+            if is_folder(tree / ".git"):
+                return _checkout(tree, (tree / ".git").resolve())
     except (OSError, ValueError, RuntimeError):
-        return None
-    for tree in (folder, *folder.parents):
-        gitdir = tree / ".git"
-        if pointer := _read(gitdir):
-            gitdir = (tree / pointer.removeprefix("gitdir:").strip()).resolve()
-        elif not os.path.isdir(gitdir):  # noqa: PTH112 (Path.is_dir raises when access is denied)
-            continue
-        common = (gitdir / _read(gitdir / "commondir")).resolve()
-        if not os.path.isdir(gitdir) and gitdir.parent.name == "worktrees":  # noqa: PTH112
-            common = gitdir.parent.parent
-        main = tree if common == gitdir else common.parent if common.name.startswith(".") else common
-        remotes = dict(reversed(_REMOTE.findall(_read(common / "config"))))
-        head = _read(gitdir / "HEAD")
-        return Checkout(
-            tree=tree,
-            main=main,
-            common=common,
-            remote_url=remotes.get("origin") or next(reversed(remotes.values()), ""),
-            branch=head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else "",
-            created_ns=_created(common),
-        )
+        pass
     return None
 
 
-def _created(common: Path) -> int:
-    """`git init` and `git clone` write these once and git never touches them again; `mv` keeps their times."""
-    for name in ("description", "branches", "hooks", "HEAD"):
-        try:
-            return (common / name).stat().st_mtime_ns
-        except OSError:
-            continue
-    return 0
+def _checkout(tree: Path, gitdir: Path) -> Checkout:
+    common = (gitdir / read(gitdir / "commondir")).resolve()
+    if not is_folder(gitdir) and gitdir.parent.name == "worktrees":
+        common = gitdir.parent.parent
+    main = tree if common == gitdir else common.parent if common.name.startswith(".") else common
+    return Checkout(tree=tree, main=main, gitdir=gitdir, common=common)
 
 
-def _read(path: Path) -> str:
+def is_folder(path: Path | str) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises when access is denied)
+
+
+def read(path: Path, limit: int = -1) -> str:
+    """Empty for anything but a file that can be read: opening a pipe would never return."""
     try:
-        return path.read_text(encoding="utf-8", errors="replace").strip() if path.is_file() else ""
+        if not path.is_file():
+            return ""
+        with path.open(encoding="utf-8", errors="replace") as stream:
+            return stream.read(limit).strip()
     except (OSError, ValueError):
         return ""
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

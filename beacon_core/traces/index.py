@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -37,6 +38,18 @@ class Kept(NamedTuple):
     """A trace whose source has gone."""
 
     id: str
+    ended_at: str
+
+
+class Ran(NamedTuple):
+    """Sessions of one folder and one project."""
+
+    folder: str
+    """The root of their working tree if that is known, and otherwise where they started."""
+    placed_by: str
+    project: Project
+    sessions: int
+    """Without subagents."""
     ended_at: str
 
 
@@ -101,12 +114,16 @@ class Index:
 
     def traces(self, ids: Sequence[str]) -> list[Trace]:
         """Those of `ids` that exist, in the order given."""
+        tree = "tree" if self._has_placing_columns else "''"
         rows = self.query(
-            "SELECT value, record, project FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
+            f"SELECT value, record, project, {tree} FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
             _json(ids),
         )
         with self.decoding():
-            found = [evolve(decode(record, Trace), project=decode(project, Project)) for _, record, project in rows]
+            found = [
+                evolve(decode(record, Trace), project=decode(project, Project), tree=root)
+                for _, record, project, root in rows
+            ]
         if [each.id for each in found] != [row[0] for row in rows]:
             raise database.DamagedError(self.path, "a trace is stored under another's id")
         return found
@@ -144,7 +161,27 @@ class Index:
             return next(map(Stored.of_row, self._named("SELECT * FROM traces WHERE id = ?", trace_id)), None)
 
     def projects(self) -> list[Project]:
-        return [self.decode(row[0], Project) for row in self.query("SELECT DISTINCT project FROM traces")]
+        """Each as its traces have it, oldest first."""
+        rows = self.query("SELECT project FROM traces GROUP BY project ORDER BY min(started_at)")
+        with self.decoding():
+            return [decode(record, Project) for (record,) in rows]
+
+    def folders(self) -> list[Ran]:
+        """Where sessions ran, the most recent last."""
+        columns = "coalesce(nullif(tree, ''), folder), placed_by"
+        if not self._has_placing_columns:
+            columns = "coalesce(json_extract(record, '$.info.cwd'), ''), ''"
+        rows = self.query(
+            f"""SELECT {columns}, project, count(*) FILTER (WHERE parent = ''), max(ended_at) FROM traces
+            GROUP BY 1, 2, 3 ORDER BY 5"""
+        )
+        with self.decoding():
+            return [Ran(path, rule, decode(record, Project), *counted) for path, rule, record, *counted in rows]
+
+    def moved_ids(self) -> dict[str, str]:
+        """For an id whose sessions were all placed in another project, that project's."""
+        with self.decoding():
+            return dict(orjson.loads(self.fact("moved_ids") or "{}"))
 
     def sources(self, normalizer: str) -> dict[SourceKey, SourceState]:
         rows = self._named("SELECT * FROM sources WHERE normalizer = ?", normalizer)
@@ -221,6 +258,11 @@ class Index:
             yield
         except UNREADABLE as error:
             raise database.DamagedError(self.path, "a stored trace is unreadable") from error
+
+    @cached_property
+    def _has_placing_columns(self) -> bool:
+        """Format 1 is read as it stands where it cannot be written."""
+        return self.format() >= 2
 
     def _named(self, sql: str, *parameters: object) -> list[Columns]:
         with database.explained(self.path):

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Container
 from functools import lru_cache
-from pathlib import Path
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from beacon_core.model.project import Project
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import growth, imports, merging, projects, writing
 from beacon_core.traces.assemble import Assembled
 from beacon_core.traces.index import Index
 from beacon_core.traces.merging import Merged
+from beacon_core.traces.projects.disk import Disk, Seen
+from beacon_core.traces.projects.identity import is_repository, is_same_clone, may_succeed
 from beacon_core.traces.records import LastRead, Outcome, SourceKey, Stored
 from beacon_core.traces.report import Shrunk
 from beacon_core.traces.workers import Done
@@ -31,12 +31,12 @@ class Verdict:
 class Keeper:
     """Its caller holds the write lock."""
 
-    def __init__(self, index: Index, redact: Redaction, home: Path, cited: Cited) -> None:
+    def __init__(self, index: Index, redact: Redaction, disk: Disk, cited: Cited) -> None:
         self.redactors = "\n".join(sorted(redact.versions))
         self._index = index
         self._redact = redact
         self._redact_name = lru_cache(4096)(redact)
-        self._home = home
+        self._disk = disk
         self._cited = cited
 
     def covers(self, redactors: str) -> bool:
@@ -54,7 +54,8 @@ class Keeper:
         old = index.stored(new.trace.id)
         if not new.blobs or (old and self._is_outranked(new, old, done)):
             return Verdict("copy")
-        seen = projects.redacted(projects.project_of(new.place, self._home, new.trace.started_at), self._redact_name)
+        project, tree = self._disk.seen_by(new.place, new.trace.started_at)
+        seen = Seen(projects.redacted(project, self._redact_name), self._redact_name(tree))
         if old is None:
             self._put(new, done, Merged(blobs=new.blobs), seen)
             return Verdict("trace")
@@ -71,7 +72,7 @@ class Keeper:
                 shrunk.append(Shrunk(key, trace_id, events - old.last_read.missing))
         return shrunk
 
-    def _update(self, old: Stored, new: Assembled, done: Done, seen: Project) -> Verdict:
+    def _update(self, old: Stored, new: Assembled, done: Done, seen: Seen) -> Verdict:
         index, same_source = self._index, old.source == done.job.key
         blobs = index.blobs(old.trace.id)
         with index.decoding():
@@ -86,11 +87,26 @@ class Keeper:
             info = merging.filled(old.trace.info, info)
         elif merged.kept_until or not may_replace:
             info = merging.filled(info, old.trace.info)
-        self._put(new.with_events(info, merged.blobs), done, merged, _project_of_both(old.seen_project, seen, merged))
+        if self._knew_better(old, new, seen, merged):
+            seen = Seen(old.seen_project, old.tree)
+        self._put(new.with_events(info, merged.blobs), done, merged, seen)
         if not same_source and not info.continues:
             writing.note_if_traceless(index, old.source, "copy")
         shrank = same_source and done.reading.complete and not (may_replace or info.partial)
         return Verdict("trace", max(merged.missing - old.last_read.missing, 0) if shrank else 0)
+
+    def _knew_better(self, old: Stored, new: Assembled, seen: Seen, merged: Merged) -> bool:
+        """Since it was first read, its folder may have gone or got another repository, or its file lost a line."""
+        earlier, now = old.seen_project, seen.project
+        if (earlier.checkout and not now.checkout) or (earlier.id and (merged.missing or not now.id)):
+            return True
+        if not now.checkout or old.trace.info.cwd != new.trace.info.cwd:
+            return False
+        if not is_repository(earlier):
+            earlier = self._index.traces([old.trace.id])[0].project
+        # A worktree's path may be used again for another repository, whose main checkout is elsewhere.
+        moved_in = bool(earlier.checkout) and earlier.path != now.path and not earlier.remote_url
+        return is_repository(earlier) and not (is_same_clone(earlier, now) if moved_in else may_succeed(earlier, now))
 
     def _merged(self, old: Stored, blobs: list[bytes], new: Assembled, may_replace: bool) -> Merged:
         """The reading's own order where that loses nothing and moves no cited event; else the stored order."""
@@ -140,7 +156,7 @@ class Keeper:
         # A line at the end of a file can withdraw earlier ones.
         return grew and merging.holds_every_message(blobs, new.blobs, last.kept_until)
 
-    def _put(self, new: Assembled, done: Done, merged: Merged, seen: Project) -> None:
+    def _put(self, new: Assembled, done: Done, merged: Merged, seen: Seen) -> None:
         last_read = LastRead(
             stamp=done.job.source.stamp,
             checksum=done.reading.checksum,
@@ -153,7 +169,8 @@ class Keeper:
             source=done.job.key,
             last_read=last_read,
             redactors=self.redactors,
-            seen_project=seen,
+            seen_project=seen.project,
+            tree=seen.tree,
             imported_from=new.trace.info.imported_from if new.has_imports else "",
         )
         writing.put_trace(self._index, stored, new.blobs)
@@ -165,9 +182,3 @@ def _comes_first(new: Assembled, old: Stored) -> bool:
     """Whether `new` is the start of a session of which only a later stretch is stored."""
     later = old.trace.info.continues and not new.trace.info.continues
     return later and "" < new.trace.started_at < old.trace.started_at
-
-
-def _project_of_both(earlier: Project, seen: Project, merged: Merged) -> Project:
-    """The folder may have been removed or moved since it was first seen, or the line that named it lost."""
-    gone = earlier.checkout and not seen.checkout
-    return earlier if gone or (earlier.id and (merged.missing or not seen.id)) else seen

@@ -100,6 +100,8 @@ class Stored:
     """The names and versions of those that it has been through, one on a line."""
     seen_project: Project
     """What this trace alone says of its project. The `project` column adds what other traces say."""
+    tree: str = ""
+    """See `Trace.tree`."""
     imported_from: str = ""
     """The session that some of its events came from, while the index lacks that."""
 
@@ -111,5 +113,6 @@ class Stored:
             last_read=decode(row.get("last_read", "{}"), LastRead),
             redactors=row["redactors"],
             seen_project=decode(row.get("seen_project") or row["sighting"], Project),  # The latter in format 1.
+            tree=row.get("tree", ""),
             imported_from=row.get("imported_from", ""),
         )

@@ -5,9 +5,9 @@ import sqlite3
 from beacon_core.traces import fulltext
 
 FORMAT = 2
-_BY_SEEN_PROJECT = "CREATE INDEX traces_by_seen_project ON traces (seen_project)"
+_BY_PROJECT = "CREATE INDEX traces_by_project ON traces (project, started_at)"
 _BY_IMPORT = "CREATE INDEX traces_by_import ON traces (imported_from) WHERE imported_from != ''"
-# `records` says what the columns of `sources` and `traces` mean.
+# `records` says what the columns of `sources` and `traces` mean. `placement` writes `project`, `placed_by` and `work`.
 _TABLES = (
     """CREATE TABLE sources (
         normalizer TEXT, path TEXT, part TEXT, stamp TEXT, version TEXT, redactors TEXT,
@@ -16,12 +16,12 @@ _TABLES = (
     """CREATE TABLE traces (
         id TEXT PRIMARY KEY, harness TEXT, session_id TEXT, parent TEXT, started_at TEXT, ended_at TEXT,
         event_count INTEGER, digest TEXT, normalizer TEXT, path TEXT, part TEXT, redactors TEXT,
-        seen_project TEXT, project TEXT, project_id TEXT, record TEXT, last_read TEXT, imported_from TEXT)""",
+        seen_project TEXT, project TEXT, project_id TEXT, record TEXT, last_read TEXT, imported_from TEXT,
+        folder TEXT, tree TEXT, placed_by TEXT, work TEXT)""",
     "CREATE INDEX traces_by_time ON traces (ended_at DESC, id)",
     "CREATE INDEX traces_by_parent ON traces (parent)",
-    "CREATE INDEX traces_by_project ON traces (project)",
     "CREATE INDEX traces_by_redactors ON traces (redactors)",
-    _BY_SEEN_PROJECT,
+    _BY_PROJECT,
     _BY_IMPORT,
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
     "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
@@ -40,14 +40,20 @@ _FROM_1 = (
     "ALTER TABLE traces RENAME COLUMN sighting TO seen_project",
     "ALTER TABLE traces ADD COLUMN last_read TEXT DEFAULT '{}'",
     "ALTER TABLE traces ADD COLUMN imported_from TEXT DEFAULT ''",
-    _BY_SEEN_PROJECT,
+    *(f"ALTER TABLE traces ADD COLUMN {name} TEXT DEFAULT ''" for name in ("folder", "tree", "placed_by", "work")),
+    """UPDATE traces SET placed_by = iif(project_id = '', '', 'folder'),
+        folder = coalesce(json_extract(record, '$.info.cwd'), json_extract(record, '$.info.root'), '')
+        WHERE json_valid(record)""",
+    "DROP INDEX traces_by_project",
+    _BY_PROJECT,
     _BY_IMPORT,
     # A source that has not changed since still holds all of its trace, so a mended reader may correct that.
     """UPDATE traces SET last_read = coalesce((
         SELECT json_object('stamp', stamp, 'skipped', json_array_length(coalesce(nullif(skipped, ''), '[]')))
         FROM sources WHERE (normalizer, path, part) = (traces.normalizer, traces.path, traces.part)
         AND json_valid(coalesce(nullif(skipped, ''), '[]'))), '{}')""",
-    "UPDATE facts SET name = 'unplaced' WHERE name = 'unsettled'",
+    "DELETE FROM facts WHERE name = 'unsettled'",
+    "INSERT INTO facts (name, value) VALUES ('unplaced', 'since format 1')",
 )
 
 

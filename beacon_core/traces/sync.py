@@ -16,9 +16,10 @@ from beacon_core.model.trace import Skipped, Source, Trace
 from beacon_core.registry import Registry
 from beacon_core.system.database import DamagedError
 from beacon_core.text.redaction import RedactionError
-from beacon_core.traces import assemble, imports, listing, workers, writing
+from beacon_core.traces import assemble, imports, listing, placement, workers, writing
 from beacon_core.traces.index import Index
 from beacon_core.traces.keeping import Cited, Keeper
+from beacon_core.traces.projects.disk import Disk
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, storable
 from beacon_core.traces.report import HarnessReport, Shrunk
 from beacon_core.traces.workers import Done, Job
@@ -38,6 +39,8 @@ class Sync:
         registry: Registry,
         analyse: workers.Analyse,
         *,
+        disk: Disk,
+        remembered: placement.Remembered,
         cited: Cited,
         started: float,
         config: str,
@@ -45,9 +48,11 @@ class Sync:
         """`started` is when the process loaded its code, and `config` the digest of the file that `registry` read."""
         self._index = index
         self._environment = environment
+        self._disk = disk
+        self._remembered = remembered
         self._cited = cited
         self._reader = workers.Reader(environment, registry, analyse)
-        self._keeper = Keeper(index, self._reader.redact, environment.home, cited)
+        self._keeper = Keeper(index, self._reader.redact, disk, cited)
         self._versions = {name: f"{each.version}/{assemble.VERSION}" for name, each in registry.all(Normalizer).items()}
         self._writer = Writer(
             started=started, config=config, redactors=sorted(self._reader.redact.versions), normalizers=self._versions
@@ -69,7 +74,7 @@ class Sync:
         self._read(jobs, progress)
         imports.leave_out_where_the_original_came(self._index, self._cited)
         self._redact_what_was_not_read()
-        writing.place_traces(self._index, self._environment.home)
+        placement.place_traces(self._index, self._disk, self._remembered, self._reader.redact)
         if must_erase:
             writing.erase(self._index)
         if self._index.fact("redacted_for") != self._writer.config:

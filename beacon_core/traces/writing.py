@@ -9,7 +9,6 @@ import orjson
 from attrs import asdict, evolve
 
 from beacon_core.model.codec import encode
-from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace
 from beacon_core.system import database
@@ -54,14 +53,17 @@ def put_trace(index: Index, stored: Stored, blobs: list[bytes]) -> None:
     """Store a trace in place of any that has its id. `keeping` decides what it should hold."""
     trace, seen = stored.trace, encode(stored.seen_project)
     with changing(index):
-        old, project, project_id, placed = None, seen, stored.seen_project.id, False
-        for record, seen_before, *placing in index.query(
-            "SELECT record, seen_project, project, project_id FROM traces WHERE id = ?", trace.id
+        old, placed = None, False
+        placing = {"project": seen, "project_id": stored.seen_project.id, "placed_by": "", "tree": stored.tree}
+        for record, seen_before, work, *columns in index.query(
+            f"SELECT record, seen_project, work, {', '.join(placing)} FROM traces WHERE id = ?", trace.id
         ):
             old = index.decode(record, Trace)
-            # Projects follow from what traces have seen, so a session that only grew changes none.
-            if placed := seen_before == seen:
-                project, project_id = placing
+            if seen_before == seen:
+                placing = dict(zip(placing, columns, strict=True))
+                placing["tree"] = stored.tree or placing["tree"]
+                # A session that only grew changes no project, unless a rule has gone by its events.
+                placed = not work and _folder(old) == _folder(trace)
         _replace_chunks(index, old, trace, blobs)
         index.put_row(
             "traces",
@@ -76,13 +78,18 @@ def put_trace(index: Index, stored: Stored, blobs: list[bytes]) -> None:
             **stored.source._asdict(),
             redactors=stored.redactors,
             seen_project=seen,
-            project=project,
-            project_id=project_id,
+            **placing,
+            folder=_folder(trace),
+            work="",
             record=encode(trace),
             last_read=encode(stored.last_read),
             imported_from=stored.imported_from,
         )
         put_fact(index, "indexed_at" if placed else "unplaced", now())
+
+
+def _folder(trace: Trace) -> str:
+    return trace.info.cwd or trace.info.root
 
 
 def put_findings(index: Index, trace_id: str, stamp: str, record: str | bytes) -> None:
@@ -124,22 +131,9 @@ def add_location(index: Index, normalizer: str, path: Path) -> None:
         index.put_row("locations", normalizer=normalizer, path=storable(path))
 
 
-def place_traces(index: Index, home: Path) -> None:
-    """Give each trace its project, from what all traces have seen. It finishes a sync, or one that was killed."""
-    if not index.fact("unplaced"):
-        return
-    with changing(index):
-        rows = index.query("SELECT DISTINCT seen_project FROM traces")
-        records = {index.decode(row[0], Project): row[0] for row in rows}
-        for seen, project in projects.settle(records, home).items():
-            index.query(
-                "UPDATE traces SET project = ?1, project_id = ?2 WHERE seen_project = ?3 AND project != ?1",
-                encode(project),
-                project.id,
-                records[seen],
-            )
-        index.query("DELETE FROM facts WHERE name = 'unplaced'")
-        put_fact(index, "indexed_at", now())
+def mark_unplaced(index: Index) -> None:
+    """The next sync works out each trace's project again."""
+    put_fact(index, "unplaced", now())
 
 
 def redact_again(index: Index, trace_id: str, redact: Redaction, redactors: str) -> None:
@@ -152,7 +146,8 @@ def redact_again(index: Index, trace_id: str, redact: Redaction, redactors: str)
         facts: dict[str, Any] = {name: redact(getattr(old.trace.info, name)) for name in _FREE_INFO}
         trace = summarise(evolve(old.trace.info, **facts), blobs)
         seen = projects.redacted(old.seen_project, redact)
-        put_trace(index, evolve(old, trace=trace, redactors=redactors, seen_project=seen), blobs)
+        put_trace(index, evolve(old, trace=trace, redactors=redactors, seen_project=seen, tree=redact(old.tree)), blobs)
+        mark_unplaced(index)  # Its project may be named after a path that only placing has seen.
 
 
 def delete_trace(index: Index, trace_id: str, outcome: Outcome | None = None) -> None:
