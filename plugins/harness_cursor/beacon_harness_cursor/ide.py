@@ -26,7 +26,6 @@ from beacon_harness_cursor.copies import with_keys
 from beacon_harness_cursor.ide_calls import tool_events
 from beacon_harness_cursor.ide_order import LAYOUTS, Order, bubble_id, read_order
 from beacon_harness_cursor.prompts import parse_prompt, prompt_event
-from beacon_harness_cursor.silence import is_silent, unread
 from beacon_harness_cursor.workspaces import chat_place, uri_path, workspace_folder
 
 PRIORITY = 2
@@ -71,12 +70,11 @@ def _tab(connection: sqlite3.Connection, path: Path, chat: str) -> Iterator[Item
         title=tab.get("chatTitle") or "",
         started_at=timestamp(tab.get("lastSendTime")),
         cwd=workspace_folder(path.parent),
+        holds_messages=True,
     )
     convert = partial(_bubble, connection, Chat(session=chat, subagent=False))
-    items = [item for each in tab["bubbles"] for item in guarded(convert, each, what=f"a message of {chat}")]
-    yield from items
-    if is_silent(items):
-        yield unread(chat)
+    for each in tab["bubbles"]:
+        yield from guarded(convert, each, what=f"a message of {chat}")
 
 
 def _composer(connection: sqlite3.Connection, path: Path, chat: str) -> Iterator[Item]:
@@ -85,6 +83,9 @@ def _composer(connection: sqlite3.Connection, path: Path, chat: str) -> Iterator
         yield Skipped(reason=f"chat {chat} has an empty row; the other chats are not affected")
         return
     order = read_order(connection, chat, data)
+    # A list of messages alone does not count: Cursor may have deleted the rows that it names.
+    inline = bool(data.get("conversationMap") or (order.inline and order.entries))
+    yield TraceInfo(session_id=chat, holds_messages=inline or state.has_bubbles(connection, chat))
     if order.damaged:
         yield Skipped(reason=f"part of the list of messages of chat {chat} is missing or damaged")
     elif not order.entries and (state.has_bubbles(connection, chat) or not data.keys() & LAYOUTS):
@@ -98,19 +99,17 @@ def _composer(connection: sqlite3.Connection, path: Path, chat: str) -> Iterator
         yield Skipped(reason=f"the header of chat {chat} is not a JSON object")
     lineage = data.get("subagentInfo") or header.get("subagentInfo") or {}
     parent = lineage.get("parentComposerId") or ""
+    facts = Chat(session=chat, subagent=bool(parent or header.get("isSubagent")), shell=_shell(connection, data))
+    items = list(_messages(connection, facts, data, order))
     yield evolve(
-        chat_place(path, chat, data, header),
+        chat_place(path, chat, data, header, items),
         title=data.get("name") or "",
         model=(data.get("modelConfig") or {}).get("modelName") or "",
         started_at=timestamp(data.get("createdAt")),
         parent_id=parent,
         forked_from=lineage.get("forkedFromComposerId") or "",
     )
-    facts = Chat(session=chat, subagent=bool(parent or header.get("isSubagent")), shell=_shell(connection, data))
-    items = list(_messages(connection, facts, data, order))
     yield from with_keys(items, lambda _: bubble_id(order.entries[0]))
-    if is_silent(items):
-        yield unread(chat)
 
 
 def _messages(connection: sqlite3.Connection, chat: Chat, data: Record, order: Order) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """The project folder of an IDE chat. One database can mix every generation's way of recording it."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -9,15 +10,16 @@ from urllib.parse import unquote, urlsplit
 
 from attrs import evolve
 
-from beacon_core import BeaconError, Record, TraceInfo, database_stamp, open_database, read_json
+from beacon_core import BeaconError, Item, Record, TraceInfo, database_stamp, open_database, read_json
 from beacon_harness_cursor import state
+from beacon_harness_cursor.tracked import worked_in
 
 # A damaged index costs only its hint: the next one is tried.
 _DAMAGE = (BeaconError, OSError, ValueError, LookupError, TypeError, AttributeError)
 _OWN_WORKTREE = re.compile(r"[/\\]\.cursor[/\\]worktrees[/\\]")
 
 
-def chat_place(path: Path, chat: str, data: Record, header: Record) -> TraceInfo:
+def chat_place(path: Path, chat: str, data: Record, header: Record, items: Sequence[Item]) -> TraceInfo:
     """Where a chat ran: its window's folder, and what Cursor noted of git."""
     folder = _chat_folder(path, chat, data, header)
     with suppress(*_DAMAGE):
@@ -29,14 +31,15 @@ def chat_place(path: Path, chat: str, data: Record, header: Record) -> TraceInfo
                 branch=worktree.get("branchName") or "",
                 worktree=True,
             )
-        if len(tracked := data.get("trackedGitRepos") or header.get("trackedGitRepos") or []) == 1:
-            return _in_repository(chat, folder, tracked[0])
+        listed = data.get("trackedGitRepos") or header.get("trackedGitRepos") or []
+        tracked = {uri_path({"path": each["repoPath"]}): each for each in listed}
+        if repository := next(iter(tracked)) if len(tracked) == 1 else worked_in(list(tracked), items, folder):
+            return _in_repository(chat, folder, repository, tracked[repository])
     return TraceInfo(session_id=chat, cwd=folder)
 
 
-def _in_repository(chat: str, folder: str, tracked: Record) -> TraceInfo:
+def _in_repository(chat: str, folder: str, repository: str, tracked: Record) -> TraceInfo:
     """For a chat that worked in just one repository. A window with several roots, or none, has no `folder`."""
-    repository = uri_path({"path": tracked["repoPath"]})
     folder = folder or repository
     latest = max(tracked.get("branches") or [{}], key=lambda each: each.get("lastInteractionAt") or 0)
     info = TraceInfo(session_id=chat, cwd=folder, branch=latest.get("branchName") or "")

@@ -54,11 +54,10 @@ def test_cursors_own_messages_are_notes_that_keep_their_numbers(home, chat, type
     assert [each["number"] for each in events(chat) if each["type"] == "session"] == notes
 
 
-def test_a_window_with_several_roots_belongs_to_its_one_repository(home):
+def test_a_window_with_several_roots_and_a_removed_worktree_belong_to_their_repository(home):
     recordings.lay(CASES / "project", home)
-    found = projects()
-    assert found["multi-root"] == found["main-chat"] == "/home/dev/shop"
-    assert len(events("worktree-chat")) == 4
+    assert projects() == dict.fromkeys(("main-chat", "multi-root", "worktree-chat"), "/home/dev/shop")
+    assert len(ask("memory", "projects")["projects"]) == 1
 
 
 def test_a_summarised_store_keeps_its_earlier_events(home):

@@ -102,7 +102,11 @@ def test_a_change_to_a_chunk_alone_is_noticed():
     [
         (prompt("hi"), {"fullConversationHeadersOnly": []}, "chat x has no list of its messages"),
         (prompt("hi"), None, "1 chat(s) have messages but no row"),
-        ({"type": 1, "body": "hi"}, {"fullConversationHeadersOnly": [{"bubbleId": "b"}]}, "chat x holds messages"),
+        (
+            {"type": 1, "body": "hi"},
+            {"fullConversationHeadersOnly": [{"bubbleId": "b"}]},
+            "composerData:x holds messages",
+        ),
         ({"type": 7, "text": "hi"}, {"fullConversationHeadersOnly": [{"bubbleId": "b"}]}, "message 1 of chat x"),
     ],
 )
@@ -112,6 +116,28 @@ def test_messages_that_give_no_event_are_reported(bubble, row, reason):
     said = run("endpoint", "sync", "--harness", "cursor")
     assert reason in said.output
     assert indexed() == {"fine": ["hello"]}
+    assert ("despite holding messages" in run("doctor", code=1 if row else 0).stdout) is bool(row)
+
+
+def test_a_chat_whose_messages_cursor_deleted_is_no_drift():
+    put({"composerData:x": {"fullConversationHeadersOnly": [{"bubbleId": "b"}]}})
+    assert "not in the database" in run("endpoint", "sync").output
+    assert "despite holding messages" not in run("doctor").stdout
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_prompt_that_is_edited_and_sent_again_leaves_the_stored_events_as_they_were(dated):
+    def at(second, bubble):
+        return bubble | ({"createdAt": f"2026-12-01T10:00:0{second}.000Z"} if dated else {})
+
+    start = [at(0, prompt("Add dates")), at(1, reply("Added."))]
+    save("x", [*start, at(2, prompt("Use moment")), at(3, command("yarn add moment")), at(4, reply("Done."))])
+    before = indexed()["x"]
+    with closing(sqlite3.connect(database())) as connection, connection:
+        connection.execute("DELETE FROM cursorDiskKV WHERE key > 'bubbleId:x:x-1' AND key LIKE 'bubbleId:%'")
+    save("x", [*start, at(5, prompt("Use dayjs")), at(6, command("yarn add dayjs"))])
+    assert "yarn add moment" in before
+    assert indexed()["x"] == [*before, "Use dayjs", "yarn add dayjs"]
 
 
 def test_a_draft_and_emptied_rows_are_not_reported():
@@ -219,3 +245,23 @@ def test_what_cursor_noted_of_git_places_a_chat(fields, place):
     save("x", [prompt("hello")], **fields)
     info = read().traces["x"].info
     assert (info.cwd, info.root, info.branch) == place
+
+
+def edit(path):
+    return {"type": 2, "toolFormerData": {"name": "edit_file", "params": json.dumps({"relativeWorkspacePath": path})}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "calls", "project"),
+    [
+        ({}, [edit(f"{SHOP}/cart.py"), command("ls", cwd="/home/dev/ledger")], SHOP),
+        ({}, [command("pytest", cwd="/home/dev/ledger/api")], "/home/dev/ledger"),
+        (window("/home/dev"), [edit("shop/cart.py")], SHOP),
+        ({}, [edit(f"{SHOP}/cart.py"), edit("/home/dev/ledger/book.py")], None),
+        ({}, [edit("/home/dev/shop-api/cart.py")], None),
+    ],
+)
+def test_a_chat_with_several_repositories_belongs_to_the_one_that_its_tools_used(fields, calls, project):
+    save("x", [prompt("hello"), *calls], **tracked("/home/dev/ledger", SHOP), **fields)
+    [trace] = ask("endpoint", "traces", "list")["traces"]
+    assert trace.get("project", {}).get("path") == project
