@@ -65,7 +65,8 @@ def test_spellings_of_a_remote_are_one_project(made, home):
     assert [approve_in("instead-of")] == memories("include")
 
 
-def test_a_twin_does_not_inherit_from_a_deleted_repository_with_the_same_times(made):
+def test_a_twin_does_not_inherit_from_a_deleted_repository_with_the_same_times(made, home):
+    approve_under(as_first_released(home / "twin-1", "git@github.com:o/one.git", "github.com/o/one"))
     approve_in("twin-1")
     shutil.rmtree("twin-1")
     assert memories("twin-2") == []
@@ -141,6 +142,7 @@ def test_lessons_of_the_first_release_follow_a_move_and_a_new_remote(home):
 @pytest.mark.parametrize(
     ("name", "url", "key", "clone"),
     [
+        ("comment", "git@github.com:o/r.git # mine", "github.com/o/r.git # mine", "plain"),
         ("instead-of", "gh:o/r.git", "gh/o/r", "plain"),
         ("ssh-alias", "git@github-work:o/r.git", "github-work/o/r", "plain"),
         ("azure-ssh", "git@ssh.dev.azure.com:v3/org/p/r", "ssh.dev.azure.com/v3/org/p/r", "azure-https"),

@@ -20,7 +20,7 @@ def store(folder, *lessons, **fields):
     """Memories put straight into the store, oldest first. Each lesson is a title, a body and perhaps a kind."""
     beacon = Beacon(Environment.current(), print)
     with beacon.reviewer() as reviewer, reviewer.store.transaction():
-        project, first = reviewer.settled(beacon.project_at(folder)), len(reviewer.store.memory_ids())
+        project, first = reviewer.register_project(beacon.project_at(folder)), len(reviewer.store.memory_ids())
         memories = [
             Memory(
                 id=f"memory_{number:08x}{'0' * 24}",

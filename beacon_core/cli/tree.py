@@ -39,6 +39,7 @@ _COMMANDS = {
         "review": "review",
         "team": "export import check",
         "impact": "impact",
+        "projects": "projects",
     },
     "memory candidates": {"candidates": "create list show approve reject reopen supersede"},
     "memory evaluations": {"evaluations_run": "run", "evaluations": "list show"},

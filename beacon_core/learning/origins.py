@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from beacon_core.model.trace import Trace, trace_id
+from beacon_core.traces.projects.folders import are_spellings
 
 _SAME_LAUNCH_SECONDS = 180
 _MACHINE_WRITTEN = 120
@@ -37,5 +38,5 @@ def _started_by(trace: Trace) -> str:
 def _are_workers(one: Trace, other: Trace) -> bool:
     """Of two traces that open with the same words but for numbers: whether one program started both."""
     apart = datetime.fromisoformat(other.started_at) - datetime.fromisoformat(one.started_at)
-    launched = one.info.cwd != other.info.cwd or len(one.preview) >= _MACHINE_WRITTEN
+    launched = not are_spellings(one.info.cwd, other.info.cwd) or len(one.preview) >= _MACHINE_WRITTEN
     return launched and apart.total_seconds() <= _SAME_LAUNCH_SECONDS

@@ -61,6 +61,7 @@ class Reviewer:
     home: Path
     tree_of: Callable[[Project], Path | None]
     """Where a project's files are, if they are on this machine."""
+    scope_of: Callable[[Project], projects.Scope] = projects.Scope.alone
 
     def create(
         self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], finding: Finding | None = None
@@ -68,7 +69,7 @@ class Reviewer:
         """If the same candidate exists it is returned as it stands, review included."""
         lesson = lessons.checked(lesson, self.redact)
         with self.store.transaction():
-            project = self.settled(project)
+            project = self.register_project(project)
             cited = "|".join(part for each in evidence for part in (each.trace_id, ",".join(each.event_ids)))
             candidate_id = record_id("candidate", project.id, lesson.kind, lesson.title, lesson.body, cited)
             if finding and finding.pattern.draft:
@@ -230,13 +231,14 @@ class Reviewer:
         kept = evolve(earlier, superseded_by="", updated_at=at)
         return evolve(kept, candidate_id=new.candidate_id, lesson=new.lesson, references=new.references)
 
-    def settled(self, project: Project) -> Project:
-        """The project under the id that its earlier records have."""
+    def register_project(self, project: Project) -> Project:
+        """Note it in the store, under the id that its earlier records have."""
+        project = self.scope_of(projects.redacted(project, self.redact)).project
         self.store.note_project(project := projects.redacted(project, self.redact))
-        return projects.scope_of(project, self.store.projects(), self.home).project
+        return project
 
     def project_ids(self, project: Project) -> frozenset[str]:
-        return projects.scope_of(project, self.store.projects(), self.home).ids
+        return self.scope_of(project).ids
 
     def _reason(self, reason: str) -> str:
         return self.redact(visible(lessons.bounded("reason", reason))).strip()

@@ -27,7 +27,7 @@ def record(
     """A trace has at most one scored candidate, and scoring again leaves a reviewed one as it is."""
     store = reviewer.store
     with store.transaction():
-        project = reviewer.settled(evaluation.project)
+        project = reviewer.register_project(evaluation.project)
         name = record_id(
             "eval", project.id, evaluation.trace_id, evaluation.rubric_hash, evaluation.evaluator, settings
         )

@@ -50,7 +50,7 @@ class _Import:
     ) -> None:
         self._reviewer, self._store = reviewer, reviewer.store
         self._scope, self._root, self._outbound, self._folder = scope, root, outbound, folder
-        self._project = reviewer.settled(scope.project) if folder.files else scope.project
+        self._project = reviewer.register_project(scope.project) if folder.files else scope.project
         self._memories = {each.id: each for each in self._store.all(Memory, scope.ids)}
         self._noted = team_notes.digests(self._store)
         self._forgotten = self._store.forgotten()

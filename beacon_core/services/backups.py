@@ -116,6 +116,8 @@ def restore(beacon: Beacon, files: list[Path]) -> Restored:
                 forgotten = index.forgotten()
             restored.memory, restored.replaced_memory = True, _restore_memory(beacon.store_path, source)
             forgetting.forget_scores(beacon, forgotten)
+            if beacon.index_path.exists():
+                beacon.place_traces()  # The links are now the backup's.
     return restored
 
 

@@ -60,7 +60,9 @@ def list_projects(beacon: Beacon, index: Index, store: Store, only: Path | None 
     ran: dict[Scope | None, list[Ran]] = defaultdict(list)
     for each in index.folders():
         ran[scopes.get(each.project.id)].append(each)
-    for each in map(_without_sessions, (*store.projects(), *store.links())):
+    # A lesson's folder adds nothing to those of sessions unless it was seen to be a checkout.
+    stored = [each for each in store.projects() if each.checkout or scopes.get(each.id) not in ran]
+    for each in map(_without_sessions, (*stored, *store.links())):
         ran[scopes.get(each.project.id)].append(each)
     unplaced = _folders(ran.pop(None, []), disk.folders)
     memories, candidates = store.live_counts(), store.pending_counts()

@@ -8,6 +8,7 @@ from beacon_core.text.regex import lazy
 
 _DRIVE = lazy(r"([A-Za-z]):(?:/|$)|/(?:mnt/)?([a-z])/")
 _WORKTREE = lazy(r".*worktrees?/[^/]+(?:/|$)")
+_HOLDS_WORKTREE = lazy(r"(.*?)/\.(?:.*/)?worktrees?/")
 _TEMPORARY = lazy(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/AppData/Local/Temp/|.*\$\{?(?:TMP|TEMP)")
 
 
@@ -24,12 +25,14 @@ def absolute(path: str, folder: str = "") -> str:
 
 def relative(path: str, trace: Trace) -> str:
     """An `absolute` path from the root of the checkout that holds it: `.` for the root. Others stay as they are."""
-    return _relative(path, trace.project.path, trace.info.cwd)
+    return _relative(path, trace.project.path, trace.tree or trace.info.cwd)
 
 
 @lru_cache(16384)
 def _relative(path: str, project: str, started_in: str) -> str:
     start, main = absolute(started_in), absolute(project)
+    if not _is_under(start, main) and (held := _HOLDS_WORKTREE.match(start)) and held[1].count("/") > 2:
+        main = held[1]  # The repository has moved since.
     # A worktree's name may have slashes in it, so the folder that a session started in is the better guide.
     if _is_under(path, start) and (_WORKTREE.match(start) or not _is_under(start, main)):
         root = start

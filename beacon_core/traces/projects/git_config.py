@@ -41,7 +41,8 @@ class Remotes:
     def resolved(self, url: str) -> str:
         """For a URL that was stored as it was written, in a repository that may be gone."""
         if url not in self._resolved:
-            self._resolved[url] = self.with_real_host(self._rewrite(url) if url and self._user_may_rewrite else url)
+            bare = url.partition(" #")[0].partition(" ;")[0]  # 0.1.0 took a comment for part of the URL.
+            self._resolved[url] = self.with_real_host(self._rewrite(bare) if bare and self._user_may_rewrite else bare)
         return self._resolved[url]
 
     def with_real_host(self, url: str) -> str:

@@ -105,7 +105,15 @@ class Scopes:
         """It is all that 0.1.0 noted of a clone. Copies share it too, but a move leaves no folder behind."""
         for group in _grouped(records, lambda each: each.checkout.replace("unknown", "")).values():
             for old in (each for each in group if not each.git_folder):
-                yield from ((old, each) for each in group if each.id != old.id and self._took_its_place(old, each))
+                yield from ((old, each) for each in group if each.id != old.id and self._has_become(old, each))
+
+    def _has_become(self, old: Project, other: Project) -> bool:
+        """A time in whole seconds was set, as by unpacking, so it is too weak when folder and remote both differ."""
+        if old.remote_url and not self._same_path(old, other):
+            checkouts = filter(None, map(self._disk.checkout_at, (old.path, other.path)))
+            if any(each.time_stamp() == old.checkout and each.set_up_ns() % 10**9 == 0 for each in checkouts):
+                return False
+        return self._took_its_place(old, other)
 
     def _copies(self, records: Sequence[Project]) -> Pairs:
         """A copy that has replaced its original, as after a move to another disk."""

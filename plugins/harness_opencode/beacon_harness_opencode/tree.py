@@ -5,7 +5,18 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import BeaconError, Item, Record, Skipped, Source, find_sources, guarded, read_json, timestamp
+from beacon_core import (
+    BeaconError,
+    Item,
+    Record,
+    Skipped,
+    Source,
+    TraceInfo,
+    find_sources,
+    guarded,
+    read_json,
+    timestamp,
+)
 from beacon_harness_opencode.conversation import Conversation
 
 
@@ -54,7 +65,10 @@ def read_session(root: Path, path: Path) -> Iterator[Item]:
         parts = (_load(Path(each), problems) for each in _files(root / "part" / pair[0]))
         return conversation.message(*pair, [each for each in parts if each is not None])
 
-    loaded = ((_id(each.name), _load(Path(each), problems)) for each in _files(root / "message" / _id(path.name)))
+    files = _files(root / "message" / _id(path.name))
+    # A prompt's file is written before its parts, so one message proves nothing.
+    yield TraceInfo(session_id=conversation.info.session_id, holds_messages=len(files) > 1)
+    loaded = ((_id(each.name), _load(Path(each), problems)) for each in files)
     # The time inside an id wraps around about every two years, so names alone do not give the order.
     for pair in sorted(((name, each) for name, each in loaded if each is not None), key=_created):
         yield from guarded(convert, pair, what=f"message {pair[0]}")

@@ -98,3 +98,10 @@ def test_messages_and_parts_of_an_unknown_shape_are_reported():
     ]
     write(Path("t.json"), {"info": {"id": "t"}, "messages": unknown})
     assert len(read().skipped) == 4
+
+
+def test_a_tree_whose_parts_have_moved_is_drift_and_not_an_empty_session():
+    tree("s", 0, {1: "one", 2: "two"})
+    Path("storage/part").rename("storage/parts")
+    Path("storage/part").mkdir()
+    assert "holds messages" in str(ask("endpoint", "sync", "--harness", "opencode", "--path", "storage"))

@@ -209,6 +209,8 @@ def _advises(line: str, step: Call) -> bool:
 
 def _shares_a_name(line: str, step: Call) -> bool:
     """As `make generate` does with a missing `app.generated`."""
+    if symptoms.symptom(line).cause in ("tool", "path") and set(quoted_names(line)) & set(step.words[1:]):
+        return True
     shared = set(terms(error_lines.message(line))) & set(terms(" ".join(step.words)))
     return any(len(each) > 4 and error_lines.is_distinctive(f"the {each}") for each in shared) and symptoms.symptom(
         line
