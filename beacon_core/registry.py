@@ -1,27 +1,26 @@
 """Finding plugins, and keeping one plugin's fault from reaching the rest."""
 
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pluggy
-from attrs import Factory, define
+from attrs import Factory, define, frozen
 
 from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
 from beacon_core.model.evaluation import Setting
+from beacon_core.system.printing import call_quietly, quiet
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
 
 GROUP = "beacon.plugins"
+REDACTS_GROUP = "beacon.redacts"
+"""Holds `yes` or `no` under a plugin's name. Entry points can be read when the plugin cannot be imported."""
 HOOKS: dict[type, str] = {
     Normalizer: "normalizer",
     Miner: "miner",
@@ -34,12 +33,32 @@ HOOKS: dict[type, str] = {
 T = TypeVar("T", Normalizer, Miner, Evaluator, Redactor, SkillRenderer, Ranker, Command)
 
 
+@frozen(kw_only=True)
+class Fault:
+    error: BaseException
+    in_config: bool
+    """The plugin works, and refuses what the person wrote in `config.toml`."""
+    stops_redaction: bool
+    """It was met while asking for the plugin's redactors."""
+
+
 @define
 class Plugin:
     entry_point: EntryPoint
+    redacts: str = ""
+    """As declared: `yes`, `no`, or "" by a plugin that does not say."""
     provides: list[str] = Factory(list)
-    errors: list[str] = Factory(list)
+    faults: list[Fault] = Factory(list)
     disabled: bool = False
+    loaded: bool = False
+
+    @property
+    def errors(self) -> list[str]:
+        return [describe(each.error) for each in self.faults]
+
+    @property
+    def may_be_a_missing_redactor(self) -> bool:
+        return not (self.loaded or self.disabled or self.redacts == "no")
 
     @property
     def name(self) -> str:
@@ -64,7 +83,7 @@ class Plugin:
 
 
 class Registry:
-    """Plugins are imported on first use, and each hook is called at most once."""
+    """Plugins are imported on first use, each hook is called at most once, and what they print goes to stderr."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
         self._environment = environment
@@ -72,7 +91,6 @@ class Registry:
         self._manager = pluggy.PluginManager("beacon")
         self._manager.add_hookspecs(hookspecs)
         self._provided: dict[type, dict[str, Any]] = {}
-        self._redactor_fault = ""
 
     def all(self, kind: type[T]) -> dict[str, T]:
         """Everything of one kind that plugins provide, by name."""
@@ -82,14 +100,10 @@ class Registry:
 
     def survey(self) -> list[Plugin]:
         """Every installed plugin, with all of its hooks tried."""
-        from packaging.specifiers import SpecifierSet
-
         # Installers enforce this too, so other commands do not spend time on it.
         for plugin in self._plugins:
-            if not plugin.disabled and not plugin.errors:
-                with self._isolated(plugin):
-                    if not SpecifierSet(plugin.requires_core).contains(__version__, prereleases=True):
-                        raise BeaconError(f"it needs beacon-core{plugin.requires_core}, and this is {__version__}")
+            if plugin.loaded and not plugin.faults:
+                self._attempt(plugin, partial(_check_core_version, plugin))
         for kind in HOOKS:
             self.all(kind)
         return self._plugins
@@ -97,9 +111,11 @@ class Registry:
     def redaction(self, *, outbound: bool = False, lasting: bool = False) -> Redaction:
         """The index is redacted again once a plugin is mended; what is `lasting` or `outbound` cannot be."""
         redactors = self.all(Redactor).values()
-        unloaded = (each for each in self._plugins if (lasting or outbound) and each.errors and _may_redact(each))
-        if fault := self._redactor_fault or next((f"{each.name}: {each.errors[0]}" for each in unloaded), ""):
-            raise BeaconError(f"nothing is stored or shared while a redactor is broken: {fault}")
+        for plugin in self._plugins:
+            if fault := next((each for each in plugin.faults if each.stops_redaction), None):
+                raise _broken_redactor(plugin, fault)
+            if (lasting or outbound) and plugin.may_be_a_missing_redactor:
+                raise _unloaded_redactor(plugin)
         if all(each.outbound_only for each in redactors):
             raise BeaconError(
                 "nothing is stored or shared without a redactor; take default_redactor out of "
@@ -107,85 +123,131 @@ class Registry:
             )
         return Redaction(redactors, outbound=outbound)
 
+    def check_before_sending(self) -> None:
+        """Nothing leaves the machine while any plugin has a fault, whatever it declares."""
+        broken = [each for each in self.survey() if each.faults]
+        if refusal := next((fault for each in broken for fault in each.faults if fault.in_config), None):
+            raise BeaconError(f"nothing was sent, because the config has a fault: {describe(refusal.error)}")
+        if broken:
+            raise BeaconError(
+                f"nothing was sent, because the plugin {broken[0].name} cannot be loaded; "
+                f"fix it, or set BEACON_DISABLE_PLUGINS={','.join(each.name for each in broken)}"
+            )
+
     @cached_property
     def _plugins(self) -> list[Plugin]:
         listed = self._environment.variables.get("BEACON_DISABLE_PLUGINS", "")
         off = {_canonical(name) for name in listed.split(",")} - {""}
-        # The defaults come first, so that a plugin cannot displace one by taking its name.
-        found = sorted(entry_points(group=GROUP), key=lambda e: (not e.value.startswith("beacon_core."), e.name))
-        plugins = [Plugin(each) for each in found]
+        plugins = _installed()
         for plugin in plugins:
             if off and off & {_canonical(plugin.name), _canonical(plugin.distribution)}:
                 plugin.disabled = True
-                continue
-            with self._isolated(plugin):
-                if self._manager.has_plugin(plugin.name):
-                    raise BeaconError("another installed plugin has the same name")
-                module = plugin.entry_point.load()
-                self._manager.register(module, plugin.name)
-                self._reject_unknown_hooks(module)
+            else:
+                self._attempt(plugin, partial(self._load, plugin))
         return plugins
 
-    def _reject_unknown_hooks(self, module: object) -> None:
+    def _load(self, plugin: Plugin) -> None:
+        if self._manager.has_plugin(plugin.name):
+            raise BeaconError("another installed plugin has the same name")
+        module = plugin.entry_point.load()
         try:
+            self._manager.register(module, plugin.name)
             self._manager.check_pending()
         except pluggy.PluginValidationError:
             self._manager.unregister(module)
             raise
+        plugin.loaded = True
 
     def _collect(self, kind: type[T]) -> dict[str, T]:
-        by_name = {plugin.name: plugin for plugin in reversed(self._plugins)}
-        noun = HOOKS[kind]
-        found: dict[str, T] = {}
+        loaded = [plugin for plugin in self._plugins if plugin.loaded]
         # pluggy's own call would stop at the first implementation that raises.
-        for implementation in getattr(self._manager.hook, f"beacon_{noun}s").get_hookimpls():
-            plugin = by_name[implementation.plugin_name]
-            faults = len(plugin.errors)
-            with self._isolated(plugin):
-                arguments = [self._environment for _ in implementation.argnames]
-                for each in implementation.function(*arguments) or ():
-                    if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
-                        raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
-                    if isinstance(each, Evaluator) and not all(isinstance(s, Setting) for s in each.settings):
-                        raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
-                    if each.name in found:
-                        self._fault(plugin, f"another plugin already provides the {noun} {each.name}")
-                    else:
-                        found[each.name] = each
-                        plugin.provides.append(f"{noun}:{each.name}")
-            if noun == "redactor" and len(plugin.errors) > faults:
-                self._redactor_fault = f"{plugin.name}: {plugin.errors[-1]}"
+        implementations = getattr(self._manager.hook, f"beacon_{HOOKS[kind]}s").get_hookimpls()
+        found: dict[str, T] = {}
+        for plugin in loaded:
+            own = [each for each in implementations if each.plugin_name == plugin.name]
+            if kind is Redactor:
+                self._attempt(plugin, partial(_check_declaration, plugin, has_hook=bool(own)), kind)
+            for implementation in own:
+                self._attempt(plugin, partial(self._call_hook, plugin, implementation, kind, found), kind)
         return found
 
-    @contextmanager
-    def _isolated(self, plugin: Plugin) -> Iterator[None]:
-        try:
-            # A banner printed on import would corrupt JSON output and the MCP stream.
-            with redirect_stdout(sys.stderr):
-                yield
-        except (Exception, SystemExit) as error:
-            self._fault(plugin, describe(error))
+    def _call_hook(self, plugin: Plugin, implementation: pluggy.HookImpl, kind: type[T], found: dict[str, T]) -> None:
+        """Adds what it yields to `found`."""
+        noun = HOOKS[kind]
+        arguments = [self._environment for _ in implementation.argnames]
+        for each in cast(Iterable[T], implementation.function(*arguments) or ()):
+            if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
+                raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
+            if isinstance(each, Evaluator) and not all(isinstance(s, Setting) for s in each.settings):
+                raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
+            if each.name in found:
+                self._report(plugin, BeaconError(f"another plugin already provides the {noun} {each.name}"), kind)
+            else:
+                # A command is loaded only to be run, and then stdout is its own.
+                found[each.name] = each if kind is Command else quiet(each)
+                plugin.provides.append(f"{noun}:{each.name}")
 
-    def _fault(self, plugin: Plugin, message: str) -> None:
-        plugin.errors.append(message)
-        self._warn(
-            f"plugin {plugin.name} failed: {message}; fix or uninstall it, or set BEACON_DISABLE_PLUGINS={plugin.name}"
+    def _attempt(self, plugin: Plugin, step: Callable[[], None], kind: type | None = None) -> None:
+        try:
+            call_quietly(step)
+        except (Exception, SystemExit) as error:
+            self._report(plugin, error, kind)
+
+    def _report(self, plugin: Plugin, error: BaseException, kind: type | None) -> None:
+        # Known by the file's path, which a plugin written for any release gives when it refuses a setting.
+        in_config = isinstance(error, BeaconError) and str(self._environment.config_path) in str(error)
+        plugin.faults.append(Fault(error=error, in_config=in_config, stops_redaction=kind is Redactor))
+        if not in_config:
+            self._warn(f"plugin {plugin.name} failed: {describe(error)}; {_remedy(plugin)}")
+        elif kind is not Redactor:  # That one is the error of whatever needs redaction.
+            self._warn(f"plugin {plugin.name} is not in use: {describe(error)}")
+
+
+def _installed() -> list[Plugin]:
+    """The defaults come first, so that a plugin cannot displace one by taking its name."""
+    everything = entry_points()
+    # By distribution too, so that none can speak for another's plugin.
+    declared = {(each.dist, each.name): each.value for each in everything.select(group=REDACTS_GROUP)}
+    found = sorted(everything.select(group=GROUP), key=lambda e: (not e.value.startswith("beacon_core."), e.name))
+    return [Plugin(each, redacts=declared.get((each.dist, each.name), "")) for each in found]
+
+
+def _check_core_version(plugin: Plugin) -> None:
+    from packaging.specifiers import SpecifierSet
+
+    if not SpecifierSet(plugin.requires_core).contains(__version__, prereleases=True):
+        raise BeaconError(f"it needs beacon-core{plugin.requires_core}, and this is {__version__}")
+
+
+def _check_declaration(plugin: Plugin, *, has_hook: bool) -> None:
+    """A wrong declaration is caught while the plugin loads, so that it can be trusted when the plugin does not."""
+    truth = "yes" if has_hook else "no"
+    if plugin.redacts not in ("", truth):
+        raise BeaconError(
+            f"it has {'a' if has_hook else 'no'} beacon_redactors hook, so its entry point in {REDACTS_GROUP} "
+            f'must be "{truth}", not "{plugin.redacts}"'
         )
 
 
-def _may_redact(plugin: Plugin) -> bool:
-    """A package that cannot be imported can still be read. Finding a top-level one runs none of its code."""
-    if "redact" in f"{plugin.name} {plugin.distribution}".lower():
-        return True
-    try:
-        if not (spec := find_spec(plugin.entry_point.module.partition(".")[0])):
-            return False
-        files = [path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*.py")]
-        if not files and spec.origin:
-            files = [Path(spec.origin)]
-        return any(b"beacon_redactors" in path.read_bytes() for path in files)
-    except (OSError, ValueError, ImportError):
-        return True
+def _broken_redactor(plugin: Plugin, fault: Fault) -> BeaconError:
+    if fault.in_config:
+        return BeaconError(f"nothing is stored or shared while the config has a fault: {describe(fault.error)}")
+    return BeaconError(
+        f"nothing is stored or shared while a redactor is broken: {plugin.name}: {describe(fault.error)}"
+    )
+
+
+def _unloaded_redactor(plugin: Plugin) -> BeaconError:
+    if plugin.redacts == "yes" or plugin.faults[0].in_config:
+        return _broken_redactor(plugin, plugin.faults[0])
+    return BeaconError(
+        f"nothing is stored or shared while a possible redactor is broken: {plugin.name} cannot be loaded, "
+        f"and does not declare whether it redacts; {_remedy(plugin)}"
+    )
+
+
+def _remedy(plugin: Plugin) -> str:
+    return f"fix or uninstall it, or set BEACON_DISABLE_PLUGINS={plugin.name}"
 
 
 def _canonical(name: str) -> str:
