@@ -19,6 +19,8 @@ from beacon_core.version import __version__
 @click.option("--directory", type=PATH, help="Where to write it. [./beacon-KIND-NAME]")
 def new(run: Run, kind: str, name: str, directory: Path | None) -> None:
     """Write a plugin package that installs and passes the conformance kit, ready to be changed."""
+    from beacon_core.services.installation import Installation
+
     name = name.lower().replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*", name):
         raise click.BadParameter("use letters, digits and single dashes, starting with a letter", param_hint="NAME")
@@ -30,6 +32,7 @@ def new(run: Run, kind: str, name: str, directory: Path | None) -> None:
         "distribution": package.replace("_", "-"),
         "cls": f"{name} {kind}".title().replace("_", "").replace(" ", ""),
         "core": __version__,
+        "redacts": "yes" if kind == "redactor" else "no",
     }
     templates = {
         "pyproject.toml": "pyproject",
@@ -44,7 +47,10 @@ def new(run: Run, kind: str, name: str, directory: Path | None) -> None:
         text = files("beacon_core.cli").joinpath(f"templates/{template}.txt").read_text(encoding="utf-8")
         atomic.write_file(folder / path, Template(text).substitute(values))
     atomic.write_file(folder / package / "py.typed", "")
+    installation = Installation.current()
+    commands = installation.commands_to_develop(folder)
+    heading = f"Install it beside Beacon{installation.caveat}, and run its tests:"
     run.emit(
-        {"path": str(folder), "distribution": values["distribution"], "package": package},
-        [f"Wrote {folder}", "Next, in that folder: pip install -e . pytest hypothesis && pytest"],
+        {"path": str(folder), "distribution": values["distribution"], "package": package, "next": commands},
+        [f"Wrote {folder}", heading, *(f"  {each}" for each in commands)],
     )

@@ -45,6 +45,8 @@ _COMMANDS = {
     "memory evaluations": {"evaluations_run": "run", "evaluations": "list show"},
     "memory skills": {"skills": "preview install"},
 }
+# Commands of Beacon's own plugins, so that the core alone can say which plugin is missing.
+_PLUGIN_COMMANDS = {"memory semantic": "recall_semantic", "endpoint dashboard": "dashboard"}
 
 
 @cache
@@ -80,6 +82,7 @@ class Group(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and not args[0].startswith("-") and self.get_command(ctx, args[0]) is None:
+            _refuse_if_a_plugin_is_missing(f"{self._words} {args[0]}")
             raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx)
         name, command, rest = super().resolve_command(ctx, args)
         return name, command.load() if isinstance(command, _Deferred) else command, rest
@@ -99,6 +102,13 @@ class _Deferred(click.Command):
     def __init__(self, command: Command) -> None:
         super().__init__(command.name.rpartition(" ")[2], help=command.help)
         self.load = partial(_load, command)
+
+
+def _refuse_if_a_plugin_is_missing(words: str) -> None:
+    if plugin := _PLUGIN_COMMANDS.get(words):
+        from beacon_core.services.installation import install_hint
+
+        raise BeaconError(f"`beacon {words}` comes from a plugin; {install_hint(plugin)}")
 
 
 def _advice(error: OSError) -> str:
