@@ -7,6 +7,7 @@ import click
 from beacon_core.cli.output import note, row
 from beacon_core.cli.run import Run, command
 from beacon_core.cli.scaffold import new
+from beacon_core.cli.trial import try_harness
 from beacon_core.model.codec import present
 from beacon_core.registry import Plugin
 from beacon_core.services import catalogue
@@ -15,7 +16,7 @@ from beacon_core.traces.views import Json
 
 class _OptionalGroup(click.Group):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(commands=[new], invoke_without_command=True, **settings)
+        super().__init__(commands=[new, try_harness], invoke_without_command=True, **settings)
 
 
 @command("plugins", cls=_OptionalGroup)

@@ -16,13 +16,15 @@ from beacon_core.errors import BeaconError
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Source
+from beacon_core.services.trial import try_location
 from beacon_core.testing.damage import damage, is_json_lines
 from beacon_core.testing.examples import for_examples
 from beacon_core.testing.reading import History, read_history
+from beacon_core.text.redaction import Redaction
 
 
 def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 30) -> None:
-    """Check a normalizer on a copy of `location`, a small file or folder of history that it reads cleanly."""
+    """Check a normalizer on a copy of `location`, a small file or folder of sound history: none may be skipped."""
     assert re.fullmatch(r"[a-z][a-z0-9_]*", normalizer.name), "the name must be lower case, as it is part of trace ids"
     with tempfile.TemporaryDirectory() as folder:
         for platform in ("linux", "darwin", "win32"):
@@ -32,7 +34,8 @@ def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 
         (shutil.copytree if location.is_dir() else shutil.copy)(location, copy)
         files = _contents(copy)
         whole = read_history(normalizer, copy)
-        assert whole.traces, f"no trace was read from {location}: {whole.skipped}"
+        assert not whole.skipped, _what_was_skipped(normalizer, location, whole)
+        assert whole.traces, f"no trace was read from {location}; `beacon plugins try` says why"
         assert read_history(normalizer, copy) == whole, "two readings differ: ids and order must be stable"
         assert _stamps(normalizer, copy) == _stamps(normalizer, copy), "stamps must not change unless the source does"
         assert _contents(copy) == files, "reading must not change or create files"
@@ -43,6 +46,13 @@ def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 
             for_examples(examples // 2, partial(_check_append, normalizer, copy, whole, logs))
             for_examples(examples // 3, partial(_check_bad_line, normalizer, copy, whole, logs))
         for_examples(examples, partial(_check_damage, normalizer, copy, list(files)))
+
+
+def _what_was_skipped(normalizer: Normalizer, location: Path, whole: History) -> str:
+    trials = try_location(normalizer, location, Redaction([]), limit=0)
+    problems = [problem for trial in trials for problem in trial.problems]
+    first = f"{problems[0].skipped}\n{problems[0].traceback}" if problems else whole.skipped[0]
+    return f"a sound sample must be read whole, but {len(whole.skipped):,} of its records were skipped, first {first}"
 
 
 def _check_append(normalizer: Normalizer, copy: Path, whole: History, logs: list[Path], data: st.DataObject) -> None:

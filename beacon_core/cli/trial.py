@@ -1,0 +1,111 @@
+"""`beacon plugins try`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from attrs import asdict
+
+from beacon_core.cli.output import indented, note
+from beacon_core.cli.run import PATH, Run, command
+from beacon_core.errors import BeaconError
+from beacon_core.model.codec import present
+from beacon_core.model.event import Event
+from beacon_core.model.trace import TraceInfo
+from beacon_core.services.app import Beacon
+from beacon_core.text.cleaning import count
+from beacon_core.traces.views import Json, skipped_json
+
+# Imported where it is used: `beacon plugins` and `doctor` load this module too.
+if TYPE_CHECKING:
+    from beacon_core.services.trial import Session, Trial
+
+_VALUE_WIDTH = 100
+
+
+@command("try")
+@click.argument("harness")
+@click.argument("path", type=PATH)
+@click.option(
+    "--limit", type=click.IntRange(0), default=100, show_default=True, help="Most events to print of a trace."
+)
+def try_harness(run: Run, harness: str, path: Path, limit: int) -> None:
+    """Print what a harness's plugin makes of a file or folder.
+
+    Errors come with tracebacks, and nothing is stored. Exits 1 if anything was skipped.
+    """
+    from beacon_core.services.trial import try_location, unknown_harness
+
+    path = path.expanduser().absolute()
+    if not path.exists():
+        raise BeaconError(f"{path} does not exist; give a file or a folder of the harness's history")
+    name = run.beacon.harness_name(harness)
+    if name not in run.beacon.normalizers():
+        _show_broken_plugins(run.beacon)
+        raise unknown_harness(name, run.beacon.normalizers())
+    trials = list(try_location(run.beacon.normalizers()[name], path, run.beacon.registry.redaction(), limit=limit))
+    run.emit({"harness": name, "sources": [_trial_json(each) for each in trials]}, _lines(trials))
+    if any(each.problems for each in trials):
+        raise click.exceptions.Exit(1)
+
+
+def _show_broken_plugins(beacon: Beacon) -> None:
+    from beacon_core.services.trial import traceback_of
+
+    for plugin in beacon.registry.survey():
+        for fault in (each for each in plugin.faults if not each.in_config):
+            note(f"In the plugin {plugin.name}:\n{traceback_of(fault.error)}")
+
+
+def _trial_json(trial: Trial) -> Json:
+    return {"path": str(trial.path)} | present(part=trial.part) | {
+        "traces": [_session_json(each) for each in trial.sessions],
+        "skipped": [skipped_json(each.skipped) | present(traceback=each.traceback) for each in trial.problems],
+        "notes": trial.notes,
+    }  # fmt: skip
+
+
+def _session_json(session: Session) -> Json:
+    return {
+        "id": session.trace.id,
+        "info": _fields(session.trace.info),
+        "event_count": session.trace.event_count,
+        "events": [_fields(event) for event in session.events],
+    }
+
+
+def _fields(record: Event | TraceInfo) -> Json:
+    """Those that were set, under the names that a plugin gives them."""
+    return asdict(record, filter=lambda field, value: bool(value != field.default))
+
+
+def _lines(trials: Sequence[Trial]) -> Iterator[str]:
+    shown: set[str] = set()
+    for trial in trials:
+        yield f"{trial.path} {trial.part}".rstrip()
+        for session in trial.sessions:
+            yield from _session_lines(session)
+        yield from (f"  note: {each}" for each in trial.notes)
+        for problem in trial.problems:
+            yield f"  skipped {problem.skipped}"
+            yield from indented(problem.traceback) if problem.skipped.reason not in shown else ()
+            shown.add(problem.skipped.reason)
+    traces = [session.trace for trial in trials for session in trial.sessions]
+    events, skipped = sum(each.event_count for each in traces), sum(len(each.problems) for each in trials)
+    yield f"{count(len(traces), 'trace')}, {count(events, 'event')}, {skipped:,} skipped. Nothing was stored."
+
+
+def _session_lines(session: Session) -> Iterator[str]:
+    yield f"  {session.trace.id} {_spelt(session.trace.info, 'session_id', 'harness')}".rstrip()
+    for event in session.events:
+        yield f"    #{event.number} {event.type} {_spelt(event, 'number', 'type')}".rstrip()
+    if more := session.trace.event_count - len(session.events):
+        yield f"    and {more:,} more; raise --limit to see them"
+
+
+def _spelt(record: Event | TraceInfo, *left_out: str) -> str:
+    values = {name: repr(value) for name, value in _fields(record).items() if name not in left_out}
+    return " ".join(f"{name}={text[:_VALUE_WIDTH]}{'…' * (len(text) > _VALUE_WIDTH)}" for name, text in values.items())
