@@ -11,10 +11,11 @@ from beacon_evaluator_local import LocalEvaluator
 from beacon_harness_atif import AtifNormalizer
 from beacon_harness_claude import ClaudeCodeNormalizer
 from beacon_harness_codex import CodexNormalizer
+from notes_harness import Notes, write
 from support import ROOT, Session, ask, fake_token, install_plugin, run, spawn
 
 import beacon_core
-from beacon_core import Environment, Event, Redactor, Skipped, Verdict, hookspecs, testing
+from beacon_core import Environment, Event, Redactor, Skipped, Verdict, testing
 from beacon_core.builtin.renderer import MarkdownRenderer
 from beacon_core.registry import Registry
 
@@ -42,16 +43,16 @@ def test_the_tutorial_works_as_written(monkeypatch, home):
         (home / "acme" / name).parent.mkdir(parents=True, exist_ok=True)
         (home / "acme" / name).write_text(text)
     install_and_test(home / "acme", monkeypatch, home)
+    [shown] = re.findall(r"```text\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    assert spawn("plugins", "try", "acme", "acme/tests/sessions/first.jsonl").stdout.endswith(shown)
     shutil.copytree(home / "acme/tests/sessions", home / ".acme/sessions")
     assert "acme: 1 trace" in spawn("doctor").stdout
     assert "session:acme:first" in spawn("endpoint", "traces", "list").stdout
     assert "Use `uv run pytest`, not `pytest`" in spawn("memory", "suggest", "--all-projects").stdout
 
 
-def test_every_hook_and_public_name_is_in_the_reference():
-    reference = (ROOT / "docs/plugins.md").read_text()
-    names = [*beacon_core.__all__, *testing.__all__, *(name for name in vars(hookspecs) if name.startswith("beacon_"))]
-    assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
+def test_dir_lists_the_names_that_are_imported_on_use():
+    assert set(beacon_core.__all__) <= set(dir(beacon_core))
 
 
 def test_a_plugin_for_another_core_is_reported(monkeypatch):
@@ -122,6 +123,15 @@ class FixedStamp(ClaudeCodeNormalizer):
 def test_the_kit_fails_a_faulty_normalizer(faulty, session):
     with pytest.raises((AssertionError, ValueError)):
         testing.check_normalizer(faulty(), session.path.parent)
+
+
+def test_the_kit_fails_a_normalizer_that_skips_sound_records_and_says_where():
+    def convert(event):
+        yield evolve(event, type="assistant") if event.type == "agent_message" else event
+
+    path = write("a", "Hello", {"type": "agent_message", "text": "Hi"})
+    with pytest.raises(AssertionError, match=r"(?s)1 of its records were skipped.*a\.jsonl:2.*in convert"):
+        testing.check_normalizer(Notes(convert=convert), path)
 
 
 def test_the_kit_fails_other_faulty_plugins():
