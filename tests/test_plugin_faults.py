@@ -6,7 +6,7 @@ import threading
 import tomllib
 
 import pytest
-from support import ROOT, ask, install_plugin, propose, remember, run
+from support import ROOT, ask, propose, remember, run
 
 from beacon_core.system.printing import quiet
 
