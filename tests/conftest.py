@@ -1,6 +1,8 @@
+import sys
+
 import pytest
 from evaluator_server import Server
-from support import Session, repository
+from support import Session, install_plugin, repository
 
 
 @pytest.fixture
@@ -24,3 +26,20 @@ def evaluator(monkeypatch):
         monkeypatch.setenv("BEACON_SUBQ_ENDPOINT", server.url)
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def plugin(monkeypatch, home):
+    """Installs a plugin that this process sees too."""
+    names = []
+
+    def install(name, source, redacts=""):
+        install_plugin(monkeypatch, name, source)
+        with (home / f"site/{name}-1.0.dist-info/entry_points.txt").open("a") as stream:
+            stream.write(f"[beacon.redacts]\n{name} = {redacts}\n" if redacts else "")
+        monkeypatch.syspath_prepend(home / "site")
+        names.append(name)
+
+    yield install
+    for name in names:
+        sys.modules.pop(name, None)

@@ -1,6 +1,7 @@
 """Saying what is wrong with a record, without quoting it: it may hold secrets."""
 
 import re
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import PurePath
 from traceback import walk_tb
@@ -11,6 +12,8 @@ from beacon_core.model.trace import Skipped
 
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 """What code written for one shape of record raises on another."""
+causes: ContextVar[dict[str, BaseException]] = ContextVar("causes")
+"""Set while a plugin's author tries a normalizer, to be given the first exception behind each reason."""
 
 _CAUSES: tuple[tuple[type[Exception], str], ...] = (
     (AttributeError, "a value has the wrong type"),
@@ -51,7 +54,9 @@ def misshapen(what: str, error: Exception, line: int | None) -> Skipped:
     callers = [(frame, number) for frame, number in frames if not _module(frame).startswith(_NOT_PLUGINS)]
     frame, number = (callers or frames)[-1]
     place = f"{type(error).__name__} at {PurePath(frame.f_code.co_filename).name}:{number}"
-    return Skipped(line=line, reason=f"{what} has an unexpected shape: {_cause(error, frames[-1][0])} ({place})")
+    reason = f"{what} has an unexpected shape: {_cause(error, frames[-1][0])} ({place})"
+    causes.get({}).setdefault(reason, error)
+    return Skipped(line=line, reason=reason)
 
 
 def _cause(error: Exception, raiser: FrameType) -> str:

@@ -6,7 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -160,7 +160,7 @@ class Beacon:
         while True:
             config, registry = self._plugins()
             normalizers = [each for name in names if (each := registry.all(Normalizer).get(name))]
-            with self.index(write=True) as index, redirect_stdout(sys.stderr):  # A plugin may print.
+            with self.index(write=True) as index:
                 sync = Sync(
                     index, self.environment, registry, observations.of_trace,
                     disk=self.projects.disk(), remembered=self.projects,

@@ -15,8 +15,9 @@ EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq", "local": "evalua
 
 
 def install_hint(plugin: str) -> str:
-    distribution = "beacon-" + plugin.replace("_", "-")
-    return f"install {distribution} (in a clone of Beacon: pip install . ./plugins/{plugin})"
+    from beacon_core.services import installation
+
+    return installation.install_hint(plugin)
 
 
 def harness_hint(name: str = "") -> str:

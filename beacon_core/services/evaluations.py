@@ -1,12 +1,10 @@
 """Running an evaluator over traces: the only code through which anything leaves the machine."""
 
 import hashlib
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import redirect_stdout
 from functools import partial
 
 from attrs import Factory, define, evolve, frozen
@@ -91,12 +89,8 @@ class Scoring:
 
     def check(self) -> None:
         """Everything that must hold before anything is sent."""
-        broken = [each.name for each in self._beacon.registry.survey() if each.errors]
-        if broken and self.evaluator.remote:
-            raise BeaconError(
-                f"nothing was sent, because the plugin {broken[0]} cannot be loaded and may be a redactor; "
-                f"fix it, or set BEACON_DISABLE_PLUGINS={','.join(broken)}"
-            )
+        if self.evaluator.remote:
+            self._beacon.registry.check_before_sending()
         self.evaluator.check(self._settings)
 
     def readiness(self) -> dict[str, object]:
@@ -113,7 +107,7 @@ class Scoring:
         """Build every request. Nothing is sent or stored."""
         outcome = Outcome()
         redact = self._beacon.registry.redaction(outbound=self.evaluator.remote)
-        with self._beacon.store() as store, redirect_stdout(sys.stderr):  # A plugin may print.
+        with self._beacon.store() as store:
             known = {} if force else {(e.fingerprint, e.project.id): e for e in store.all(Evaluation)}
             for trace in traces:
                 try:
@@ -145,7 +139,7 @@ class Scoring:
                 progress(total - len(waiting), total)
             finished.release()
 
-        with self._beacon.reviewer() as reviewer, redirect_stdout(sys.stderr):
+        with self._beacon.reviewer() as reviewer:
             reviewer.store.prove_writable()
             progress(0, total)
             # Daemon threads, so that a server that never answers cannot hold up Ctrl-C.

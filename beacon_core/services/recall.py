@@ -1,7 +1,5 @@
 """What an agent asks of memory, over MCP or the CLI. Nothing here writes."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,8 +62,7 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int, *, with_also: bool
         memories = _live_memories(beacon, store, scope, query.kind, root)
         every_id = store.memory_ids()
         shared = team.waiting(store, scope, root)
-    with redirect_stdout(sys.stderr):  # A plugin may print.
-        hits = recall.hits_for(text, memories, beacon.registry.all(Ranker).values(), beacon.warn)
+    hits = recall.hits_for(text, memories, beacon.registry.all(Ranker).values(), beacon.warn)
     redact = beacon.registry.redaction()
     briefs = replies.briefs_json([_checked_against(root, hit) for hit in hits[:limit]], redact)
     reply: Json = {key: briefs, "returned": len(briefs), "limit": limit}

@@ -126,7 +126,7 @@ def assemble(
     skipped += last  # It may say why reading ended.
     return Reading(
         traces=[builder.build() for builder in builders.values() if builder.summary.count and builder.info],
-        skipped=[evolve(each, reason=_safe_reason(each.reason, redact)) for each in skipped],
+        skipped=[evolve(each, reason=safe_reason(each.reason, redact)) for each in skipped],
         understood=bool(builders),
         complete=complete,
         copied=any(builder.is_copy for builder in builders.values()),
@@ -154,7 +154,7 @@ def _headline(rows: Iterable[Row], fallback: str) -> tuple[str, str]:
     return one_line(text, 80), one_line(text, 160)
 
 
-def _safe_reason(reason: str, redact: Redaction) -> str:
+def safe_reason(reason: str, redact: Redaction) -> str:
     try:
         return cut(redact(reason), 400)
     except RedactionError as error:

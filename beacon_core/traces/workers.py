@@ -6,7 +6,6 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import redirect_stdout
 from functools import partial
 from typing import TypeAlias
 
@@ -57,8 +56,7 @@ class Reader:
     def one(self, job: Job, copies: Container[int] = ()) -> Reading:
         normalizer, source = self._normalizers[job.normalizer], job.source
         checksum = growth.checksum(source)
-        with redirect_stdout(sys.stderr):
-            reading = assemble(partial(normalizer.read, source), normalizer.name, self.redact, copies)
+        reading = assemble(partial(normalizer.read, source), normalizer.name, self.redact, copies)
         if not (reading.traces or reading.copied or reading.holds_messages):
             return evolve(reading, holds_messages=drift.holds_a_reply(source, normalizer))
         analyse = partial(self._analyse, self._registry)
