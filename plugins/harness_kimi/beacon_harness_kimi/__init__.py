@@ -1,0 +1,35 @@
+"""Reads Kimi Code sessions into Beacon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+
+
+class KimiNormalizer(Normalizer):
+    name = "kimi_code"
+    aliases = ("kimi", "kimi-code")
+
+    def locations(self, environment: Environment) -> list[Path]:
+        return [_data_folder(environment) / "sessions"]
+
+    def sources(self, location: Path) -> Iterator[Source | Skipped]:
+        return find_sources(location, "wire.jsonl")
+
+    def read(self, source: Source) -> Iterator[Item]:
+        from beacon_harness_kimi.wire import read_wire
+
+        return read_wire(source.path)
+
+    def wiring(self, environment: Environment) -> Wiring:
+        folder = _data_folder(environment)
+        return Wiring(present=folder.is_dir(), mcp=McpConfig(path=folder / "mcp.json"))
+
+
+def _data_folder(environment: Environment) -> Path:
+    return environment.path("KIMI_CODE_HOME") or environment.home / ".kimi-code"
+
+
+@hookimpl
+def beacon_normalizers() -> Iterator[Normalizer]:
+    yield KimiNormalizer()
