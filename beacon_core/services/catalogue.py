@@ -8,6 +8,9 @@ HARNESSES = {
     "gemini_cli": "harness_gemini",
     "copilot_cli": "harness_copilot",
     "pi_cli": "harness_pi",
+    "vscode_copilot": "harness_vscode",
+    "kimi_code": "harness_kimi",
+    "cline": "harness_cline",
     "runtime_log": "harness_runtime_log",
     "atif": "harness_atif",
 }
