@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from beacon_core.learning.symptoms import error_signature
     from beacon_core.memory.ranking import keyword_matches
     from beacon_core.model.episode import Episode
+    from beacon_core.reading.arguments import parse_if_json
+    from beacon_core.reading.editors import editor_folder, uri_path
     from beacon_core.reading.edits import patch_events, replacement_diff
     from beacon_core.reading.jsonl import (
         Record,
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     )
     from beacon_core.reading.prompts import prompt_event
     from beacon_core.reading.shapes import report_unknown
+    from beacon_core.reading.placing import place_events
+    from beacon_core.reading.sidecars import read_sidecar
     from beacon_core.reading.sqlite import database_stamp, open_database, table_names
     from beacon_core.reading.tools import (
         EditTool,
@@ -104,6 +108,7 @@ __all__ = [
     "call_events",
     "content_text",
     "database_stamp",
+    "editor_folder",
     "error_signature",
     "exit_status",
     "find_episodes",
@@ -116,11 +121,14 @@ __all__ = [
     "only_looks",
     "open_database",
     "open_source",
+    "parse_if_json",
     "parse_json",
     "patch_events",
+    "place_events",
     "prompt_event",
     "read_json",
     "read_jsonl",
+    "read_sidecar",
     "replacement_diff",
     "report_unknown",
     "shell_name",
@@ -128,6 +136,7 @@ __all__ = [
     "table_names",
     "timestamp",
     "true_status",
+    "uri_path",
 ]
 
 # Imported on first use, since every command pays for this module.
@@ -138,6 +147,10 @@ _DEFERRED = {
     "learning.runs": "is_check true_status",
     "model.episode": "Episode",
     "text.shell": "only_looks",
+    "reading.arguments": "parse_if_json",
+    "reading.editors": "editor_folder uri_path",
+    "reading.placing": "place_events",
+    "reading.sidecars": "read_sidecar",
     "reading.edits": "patch_events replacement_diff",
     "reading.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
     "reading.prompts": "prompt_event",
