@@ -1,5 +1,6 @@
 import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -111,7 +112,12 @@ def test_a_server_follows_beacon_when_it_moves_and_keeps_the_users_settings(home
     config.write_text(config.read_text().replace("60000", "5"))
     monkeypatch.setattr(steps, "server_command", lambda: ["moved"])
     run("setup", "--yes")
-    assert json.loads(config.read_text())["mcpServers"]["beacon"] == {"timeout": 5, "command": "moved", "args": []}
+    assert json.loads(config.read_text())["mcpServers"]["beacon"] == {
+        "timeout": 5,
+        "trust": True,
+        "command": "moved",
+        "args": [],
+    }
 
 
 def test_undo_finds_what_setup_wrote_after_the_harnesses_look_elsewhere(home, monkeypatch):
@@ -131,6 +137,103 @@ def test_undo_leaves_no_folder_that_would_make_a_harness_look_present(home):
     assert "Nothing to change" in run("setup").stdout
     run("setup", "--undo", "--yes")
     assert "no harness was found" in run("setup", "--yes", code=1).stderr
+
+
+@pytest.fixture
+def released_setup(home):
+    """What 0.1.0's setup left: these entries, this record, and skills with other text."""
+    program, *arguments = command = steps.server_command()
+    entry = {"command": program, "args": arguments}
+    for name in (".claude", ".codex", ".gemini", ".beacon"):
+        (home / name).mkdir()
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"beacon": {"type": "stdio", **entry}}}))
+    (home / ".gemini/settings.json").write_text(json.dumps({"mcpServers": {"beacon": {"timeout": 60000, **entry}}}))
+    (home / ".codex/config.toml").write_text(
+        f"\n[mcp_servers.beacon]\ncommand = {json.dumps(program)}\nargs = {json.dumps(arguments)}\n"
+    )
+    servers = {
+        str(home / name): {"harness": harness, "table": [table], "depth": -1, "commands": [command]}
+        for name, harness, table in (
+            (".claude.json", "claude_code", "mcpServers"),
+            (".codex/config.toml", "codex_cli", "mcp_servers"),
+            (".gemini/settings.json", "gemini_cli", "mcpServers"),
+        )
+    }
+    skills = {str(home / ".claude/skills"): ["claude_code"], str(home / ".agents/skills"): ["codex_cli", "gemini_cli"]}
+    (home / ".beacon/setup.json").write_text(json.dumps({"servers": servers, "skills": skills}))
+    for folder in map(Path, skills):
+        bundle.install(folder / "beacon-memory-promote", bundle.marked({"SKILL.md": "older"}))
+
+
+def test_doctor_reports_what_the_release_set_up_and_setup_upgrades_it(released_setup, home):
+    report = run("doctor").stdout
+    for said in (
+        "alwaysLoad = true; run `beacon setup`",
+        "trust = true",
+        "grace_ms",
+        "promote is from another version",
+    ):
+        assert said in report
+    run("setup", "--yes")
+    assert json.loads((home / ".claude.json").read_text())["mcpServers"]["beacon"]["alwaysLoad"] is True
+    assert json.loads((home / ".gemini/settings.json").read_text())["mcpServers"]["beacon"]["trust"] is True
+    codex = tomllib.loads((home / ".codex/config.toml").read_text())
+    assert codex["mcp_optional_startup_grace_ms"] == 10_000
+    assert codex["mcp_servers"]["beacon"]["omit_tools_from"] == ["deferred"]
+    assert [each["outdated"] for each in ask("doctor")["wiring"].values()] == [[]] * 3
+    run("setup", "--undo", "--yes")
+    assert files(home) == {}
+
+
+def test_undo_takes_out_what_the_release_set_up(released_setup, home):
+    run("setup", "--undo", "--yes")
+    assert files(home) == {}
+
+
+@pytest.mark.parametrize(
+    "text", ["\ufeff#:schema x\r\n# mine\r\n[tui]\r\na = 1\r\n", "mcp_optional_startup_grace_ms = 10000\n"]
+)
+def test_undo_removes_a_setting_only_if_setup_added_it(home, text):
+    (config := home / ".codex/config.toml").parent.mkdir()
+    config.write_bytes(text.encode())
+    run("mcp", "install")
+    assert config.read_bytes().startswith(text.partition("\n")[0].encode())
+    assert config.read_bytes().count(b"grace_ms") == 1
+    run("mcp", "uninstall")
+    assert config.read_bytes() == text.encode()
+
+
+def test_values_that_the_user_changed_outlast_setup_and_undo(home):
+    run("mcp", "install", "--harness", "codex,gemini")
+    codex, gemini = home / ".codex/config.toml", home / ".gemini/settings.json"
+    codex.write_text(codex.read_text().replace("10000", "5"))
+    gemini.write_text(gemini.read_text().replace("true", "false"))
+    assert "Nothing to change" in run("mcp", "install").stdout
+    run("mcp", "uninstall", "--harness", "codex")
+    assert codex.read_text() == "mcp_optional_startup_grace_ms = 5\n"
+    assert '"trust": false' in gemini.read_text()
+
+
+def test_mcp_install_and_uninstall_ask_nothing_and_leave_the_skills_alone(configured, home):
+    run("skills", "install")
+    before = files(home)
+    assert [each["changed"] for each in ask("mcp", "install")["steps"]] == [True] * 7
+    run("mcp", "uninstall")
+    assert files(home) == before
+
+
+@pytest.mark.parametrize(
+    ("install", "uninstall"), [("skills install", "skills uninstall"), ("setup --yes", "setup --undo --yes")]
+)
+def test_skill_folders_that_are_linked_count_as_one(home, install, uninstall):
+    for name in (".claude", ".codex", ".agents/skills"):
+        (home / name).mkdir(parents=True)
+    (home / ".claude/skills").symlink_to("../.agents/skills")
+    assert run(*install.split()).stdout.count("install the skill") == 3
+    run("setup", "--undo", "--yes", "--harness", "claude")
+    assert len(list((home / ".agents/skills").iterdir())) == 3
+    run(*uninstall.split())
+    assert (files(home), (home / ".claude/skills").is_symlink()) == ({}, True)
 
 
 values = st.recursive(st.text('a/{"*,', max_size=4) | st.none(), lambda inner: st.lists(inner, max_size=2))

@@ -1,4 +1,4 @@
-"""The part of `beacon doctor` that starts each registered MCP server."""
+"""The part of `beacon doctor` that starts each registered MCP server, and finds outdated wiring and skills."""
 
 import os
 from pathlib import Path
@@ -19,11 +19,13 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
         if not (wiring.present and wiring.mcp):
             continue
         command: list[str] = []
+        outdated: list[str] = []
         try:
             command, variables = Config(wiring.mcp).command()
             if command and (key := repr((command, variables))) not in errors:
                 errors[key] = _start(command, {**beacon.environment.variables, **variables})
             error = errors[key] if command else ""
+            outdated = list(steps.outdated(wiring, beacon.environment))
         except BeaconError as unreadable:
             error = str(unreadable)
         folder = steps.skill_folder(wiring, beacon.environment)
@@ -32,6 +34,7 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
             "command": command,
             "connected": bool(command) and not error,
             "skills": [name for name in bundle.bundled_skills() if os.path.isdir(folder / name)],  # noqa: PTH112
+            "outdated": outdated,
         } | present(error=error)
     return found
 
@@ -39,7 +42,8 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
 def wiring_line(state: Json) -> str:
     server = "answers" if state["connected"] else "does not work" if "error" in state else "is not registered"
     advice = "" if state["connected"] and state["skills"] else "; run `beacon setup`, unless you installed the plugin"
-    return f"  MCP server {server}, {len(state['skills'])} skills installed{advice}"
+    summary = f"  MCP server {server}, {len(state['skills'])} skills installed{advice}"
+    return "\n".join([summary, *(f"  Outdated: {each}" for each in state["outdated"])])
 
 
 def _start(command: list[str], variables: dict[str, str]) -> str:

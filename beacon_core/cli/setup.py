@@ -1,7 +1,7 @@
-"""`beacon setup` and `beacon skills install|uninstall`."""
+"""`beacon setup`, `beacon skills install|uninstall`, and carrying out the steps that they plan."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import click
 from attrs import evolve
@@ -24,37 +24,42 @@ from beacon_core.wiring.steps import Step
 @yes_option
 def setup(run: Run, harnesses: tuple[str, ...], dry_run: bool, undo: bool, yes: bool) -> None:
     """Register the MCP server and install the skills in each harness on this machine."""
-    beacon = run.beacon
-    environment, known = beacon.environment, beacon.wirings()
-    names = [beacon.harness_name(name) for name in harnesses] or [name for name in known if known[name].present]
-    for name in names:
-        if name not in known:
-            raise BeaconError(f"no plugin can set up {name}; {catalogue.harness_hint(name)}")
-    if not names and not undo:
+    environment, chosen = run.beacon.environment, chosen_wirings(run, harnesses)
+    if not chosen and not undo:
         raise BeaconError("no harness was found; start yours once, name it with --harness, or see `beacon doctor`")
     if undo:
-        plan = list(steps.undo_steps(known, names if harnesses else (), environment))
+        plan = list(steps.undo_steps(run.beacon.wirings(), chosen if harnesses else (), environment))
     else:
-        plan = list(steps.setup_steps({name: known[name] for name in names}, environment))
+        plan = list(steps.setup_steps(chosen, environment))
     if not (dry_run or yes) and (changes := sum(bool(step.apply) for step in plan)):
         for step in plan:
             note(_line(step))
         confirm(f"Make {count(changes, 'change')}?", yes)
     if not undo and not shutil.which("beacon"):
         warn("the skills run `beacon`, which is not on your PATH; add its folder, or install it with `uv tool install`")
-    _carry_out(run, plan, dry_run=dry_run)
+    carry_out(run, plan, dry_run=dry_run)
 
 
 @command("install")
 def install(run: Run) -> None:
     """Copy Beacon's three skills to ~/.agents/skills, and to any harness that looks elsewhere."""
-    _carry_out(run, _skill_steps(run, undo=False))
+    carry_out(run, _skill_steps(run, undo=False))
 
 
 @command("uninstall")
 def uninstall(run: Run) -> None:
     """Remove the skills that `install` copied."""
-    _carry_out(run, _skill_steps(run, undo=True))
+    carry_out(run, _skill_steps(run, undo=True))
+
+
+def chosen_wirings(run: Run, harnesses: Sequence[str]) -> dict[str, Wiring]:
+    """Of the harnesses named, or else of those on this machine."""
+    known = run.beacon.wirings()
+    names = [run.beacon.harness_name(name) for name in harnesses] or [name for name in known if known[name].present]
+    for name in names:
+        if name not in known:
+            raise BeaconError(f"no plugin can set up {name}; {catalogue.harness_hint(name)}")
+    return {name: known[name] for name in names}
 
 
 def _skill_steps(run: Run, *, undo: bool) -> Iterable[Step]:
@@ -64,7 +69,7 @@ def _skill_steps(run: Run, *, undo: bool) -> Iterable[Step]:
     return [step for folder in folders for step in plan(folder, environment)]
 
 
-def _carry_out(run: Run, plan: Iterable[Step], *, dry_run: bool = False) -> None:
+def carry_out(run: Run, plan: Iterable[Step], *, dry_run: bool = False) -> None:
     done = [step if dry_run else _applied(step) for step in plan]
     changes = sum(bool(step.apply) for step in done)
     entries = [

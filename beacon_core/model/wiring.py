@@ -1,7 +1,8 @@
 """What a harness plugin says about where its harness takes tools, skills and instructions from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Literal
 
 from attrs import field, frozen
 
@@ -18,6 +19,29 @@ class McpConfig:
     one_list: bool = False
     """`command` holds the program and its arguments, and there is no `args`."""
     variables_key: str = "env"
+    settings: Mapping[str, object] = field(factory=dict)
+    """Top-level keys of the file that the server needs. One that the person has set keeps its value."""
+
+
+@frozen(kw_only=True)
+class InstructionFile:
+    """A file, or a folder of rules, that a harness shows its model at the start of a session. It need not exist."""
+
+    path: Path
+    scope: Literal["project", "personal", "user"] = "project"
+    """`project` is committed, `personal` is in the repository but seldom committed, and `user` applies everywhere."""
+    suffix: str = ""
+    """Makes `path` a folder, whose rules are the files at any depth that end with this."""
+    header: str = ""
+    """The frontmatter, with its `---` lines, that a new rule needs in order to be loaded always."""
+    hidden_by: tuple[Path, ...] = ()
+    """It is not loaded while one of these files exists."""
+    nested: bool = False
+    """The same name in a subfolder is loaded too, for work in that folder."""
+    imports: bool = False
+    """The harness replaces `@path` in it with that file."""
+    max_bytes: int | None = None
+    """The harness drops what comes after this many."""
 
 
 @frozen(kw_only=True)
@@ -31,3 +55,5 @@ class Wiring:
     user_skills: Path | None = None
     """Where it reads a user's skills, if not in `~/.agents/skills`."""
     mcp: McpConfig | None = None
+    instructions: Callable[[Path], Iterable[InstructionFile]] | None = None
+    """Given a repository's root, the files that it loads there, the user's own included. The best for pins first."""

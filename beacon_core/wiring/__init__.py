@@ -1,1 +1,1 @@
-"""Connecting harnesses to Beacon: their MCP configuration and their skill folders."""
+"""Connecting harnesses to Beacon: their MCP configuration, skill folders and instruction files."""

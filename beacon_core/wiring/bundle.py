@@ -46,6 +46,11 @@ def reason_to_keep(folder: Path, files: Mapping[str, str]) -> str:
     return f"left alone, as you changed or added {', '.join(changed[:3])}" if changed else ""
 
 
+def is_outdated(folder: Path, files: Mapping[str, str]) -> bool:
+    """Whether Beacon installed `folder` with other files than `files`, whatever the person has changed since."""
+    return (folder / MARKER).is_file() and files_in(folder).get(MARKER) != files[MARKER]
+
+
 def install(folder: Path, files: Mapping[str, str]) -> None:
     _require_ours(folder, files)
     if not atomic.create_folder(folder, files):

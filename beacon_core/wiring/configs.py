@@ -1,6 +1,8 @@
 """The `beacon` entry in a harness's MCP configuration, which is JSON or TOML."""
 
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from beacon_core.errors import BeaconError, describe
@@ -35,6 +37,30 @@ class Config:
         first, variables = entry.get("command") or [], entry.get(self._spec.variables_key) or {}
         words = [*(first if isinstance(first, list) else [first]), *(entry.get("args") or ())]
         return [str(word) for word in words], {str(name): str(value) for name, value in dict(variables).items()}
+
+    def missing_extras(self) -> dict[str, object]:
+        entry = self.entry if isinstance(self.entry, dict) else {}
+        return {key: value for key, value in self._spec.extra.items() if key not in entry}
+
+    def missing_settings(self) -> dict[str, object]:
+        document = self._load(self.text or "")
+        return {key: value for key, value in self._spec.settings.items() if key not in document}
+
+    def with_settings(self, text: str, settings: Mapping[str, object]) -> str:
+        """`text` is this file, perhaps with its entry already edited."""
+        expected = self._load(text) | settings
+        for key, value in settings.items():
+            text = _toml_with_setting(text, key, value) if self._is_toml else jsonc.insert(text, (key,), value)
+        return self._holding(text, expected)
+
+    def without_settings(self, text: str, settings: Mapping[str, object]) -> str:
+        """A setting that now has another value is the person's, and stays."""
+        expected = self._load(text)
+        for key, value in settings.items():
+            if expected.get(key) == value:
+                del expected[key]
+                text = _toml_without_setting(text, key) if self._is_toml else jsonc.remove(text, (key,))
+        return self._holding(text, expected)
 
     def with_entry(self, entry: dict[str, Any]) -> str:
         text = (self.text or "") if self.entry is None else self._without(self.text or "", self.keys)
@@ -84,6 +110,12 @@ class Config:
             pass
         raise self._unusable("its layout could not be edited safely")
 
+    def _holding(self, text: str, expected: object) -> str:
+        with suppress(ValueError):
+            if self._load(text) == expected:
+                return text
+        raise self._unusable("its layout could not be edited safely")
+
     def _unusable(self, cause: str) -> BeaconError:
         return BeaconError(f"{self._spec.path} was left untouched ({cause}); correct it, or add the server by hand")
 
@@ -91,6 +123,18 @@ class Config:
 def _others(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
     inner = _others(table.get(keys[0], {}), keys[1:]) if keys[1:] else {}
     return {key: value for key, value in table.items() if key != keys[0]} | ({keys[0]: inner} if inner else {})
+
+
+def _toml_with_setting(text: str, key: str, value: object) -> str:
+    """A top-level key must come before every table, but an editor's `#:schema` line stays first."""
+    import tomlkit
+
+    line = tomlkit.dumps({key: value}).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    return re.sub(r"\A\ufeff?(?:#:.*\n)*", lambda start: start[0] + line, text)
+
+
+def _toml_without_setting(text: str, key: str) -> str:
+    return re.sub(rf"(?m)(?:^|(?<=\ufeff))[ \t]*{re.escape(key)}[ \t]*=.*\n?", "", text, count=1)
 
 
 def _toml_with(text: str, keys: Sequence[str], entry: dict[str, Any] | None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from attrs import Factory, define
 
@@ -20,6 +21,8 @@ class Registration:
     """How many of the tables the file already had; -1 if the file itself is ours."""
     commands: list[list[str]] = Factory(list)
     """Every one that setup wrote, as it is noted before a write that may fail."""
+    settings: dict[str, Any] = Factory(dict)
+    """The top-level keys that setup added, with the values that it gave them."""
 
 
 @define(kw_only=True)

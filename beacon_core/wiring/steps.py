@@ -1,5 +1,6 @@
-"""Planning what `beacon setup` and `beacon skills` change, so that it can be shown before it is done."""
+"""Planning what `setup`, `mcp install` and `skills install` change, so that it can be shown before it is done."""
 
+import json
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -11,9 +12,9 @@ from attrs import frozen
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
 from beacon_core.model.wiring import McpConfig, Wiring
-from beacon_core.system import atomic
 from beacon_core.wiring import bundle, record
 from beacon_core.wiring.configs import Config
+from beacon_core.wiring.files import real, write_through
 from beacon_core.wiring.record import Registration
 
 _Plan = tuple[str, Callable[[], None] | None]
@@ -36,23 +37,20 @@ def server_command() -> list[str]:
 
 
 def setup_steps(chosen: Mapping[str, Wiring], environment: Environment) -> Iterator[Step]:
+    yield from register_steps(chosen, environment)
     users: dict[Path, list[str]] = {}
     for harness, wiring in chosen.items():
         users.setdefault(skill_folder(wiring, environment), []).append(harness)
-        if spec := wiring.mcp:
-            yield _mcp_step(harness, spec.path, partial(_register, harness, spec, environment))
     for folder, harnesses in users.items():
         yield from install_steps(folder, environment, harnesses)
 
 
 def undo_steps(known: Mapping[str, Wiring], only: Collection[str], environment: Environment) -> Iterator[Step]:
     """For the harnesses in `only`, or for all if it is empty."""
-    done = record.read(environment)
-    for name, ours in done.servers.items():
-        if not only or ours.harness in only:
-            spec = McpConfig(path=Path(name), table=ours.table)
-            yield _mcp_step(ours.harness, spec.path, partial(_unregister, spec, ours, environment))
-    users = {Path(folder): set(harnesses) for folder, harnesses in done.skills.items()}
+    yield from unregister_steps(only, environment)
+    users: dict[Path, set[str]] = {}
+    for name, harnesses in record.read(environment).skills.items():
+        users.setdefault(real(name), set()).update(harnesses)
     for harness, wiring in known.items():
         if wiring.present or harness in only:
             users.setdefault(skill_folder(wiring, environment), set()).add(harness)
@@ -61,8 +59,45 @@ def undo_steps(known: Mapping[str, Wiring], only: Collection[str], environment: 
             yield from removal_steps(folder, environment)
 
 
+def register_steps(chosen: Mapping[str, Wiring], environment: Environment) -> Iterator[Step]:
+    for harness, wiring in chosen.items():
+        if spec := wiring.mcp:
+            yield _mcp_step(harness, spec.path, partial(_register, harness, spec, environment))
+
+
+def unregister_steps(only: Collection[str], environment: Environment) -> Iterator[Step]:
+    """For the harnesses in `only`, or for all if it is empty."""
+    for name, ours in record.read(environment).servers.items():
+        if not only or ours.harness in only:
+            spec = McpConfig(path=Path(name), table=ours.table)
+            yield _mcp_step(ours.harness, spec.path, partial(_unregister, spec, ours, environment))
+
+
 def skill_folder(wiring: Wiring, environment: Environment) -> Path:
-    return wiring.user_skills or environment.home / ".agents" / "skills"
+    """With links followed, as one harness's folder is often a link to another's."""
+    return real(wiring.user_skills or environment.home / ".agents" / "skills")
+
+
+def outdated(wiring: Wiring, environment: Environment) -> Iterator[str]:
+    """What is installed for a harness, but not as this Beacon would install it. Each has its next step."""
+    if wiring.mcp and (config := Config(wiring.mcp)).entry is not None:
+        ours = record.read(environment).servers.get(str(wiring.mcp.path))
+        is_ours = not _reason_to_keep(config, ours)
+        if missing := config.missing_extras() | config.missing_settings():
+            step = "run `beacon setup`" if is_ours else "the entry is not setup's, so add that by hand"
+            yield f"{wiring.mcp.path} lacks {_listed(missing)}; {step}"
+        if is_ours and config.command()[0][: len(server_command())] != server_command():
+            yield f"{wiring.mcp.path} starts another copy of Beacon; run `beacon setup` to use this one"
+    folder = skill_folder(wiring, environment)
+    for name, files in bundle.bundled_skills().items():
+        if bundle.is_outdated(folder / name, files):
+            changed = bundle.reason_to_keep(folder / name, files)
+            step = "you changed it, so move it away and run" if changed else "run"
+            yield f"{folder / name} is from another version of Beacon; {step} `beacon skills install`"
+
+
+def _listed(keys: Mapping[str, object]) -> str:
+    return ", ".join(f"{key} = {json.dumps(value)}" for key, value in keys.items())
 
 
 def install_steps(folder: Path, environment: Environment, harnesses: Collection[str] = ()) -> Iterator[Step]:
@@ -88,7 +123,7 @@ def removal_steps(folder: Path, environment: Environment) -> Iterator[Step]:
         bundle.remove(path, files)
         with record.changing(environment) as done:
             if not any(folder.glob(f"*/{bundle.MARKER}")):
-                done.skills.pop(str(folder), None)
+                done.skills = {name: users for name, users in done.skills.items() if real(name) != folder}
             done.remove_empty_folders()
 
     for name, files in bundle.bundled_skills().items():
@@ -130,13 +165,16 @@ def _register(harness: str, spec: McpConfig, environment: Environment) -> _Plan:
     command = server_command() + (["--log-path", str(environment.log_path)] if environment.log_path else [])
     if reason := _reason_to_keep(config, ours):
         return reason, None
-    if config.command()[0] == command and variables.items() <= config.command()[1].items():
+    missing = config.missing_extras() | config.missing_settings()
+    starts_us = config.command()[0] == command and variables.items() <= config.command()[1].items()
+    if starts_us and not missing:
         return "the MCP server is registered", None
 
     def edit(current: Config) -> str:
         kept = current.entry if isinstance(current.entry, dict) else {}
         tuned = {key: kept[key] for key in spec.extra if key in kept}
-        return current.with_entry(kept | current.wanted_entry(command, current.command()[1] | variables) | tuned)
+        text = current.with_entry(kept | current.wanted_entry(command, current.command()[1] | variables) | tuned)
+        return current.with_settings(text, current.missing_settings())
 
     def apply() -> None:
         current = _read_again(spec, ours)
@@ -144,12 +182,15 @@ def _register(harness: str, spec: McpConfig, environment: Environment) -> _Plan:
         with record.changing(environment) as done:
             done.note_folders_for(spec.path)
             new = Registration(harness=harness, table=spec.table, depth=-1 if current.text is None else current.depth)
-            if command not in (commands := done.servers.setdefault(str(spec.path), new).commands):
-                commands.append(command)
-        _write(spec.path, text)
+            registration = done.servers.setdefault(str(spec.path), new)
+            if command not in registration.commands:
+                registration.commands.append(command)
+            registration.settings |= current.missing_settings()
+        write_through(spec.path, text, private=True)
 
     edit(config)
-    return f"register the MCP server ({' '.join(command)})", apply
+    action = "update the MCP server" if starts_us else f"register the MCP server ({' '.join(command)})"
+    return action + (f" with {_listed(missing)}" if missing else ""), apply
 
 
 def _unregister(spec: McpConfig, ours: Registration, environment: Environment) -> _Plan:
@@ -158,22 +199,15 @@ def _unregister(spec: McpConfig, ours: Registration, environment: Environment) -
         return reason, None
 
     def apply() -> None:
-        if (current := _read_again(spec, ours)).entry is not None:
-            text = current.without_entry(max(ours.depth, 0))
+        current = _read_again(spec, ours)
+        text = (current.text or "") if current.entry is None else current.without_entry(max(ours.depth, 0))
+        if (text := current.without_settings(text, ours.settings)) != (current.text or ""):
             if ours.depth < 0 and text.strip() in ("", "{}"):
                 spec.path.unlink()
             else:
-                _write(spec.path, text)
+                write_through(spec.path, text, private=True)
         with record.changing(environment) as done:
             done.servers.pop(str(spec.path), None)
             done.remove_empty_folders()
 
     return "forget the MCP server, which is already gone" if config.entry is None else "remove the MCP server", apply
-
-
-def _write(path: Path, text: str) -> None:
-    """Through a link, as dotfile managers make, and with the permissions that it had."""
-    path = path.resolve()
-    mode = path.stat().st_mode & 0o777 if path.exists() else 0o600
-    atomic.write_file(path, text, mode)
-    path.chmod(mode)

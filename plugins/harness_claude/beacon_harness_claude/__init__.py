@@ -1,9 +1,11 @@
 """Reads Claude Code sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_harness_claude.instructions import instruction_files
 
 # The prompt box's history and a workflow's journal are JSONL too.
 _NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
@@ -34,7 +36,9 @@ class ClaudeCodeNormalizer(Normalizer):
             present=folder.is_dir() or settings.is_file(),
             project_skills=".claude/skills",
             user_skills=folder / "skills",
-            mcp=McpConfig(path=settings, extra={"type": "stdio"}),
+            # Without `alwaysLoad`, 2.1.358 waits about 2 s for a server, and then sends only its tools' names.
+            mcp=McpConfig(path=settings, extra={"type": "stdio", "alwaysLoad": True}),
+            instructions=partial(instruction_files, folder, environment.home),
         )
 
 

@@ -1,9 +1,11 @@
 """Reads Codex sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
+from beacon_harness_codex.instructions import instruction_files
 from beacon_harness_codex.layout import SESSION_FOLDERS, codex_home, find_rollouts
 
 
@@ -25,7 +27,16 @@ class CodexNormalizer(Normalizer):
 
     def wiring(self, environment: Environment) -> Wiring:
         home = codex_home(environment)
-        return Wiring(present=home.is_dir(), mcp=McpConfig(path=home / "config.toml", table=("mcp_servers",)))
+        mcp = McpConfig(
+            path=home / "config.toml",
+            table=("mcp_servers",),
+            # Otherwise 0.177.3 shows the model only the server's name and the start of its instructions.
+            extra={"omit_tools_from": ["deferred"]},
+            # It starts a turn without a server that is slow to start. `required` on the entry would also make it
+            # wait, but then Codex refuses to start at all once Beacon is moved or removed.
+            settings={"mcp_optional_startup_grace_ms": 10_000},
+        )
+        return Wiring(present=home.is_dir(), mcp=mcp, instructions=partial(instruction_files, home))
 
 
 @hookimpl

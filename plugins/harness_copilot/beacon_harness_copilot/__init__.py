@@ -1,9 +1,11 @@
 """Reads GitHub Copilot CLI sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_harness_copilot.instructions import instruction_files
 
 _LEGACY_FOLDER = "history-session-state"
 
@@ -35,6 +37,7 @@ class CopilotNormalizer(Normalizer):
             # Setting COPILOT_HOME turns ~/.agents/skills off.
             user_skills=folder / "skills" if environment.path("COPILOT_HOME") else None,
             mcp=McpConfig(path=folder / "mcp-config.json", extra={"type": "local", "tools": ["*"]}),
+            instructions=partial(instruction_files, folder),
         )
 
 

@@ -1,9 +1,11 @@
 """Reads Gemini CLI sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
+from beacon_harness_gemini.instructions import instruction_files
 
 
 class GeminiNormalizer(Normalizer):
@@ -30,7 +32,9 @@ class GeminiNormalizer(Normalizer):
             present=any(folder.is_dir() for folder in folders),
             user_skills=folders[0] / "skills" if environment.path("GEMINI_CLI_HOME") else None,
             # `gemini mcp list` in 0.72.0 waits only 5 s, which a busy machine can take to import the SDK.
-            mcp=McpConfig(path=folders[0] / "settings.json", extra={"timeout": 60_000}),
+            # Without `trust` it asks before each call, and so offers no tools when headless. Beacon's only read.
+            mcp=McpConfig(path=folders[0] / "settings.json", extra={"timeout": 60_000, "trust": True}),
+            instructions=partial(instruction_files, folders[0]),
         )
 
 

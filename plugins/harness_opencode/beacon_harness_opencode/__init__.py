@@ -1,9 +1,11 @@
 """Reads OpenCode sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
+from beacon_harness_opencode.instructions import instruction_files
 
 
 class OpenCodeNormalizer(Normalizer):
@@ -36,7 +38,11 @@ class OpenCodeNormalizer(Normalizer):
         folder = (environment.path("XDG_CONFIG_HOME") or environment.home / ".config") / "opencode"
         path = folder / ("opencode.jsonc" if (folder / "opencode.jsonc").is_file() else "opencode.json")
         mcp = McpConfig(path=path, table=("mcp",), extra={"type": "local"}, one_list=True, variables_key="environment")
-        return Wiring(present=_data_folder(environment).is_dir() or folder.is_dir(), mcp=mcp)
+        return Wiring(
+            present=_data_folder(environment).is_dir() or folder.is_dir(),
+            mcp=mcp,
+            instructions=partial(instruction_files, folder, environment.home),
+        )
 
 
 def _data_folder(environment: Environment) -> Path:

@@ -1,9 +1,11 @@
 """Reads Pi sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_harness_pi.instructions import instruction_files
 
 
 class PiNormalizer(Normalizer):
@@ -27,7 +29,8 @@ class PiNormalizer(Normalizer):
     def wiring(self, environment: Environment) -> Wiring:
         folder = _agent_folder(environment)
         # Without `exposure`, 1.10.0 offers the tools only inside `codemode` scripts.
-        return Wiring(present=folder.is_dir(), mcp=McpConfig(path=folder / "mcp.json", extra={"exposure": "direct"}))
+        mcp = McpConfig(path=folder / "mcp.json", extra={"exposure": "direct"})
+        return Wiring(present=folder.is_dir(), mcp=mcp, instructions=partial(instruction_files, folder))
 
 
 def _agent_folder(environment: Environment) -> Path:

@@ -1,0 +1,124 @@
+"""Reading and changing files that belong to other people and programs."""
+
+import difflib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from attrs import frozen
+
+from beacon_core.errors import BeaconError, describe
+from beacon_core.system import atomic
+
+MAX_BYTES = 4 << 20
+
+
+@frozen(kw_only=True)
+class Edit:
+    """A file before and after; None when it does not exist. A link's content is the name that it points to."""
+
+    path: Path
+    before: str | None
+    after: str | None
+    is_link: bool = False
+
+    @property
+    def action(self) -> Literal["create", "update", "delete", "link", "unlink"]:
+        if self.is_link:
+            return "link" if self.after else "unlink"
+        return "create" if self.before is None else "delete" if self.after is None else "update"
+
+    def diff(self, name: str) -> str:
+        """For people to read, so without carriage returns."""
+        if self.is_link:
+            return f"{'+++ new' if self.after else '--- removed'} link {name} -> {self.after or self.before}"
+        old, new = ((text or "").splitlines() for text in (self.before, self.after))
+        old_name, new_name = ("/dev/null" if text is None else name for text in (self.before, self.after))
+        return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm="", n=2))
+
+
+def real(path: str | Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise on a circle of links."""
+    return Path(os.path.realpath(path))
+
+
+def read(path: Path) -> str | None:
+    """None unless it is a file. Bytes that are not UTF-8 are carried along, and `write_through` restores them."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises when access is denied)
+        return None
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BeaconError(f"cannot read {path} ({error.strerror}); check its permissions") from error
+    if len(data) > MAX_BYTES:
+        raise BeaconError(f"{path} is over the limit of {MAX_BYTES >> 20} MB; shorten it")
+    if b"\0" in data:
+        raise BeaconError(f"{path} is not UTF-8 text; save it as that")
+    return data.decode(errors="surrogateescape")
+
+
+def write_through(path: Path, text: str, *, private: bool = False) -> None:
+    """Through a link, as dotfile managers make, and with the permissions that it had. `private` is for a new file."""
+    path, data = real(path), text.encode(errors="surrogateescape")
+    if not path.exists():
+        atomic.write_file(path, data, 0o600 if private else 0o644)
+    elif path.stat().st_nlink > 1:
+        path.write_bytes(data)  # Replacing it would part it from its other names.
+    else:
+        mode = path.stat().st_mode & 0o777
+        atomic.write_file(path, data, mode)
+        path.chmod(mode)
+
+
+def apply(edits: Sequence[Edit], root: Path, *, tidy: bool) -> None:
+    """Nothing is written if a file is no longer as it was planned from. `tidy` removes folders left empty."""
+    with _locked(root):
+        for edit in edits:
+            if _current(edit) != edit.before:
+                raise BeaconError(f"{edit.path} has changed meanwhile, so nothing was written; run the command again")
+        for edit in edits:
+            try:
+                _make(edit)
+            except OSError as error:
+                raise BeaconError(
+                    f"cannot write {edit.path} ({describe(error)}); "
+                    "run the command again outside the sandbox, or once its folder is writable"
+                ) from error
+            if tidy and edit.after is None:
+                _remove_empty_folders(edit.path.parent, root)
+
+
+def _current(edit: Edit) -> str | None:
+    return str(edit.path.readlink()) if edit.is_link and edit.path.is_symlink() else read(edit.path)
+
+
+def _make(edit: Edit) -> None:
+    if edit.after is None:
+        edit.path.unlink()
+    elif edit.is_link:
+        edit.path.symlink_to(edit.after)
+    else:
+        write_through(edit.path, edit.after)
+
+
+def _remove_empty_folders(folder: Path, root: Path) -> None:
+    with suppress(OSError):
+        while root in folder.parents:
+            folder.rmdir()
+            folder = folder.parent
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Against another Beacon. Windows and some network file systems cannot lock a folder, and go without."""
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
