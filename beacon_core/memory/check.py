@@ -1,6 +1,6 @@
-"""Finding lessons and skills that are no longer true of a repository."""
+"""Finding lessons, skills and pins that are no longer true of a repository."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from beacon_core.errors import BeaconError, describe
@@ -9,6 +9,7 @@ from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
 from beacon_core.model.memory import Memory
+from beacon_core.model.pin import Pin
 from beacon_core.traces.projects import Scope
 
 Redact = Callable[[str], str]
@@ -38,6 +39,29 @@ def problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: R
         except (BeaconError, OSError, ValueError) as error:
             found.append(Problem(path=path, problem=describe(error)))
     return found
+
+
+def pin_problems(
+    pins: Iterable[tuple[Path, Pin]], store: Store, root: Path, redact: Redact, outbound: Redact, home: Path, flag: str
+) -> Iterator[Problem]:
+    """`flag` is what the commands that mend these pins need."""
+    files, forgotten = team_files.read_all(root, redact)[0], store.forgotten()
+    for path, pin in pins:
+        name, memory = pin.memory_id, store.get(Memory, pin.memory_id)
+        sources = [each for each in (memory and shareable(memory, outbound, home), files.get(name)) if each]
+        cites = dict.fromkeys((*pin.cites, *(each for source in sources for each in source.references)))
+        if name in forgotten:
+            problem = f"its memory was forgotten; run `beacon memory unpin {name}{flag}`"
+        elif replacement := next((each.superseded_by for each in sources if each.superseded_by), ""):
+            problem = f"its memory was superseded; run `beacon memory pin {replacement}{flag}` to replace it"
+        elif any(not pin.is_of(each.lesson) for each in sources):
+            first = "import or export it, then " if name in files else ""
+            problem = f"its memory was edited; {first}run `beacon memory pin {name}{flag}`"
+        elif reason := references.stale_reason(cites, root):
+            problem = f"stale: {reason}; mend the lesson and pin it again, or run `beacon memory unpin {name}{flag}`"
+        else:
+            continue
+        yield Problem(memory_id=name, path=path, problem=f"the pin of {name[:15]}: {problem}")
 
 
 def _skill_problems(

@@ -33,7 +33,7 @@ def promotable(store: Store, wanted: str) -> Memory:
     candidate = candidate_of(store, wanted)
     if not candidate.memory_id:
         raise BeaconError(
-            f"{candidate.id} is in state {candidate.state}, and only an approved lesson becomes a skill; "
+            f"{candidate.id} is in state {candidate.state}, and only an approved lesson becomes a skill or a pin; "
             "see `beacon memory list`"
         )
     return live_memory(store, candidate.memory_id)

@@ -1,0 +1,31 @@
+"""Telling Markdown's prose from its code, where neither a marker nor an import counts."""
+
+from typing import TYPE_CHECKING
+
+from beacon_core.text.regex import lazy
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
+_NOT_PROSE = lazy(rf"(?s){CODE_SPAN}|<!--.*?-->")
+_IMPORT = lazy(r"(?:^|\s)@(\S+)")
+
+
+def code_lines(text: str) -> set[int]:
+    """The lines, from 0, that are in a fenced or indented block of code."""
+    blocks = (each.map for each in _blocks(text) if each.type in ("fence", "code_block") and each.map)
+    return {line for first, end in blocks for line in range(first, end)}
+
+
+def imports(text: str) -> list[str]:
+    """Each `@path` that every harness with imports would follow. Some also follow looser forms."""
+    paragraphs = (each.content for each in _blocks(text) if each.type == "inline") if "@" in text else ()
+    return [path for paragraph in paragraphs for path in _IMPORT.findall(_NOT_PROSE.sub("_", paragraph))]
+
+
+def _blocks(text: str) -> list["Token"]:
+    from markdown_it import MarkdownIt
+
+    # Without carriage returns, so that its lines are the ones that end in a line feed.
+    return MarkdownIt().disable("inline").parse(text.removeprefix("\ufeff").replace("\r", ""))

@@ -1,0 +1,357 @@
+"""`beacon memory pin`, `unpin` and `pins`, and what `check` says of pins."""
+
+import json
+import shutil
+
+import pytest
+from support import Session, ask, fake_token, git, remember, repository, run
+
+from beacon_core import BeaconError, Environment, Memory
+from beacon_core.services import pins
+from beacon_core.services.app import Beacon
+
+FOLDERS = {
+    "claude": ".claude",
+    "codex": ".codex",
+    "copilot": ".copilot",
+    "cursor": ".cursor",
+    "gemini": ".gemini",
+    "opencode": ".config/opencode",
+    "pi": ".pi/agent",
+}
+ALL = " ".join(FOLDERS)
+RULE = ".claude/rules/beacon-pins.md"
+
+
+@pytest.fixture
+def lesson(session):
+    return remember(session)["id"]
+
+
+def use(home, harnesses):
+    shutil.rmtree(home / ".claude", ignore_errors=True)
+    for name in harnesses.split():
+        (home / FOLDERS[name]).mkdir(parents=True, exist_ok=True)
+
+
+def lay(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def snapshot(folder):
+    paths = (each for each in folder.rglob("*") if not {".git", ".beacon"} & set(each.parts))
+    return {each: each.readlink() if each.is_symlink() else each.is_dir() or each.read_bytes() for each in paths}
+
+
+def pin(*arguments, **options):
+    return ask("memory", "pin", *arguments, "--yes", **options)
+
+
+def changed(reply, root):
+    return {each["path"].removeprefix(f"{root}/"): each["action"] for each in reply["changes"]}
+
+
+def problems():
+    return [each["problem"] for each in ask("memory", "check", code=1)["problems"]]
+
+
+@pytest.mark.parametrize(
+    ("harnesses", "files", "expected"),
+    [
+        (ALL, "", {"AGENTS.md": "create", "GEMINI.md": "create"}),
+        (ALL, "AGENTS.md", {"AGENTS.md": "update", "GEMINI.md": "create"}),
+        (ALL, "CLAUDE.md", {"CLAUDE.md": "update", "AGENTS.md": "link", "GEMINI.md": "create"}),
+        (ALL, "AGENTS.md CLAUDE.md", {"AGENTS.md": "update", "CLAUDE.md": "update", "GEMINI.md": "create"}),
+        ("claude", "", {"AGENTS.md": "create"}),
+        ("claude", "AGENTS.md", {"AGENTS.md": "update"}),
+        ("claude opencode pi copilot cursor", "CLAUDE.md", {"CLAUDE.md": "update"}),
+        ("claude codex", "AGENTS.md CLAUDE.local.md", {"AGENTS.md": "update", RULE: "create"}),
+        ("claude codex", "AGENTS.md ../CLAUDE.md", {"AGENTS.md": "update", RULE: "create"}),
+        ("codex opencode", "AGENTS.md AGENTS.override.md", {"AGENTS.md": "update", "AGENTS.override.md": "update"}),
+        ("copilot", ".github/copilot-instructions.md", {".github/copilot-instructions.md": "update"}),
+        ("", "CLAUDE.md", {"CLAUDE.md": "update"}),
+    ],
+)
+def test_pins_go_to_the_fewest_files_and_unpin_restores_the_tree(lesson, shop, home, harnesses, files, expected):
+    use(home, harnesses)
+    lay(shop, dict.fromkeys(files.split(), "# Ours\n"))
+    before = snapshot(shop)
+    reply = pin(lesson)
+    assert changed(reply, shop) == expected
+    assert len(reply["harnesses"]) >= len(harnesses.split())
+    for name in expected:
+        assert f"before pytest: The tests import generated code. ({lesson})" in (shop / name).read_text()
+    assert pin(lesson)["changes"] == []
+    run("memory", "check")
+    run("memory", "unpin", lesson[7:15], "--yes")
+    assert snapshot(shop) == before
+
+
+@pytest.mark.parametrize(
+    ("files", "also"),
+    [
+        ({"CLAUDE.md": "See @docs/a.md\n", "docs/a.md": "@../AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"}, []),
+        ({"CLAUDE.md": "```\n@AGENTS.md\n```\n`@AGENTS.md`\n", "GEMINI.md": "@AGENTS.md"}, ["CLAUDE.md"]),
+        ({".gemini/settings.json": '{// ours\n"$schema": "http://x", "context": {"fileName": "AGENTS.md"}}'}, []),
+    ],
+)
+def test_imports_and_settings_save_a_copy(lesson, shop, home, files, also):
+    use(home, ALL)
+    lay(shop, {"AGENTS.md": "Ours\n", **files})
+    assert sorted(changed(pin(lesson), shop)) == ["AGENTS.md", *also]
+
+
+def test_codex_needs_no_link_when_it_is_set_to_fall_back(lesson, shop, home):
+    use(home, "claude codex")
+    lay(home, {".codex/config.toml": 'project_doc_fallback_filenames = ["CLAUDE.md"]', "shop/CLAUDE.md": "Ours\n"})
+    assert changed(pin(lesson), shop) == {"CLAUDE.md": "update"}
+
+
+def test_an_empty_claude_md_is_not_filled_since_it_would_then_hide_agents_md(lesson, shop):
+    lay(shop, {"AGENTS.md": "Ours\n", "CLAUDE.md": ""})
+    assert changed(pin(lesson), shop) == {RULE: "create"}
+
+
+def test_without_links_a_harness_is_left_out_rather_than_a_file_hidden(lesson, shop, home):
+    use(home, "claude codex")
+    lay(shop, {"CLAUDE.md": "Ours\n"})
+    beacon = Beacon(Environment(home=home, platform="win32"), print)
+    with beacon.store() as store:
+        plan = pins.plan_pin(beacon, [store.get(Memory, lesson)])
+    assert [edit.path.name for edit in plan.edits] == ["CLAUDE.md"]
+    assert "will not reach codex_cli: writing AGENTS.md would hide" in plan.warnings[0]
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_links_modes_line_ends_and_stray_bytes_are_kept(lesson, shop, home, link):
+    use(home, "claude codex")
+    lay(shop, {"AGENTS.md": (text := b"\xef\xbb\xbf# Caf\xe9\r\nNo line end")})
+    (shop / "AGENTS.md").chmod(0o664)
+    getattr(shop / "CLAUDE.md", link)(shop / "AGENTS.md")
+    assert list(changed(pin(lesson), shop)) == ["AGENTS.md"]
+    after = (shop / "CLAUDE.md").read_bytes()
+    assert after.startswith(text)
+    assert after.count(b"\n") == after.count(b"\r\n") > 3
+    assert (shop / "CLAUDE.md").samefile(shop / "AGENTS.md")
+    assert (shop / "AGENTS.md").stat().st_mode & 0o777 == 0o664
+    run("memory", "unpin", lesson, "--yes")
+    assert (shop / "CLAUDE.md").read_bytes() == text
+
+
+@pytest.mark.parametrize("kind", ["outside", "utf-16", "checked out without links"])
+def test_a_file_that_must_not_be_written_is_named_and_the_rest_go_on(lesson, shop, home, kind):
+    use(home, "claude codex")
+    lay(home, {"notes.md": "Mine\n", "shop/CLAUDE.md": "Ours\n"})
+    if kind == "outside":
+        (shop / "AGENTS.md").symlink_to(home / "notes.md")
+    else:
+        lay(shop, {"AGENTS.md": "Ours".encode("utf-16") if kind == "utf-16" else "CLAUDE.md"})
+    before = (shop / "AGENTS.md").read_bytes()
+    reply = pin(lesson)
+    assert changed(reply, shop) == {"CLAUDE.md": "update"}
+    assert "will not reach codex_cli: AGENTS.md " in reply["warnings"][0]
+    assert (shop / "AGENTS.md").read_bytes() == before
+
+
+def test_it_shows_the_diff_and_writes_only_when_told(lesson, shop):
+    before = snapshot(shop)
+    assert "+- Run make generate" in run("memory", "pin", lesson, "--dry-run").stdout
+    assert "+- Run make generate" in run("memory", "pin", lesson, code=2).stderr
+    assert snapshot(shop) == before
+    pin(lesson)
+    assert "-- Run make generate" in run("memory", "unpin", lesson, code=2).stderr
+    run("memory", "unpin", lesson, "--dry-run")
+    assert [each["memory_id"] for each in ask("memory", "pins")["pins"]] == [lesson]
+
+
+def test_a_file_that_changed_while_the_person_decided_is_not_overwritten(lesson, shop):
+    beacon = Beacon(Environment.current(), print)
+    with beacon.store() as store:
+        plan = pins.plan_pin(beacon, [store.get(Memory, lesson)])
+    lay(shop, {"AGENTS.md": "Meanwhile\n"})
+    with pytest.raises(BeaconError, match="changed meanwhile"):
+        pins.apply(plan)
+    assert (shop / "AGENTS.md").read_text() == "Meanwhile\n"
+
+
+def test_a_made_file_stays_once_people_have_written_in_it(lesson, shop):
+    pin(lesson)
+    lay(shop, {"AGENTS.md": (shop / "AGENTS.md").read_text() + "Ours\n"})
+    run("memory", "unpin", lesson, "--yes")
+    assert (shop / "AGENTS.md").read_text() == "Ours\n"
+
+
+def test_pins_stay_within_what_codex_reads(lesson, shop):
+    lay(shop, {"AGENTS.md": "Short\n"})
+    pin(lesson)
+    long = "A rule of ours.\n" * 2500
+    lay(shop, {"AGENTS.md": long + (shop / "AGENTS.md").read_text()})
+    assert "codex_cli reads only its first 32,768 bytes" in problems()[0]
+    assert "but not its end" in pin()["warnings"][0]
+    text = (shop / "AGENTS.md").read_text()
+    assert text.index(lesson) < 500
+    assert text.endswith(f"-->\n\n{long}Short\n")
+    run("memory", "check")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("generated code", "my words", "line 5: the block was edited by hand"),
+        ("Lessons from", "Notes from", "line 3: the block was edited by hand"),
+        ("\n<!-- beacon:pins:end", "- Mine\n<!-- beacon:pins:end", "line 6: the block was edited by hand"),
+        ("<!-- beacon:pins:end -->", "", "one end marker"),
+        ("<!-- beacon:pins:begin", "", "one whole begin marker"),
+        ("<!-- beacon:pins:end -->", "<!-- beacon:pins:end -->\n<!-- beacon:pins:end -->", "one end marker"),
+        ("- Run", "<<<<<<< HEAD\n- Run", "merge conflict"),
+    ],
+)
+def test_a_damaged_or_edited_block_is_reported_and_not_overwritten(session, lesson, shop, old, new, said):
+    pin(lesson)
+    lay(shop, {"AGENTS.md": (text := (shop / "AGENTS.md").read_text().replace(old, new))})
+    assert said in problems()[0]
+    for command in (("pin", remember(session, "Other")["id"]), ("unpin", lesson)):
+        assert "nothing was changed, as at AGENTS.md:" in run("memory", *command, "--yes", code=1).stderr
+    assert (shop / "AGENTS.md").read_text() == text
+
+
+def test_teammates_pins_survive_and_reach_my_harnesses(session, lesson, shop, home):
+    pin(lesson)
+    theirs = next(line for line in (shop / "AGENTS.md").read_text().split("\n") if lesson in line)
+    shutil.rmtree(home / ".beacon")
+    run("memory", "check")
+    mine = remember(session, "Mine")["id"]
+    (home / ".gemini").mkdir()
+    assert "do not reach gemini_cli" in run("memory", "check").stderr
+    pin(mine)
+    run("memory", "unpin", mine, "--yes")
+    assert [theirs in (shop / name).read_text() for name in ("AGENTS.md", "GEMINI.md")] == [True, True]
+    (home / ".gemini").rmdir()
+    assert sorted(changed(pin(mine), shop)) == ["AGENTS.md", "GEMINI.md"]
+
+
+def test_a_pin_that_one_file_lacks_is_reported_and_restored(session, lesson, shop):
+    pin(lesson, remember(session, "Other")["id"], "--harness", "gemini", "--harness", "codex")
+    text = (shop / "GEMINI.md").read_text()
+    lay(shop, {"GEMINI.md": "".join(line for line in text.splitlines(True) if lesson not in line)})
+    assert "lacks the pin" in problems()[0]
+    pin()
+    assert (shop / "GEMINI.md").read_text() == text
+
+
+def test_check_follows_a_pin_through_edit_supersession_and_forgetting(session, lesson, shop):
+    pin(lesson)
+    run("memory", "edit", lesson, "--body", "New advice.")
+    assert "its memory was edited" in problems()[0]
+    assert "New advice." in pin(lesson)["diff"]
+    run("memory", "check")
+    better = remember(session, "Better")["id"]
+    run("memory", "candidates", "supersede", lesson, "--replacement", better)
+    assert f"superseded; run `beacon memory pin {better}`" in problems()[0]
+    assert pin(better)["pins"] == [better]
+    run("memory", "forget", better, "--yes")
+    assert "forgotten" in problems()[0]
+    run("memory", "unpin", better, "--yes")
+    run("memory", "check")
+
+
+def test_a_stale_pin_is_found_from_the_committed_file_alone(session, shop, home):
+    lay(shop, {"scripts/seed.sh": ""})
+    pin(remember(session, "Run scripts/seed.sh first")["id"])
+    shutil.rmtree(home / ".beacon")
+    run("memory", "check")
+    (shop / "scripts/seed.sh").unlink()
+    [problem] = problems()
+    assert "stale: scripts/seed.sh no longer exists" in problem
+
+
+def test_the_budget_refuses_more_and_names_the_pin_that_no_session_needed(shop, home):
+    for _ in range(2):
+        met = Session(shop).command("pytest", "ModuleNotFoundError: No module named 'shop'", 1).command("make")
+    needed = remember(met, "Needed")["id"]
+    idle, third = (remember(Session(shop).command("make"), title)["id"] for title in ("Idle", "Third"))
+    size = pin(needed, idle)["bytes"]
+    assert size == pytest.approx(len((shop / "AGENTS.md").read_bytes()), abs=12)
+    lay(home, {".beacon/config.toml": f"[pins]\nbudget = {size}"})
+    before = snapshot(shop)
+    assert f"`beacon memory unpin {idle}`" in run("memory", "pin", third, "--yes", code=1).stderr
+    assert snapshot(shop) == before
+    lay(home, {".beacon/config.toml": "[pins]\nbudget = 1"})
+    assert ask("memory", "unpin", idle, "--yes")["pins"] == [needed]
+    lay(home, {".beacon/config.toml": "[pins]\nbudget = '2 KB'"})
+    assert "must be a number of bytes" in run("memory", "pin", third, "--yes", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "warned"),
+    [
+        (("Use /Users/ann/bin/go.",), True),
+        (("The sandbox blocks the network.",), True),
+        (("Java is not on this machine.",), True),
+        (("Use gsed.", "--tag", "machine"), True),
+        (("Run {shop}/run.sh for the state machine; it takes ~5 s.",), False),
+    ],
+)
+def test_a_lesson_about_this_machine_is_warned_of_only_for_committed_files(session, shop, body, warned):
+    lesson = remember(session, "Title", body[0].format(shop=shop), *body[1:])["id"]
+    assert ("about this machine" in run("memory", "pin", lesson, "--dry-run").stderr) == warned
+    assert pin(lesson, "--user")["warnings"] == []
+
+
+def test_user_pins_go_to_the_persons_own_files_and_are_checked(session, shop, home):
+    lesson = remember(session, "Use the proxy", "It is at 10.1.2.3, says /Users/ann/notes.")["id"]
+    use(home, ALL)
+    lay(home, {".claude/CLAUDE.md": "Mine\n"})
+    before = snapshot(home)
+    reply = pin(lesson, "--user")
+    assert changed(reply, home) == {".claude/CLAUDE.md": "update"} | dict.fromkeys(
+        (".codex/AGENTS.md", ".copilot/copilot-instructions.md", ".gemini/GEMINI.md", ".pi/agent/AGENTS.md"), "create"
+    )
+    assert "opencode" in reply["harnesses"]
+    assert "10.1.2.3, says /Users/ann/notes" in (home / ".codex/AGENTS.md").read_text()
+    run("memory", "edit", lesson, "--body", "Gone.")
+    assert f"pin {lesson} --user`" in run("memory", "check", code=1).stdout
+    assert "add --user" in run("memory", "unpin", lesson, "--yes", code=1).stderr
+    run("memory", "unpin", lesson, "--user", "--yes")
+    assert snapshot(home) == before
+
+
+def test_a_committed_pin_holds_no_secret_address_or_account(session, shop):
+    pin(remember(session, "Deploy", f"Use {fake_token()} at 10.1.2.3 from /Users/ann/x, as ann@corp.io.")["id"])
+    text = (shop / "AGENTS.md").read_text()
+    assert [each for each in (fake_token(), "10.1.2.3", "/ann", "ann@") if each in text] == []
+
+
+def test_a_lesson_is_pinned_in_its_own_repository(lesson, shop, monkeypatch):
+    monkeypatch.chdir(other := repository("other"))
+    stranger = remember(Session(other))["id"]
+    assert "different projects" in run("memory", "pin", lesson, stranger, "--yes", code=1).stderr
+    assert changed(pin(lesson), shop) == {"AGENTS.md": "create"}
+
+
+def test_every_instruction_file_is_listed_without_beacons_block(lesson, shop):
+    loaded = ["AGENTS.md", "CLAUDE.local.md", "docs/style.md", ".claude/rules/db/sql.md", ".cursor/rules/a.mdc"]
+    loaded += [".github/instructions/py.instructions.md", "web/AGENTS.md", "web/.cursor/rules/b.mdc", "a/b/GEMINI.md"]
+    others = ["README.md", "node_modules/x/AGENTS.md", "build/AGENTS.md", "web/out/CLAUDE.md", "fork/AGENTS.md"]
+    lay(shop, dict.fromkeys([*loaded, *others], "Ours\n"))
+    lay(shop, {".gitignore": "build/\n*.local.md\n", "web/.gitignore": "/out\n", "CLAUDE.local.md": "@docs/style.md"})
+    git(shop / "fork", "init")
+    (shop / "GEMINI.md").symlink_to("AGENTS.md")
+    pin(lesson, "--harness", "codex")
+    lay(shop, {"AGENTS.md": (shop / "AGENTS.md").read_text() + "Later\r\n"})
+    beacon = Beacon(Environment.current(), print)
+    found = {each.name: each for each in pins.instruction_files(beacon, shop)}
+    assert sorted(found) == sorted([*loaded, RULE])
+    agents = found["AGENTS.md"]
+    assert [(n, line) for n, line in enumerate(agents.text.split("\n"), 1) if line] == [(1, "Ours"), (10, "Later")]
+    assert (agents.block_lines, "gemini_cli" in agents.harnesses) == (range(3, 10), True)
+    assert (found["web/.cursor/rules/b.mdc"].folder, found["docs/style.md"].folder) == (shop / "web", shop)
+    assert pins.pinned_ids(beacon, shop) == {lesson}
+
+
+def test_a_harness_whose_settings_make_no_sense_is_named_and_the_rest_go_on(lesson, shop):
+    lay(shop, {".gemini/settings.json": json.dumps({"context": {"fileName": 7}})})
+    assert "instruction files of gemini_cli are unknown" in run("memory", "pin", lesson, "--yes").stderr
+    assert lesson in (shop / "AGENTS.md").read_text()
