@@ -62,6 +62,7 @@ def test_a_block_shown_as_an_example_is_peoples_text():
 @given(
     st.sampled_from(["", "\ufeff"]), texts("a", "\n", "\r\n", "\r", "---\n", "```\n", "<!--", "\udce9"), st.booleans()
 )
+@example("", "---\n```\n---\n", False)
 def test_adding_then_removing_the_block_keeps_any_text(mark, text, cut):
     text, contents = mark + text, Contents(pins=(PIN,))
     added = block.with_block(text, contents, 500 if cut else None)

@@ -267,6 +267,19 @@ def test_a_stale_pin_is_found_from_the_committed_file_alone(session, shop, home)
     assert "stale: scripts/seed.sh no longer exists" in problem
 
 
+def test_a_pin_is_checked_against_its_shared_file_without_a_store(shop, home):
+    text = "---\nkind: gotcha\ntitle: Keys\n---\nThey are in /Users/ann/keys.\n"
+    lay(shop, {".agents/memory/keys.md": text})
+    run("memory", "import", "--approve")
+    pin(ask("memory", "list")[0]["id"], "--harness", "codex", "--harness", "gemini")
+    run("memory", "check")
+    shutil.rmtree(home / ".beacon")
+    run("memory", "check")
+    lay(shop, {".agents/memory/keys.md": text.replace("They", "Some")})
+    [problem] = problems()
+    assert "its memory was edited" in problem
+
+
 def test_the_budget_refuses_more_and_names_the_pin_that_no_session_needed(shop, home):
     for _ in range(2):
         met = Session(shop).command("pytest", "ModuleNotFoundError: No module named 'shop'", 1).command("make")

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from beacon_core.errors import BeaconError
+from beacon_core.errors import BeaconError, describe
 from beacon_core.model.codec import present
+from beacon_core.model.wiring import Wiring
 from beacon_core.services.app import Beacon
 from beacon_core.traces.views import Json
 from beacon_core.wiring import bundle, steps
@@ -19,13 +20,11 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
         if not (wiring.present and wiring.mcp):
             continue
         command: list[str] = []
-        outdated: list[str] = []
         try:
             command, variables = Config(wiring.mcp).command()
             if command and (key := repr((command, variables))) not in errors:
                 errors[key] = _start(command, {**beacon.environment.variables, **variables})
             error = errors[key] if command else ""
-            outdated = list(steps.outdated(wiring, beacon.environment))
         except BeaconError as unreadable:
             error = str(unreadable)
         folder = steps.skill_folder(wiring, beacon.environment)
@@ -34,7 +33,7 @@ def check_wiring(beacon: Beacon) -> dict[str, Json]:
             "command": command,
             "connected": bool(command) and not error,
             "skills": [name for name in bundle.bundled_skills() if os.path.isdir(folder / name)],  # noqa: PTH112
-            "outdated": outdated,
+            "outdated": _outdated(beacon, wiring),
         } | present(error=error)
     return found
 
@@ -44,6 +43,14 @@ def wiring_line(state: Json) -> str:
     advice = "" if state["connected"] and state["skills"] else "; run `beacon setup`, unless you installed the plugin"
     summary = f"  MCP server {server}, {len(state['skills'])} skills installed{advice}"
     return "\n".join([summary, *(f"  Outdated: {each}" for each in state["outdated"])])
+
+
+def _outdated(beacon: Beacon, wiring: Wiring) -> list[str]:
+    try:
+        return list(steps.outdated(wiring, beacon.environment))
+    except (BeaconError, OSError) as error:
+        beacon.warn(f"cannot tell whether the wiring is up to date: {describe(error)}")
+        return []
 
 
 def _start(command: list[str], variables: dict[str, str]) -> str:

@@ -8,8 +8,9 @@ from beacon_core.memory import frontmatter, references, skills, team
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
-from beacon_core.model.memory import Memory
+from beacon_core.model.memory import Lesson, Memory
 from beacon_core.model.pin import Pin
+from beacon_core.text.anonymising import anonymous
 from beacon_core.traces.projects import Scope
 
 Redact = Callable[[str], str]
@@ -46,6 +47,12 @@ def pin_problems(
 ) -> Iterator[Problem]:
     """`flag` is what the commands that mend these pins need."""
     files, forgotten = team_files.read_all(root, redact)[0], store.forgotten()
+
+    def says_the_same(pin: Pin, lesson: Lesson) -> bool:
+        """A file written by hand may hold a path or an address that its pin was given without."""
+        scrubbed = lessons.redacted(lesson, lambda text: anonymous(outbound(text), str(root), str(home)))
+        return pin.is_of(lesson) or pin.is_of(scrubbed)
+
     for path, pin in pins:
         name, memory = pin.memory_id, store.get(Memory, pin.memory_id)
         sources = [each for each in (memory and shareable(memory, outbound, home), files.get(name)) if each]
@@ -54,7 +61,7 @@ def pin_problems(
             problem = f"its memory was forgotten; run `beacon memory unpin {name}{flag}`"
         elif replacement := next((each.superseded_by for each in sources if each.superseded_by), ""):
             problem = f"its memory was superseded; run `beacon memory pin {replacement}{flag}` to replace it"
-        elif any(not pin.is_of(each.lesson) for each in sources):
+        elif any(not says_the_same(pin, each.lesson) for each in sources):
             first = "import or export it, then " if name in files else ""
             problem = f"its memory was edited; {first}run `beacon memory pin {name}{flag}`"
         elif reason := references.stale_reason(cites, root):

@@ -143,17 +143,25 @@ def problems(beacon: Beacon, root: Path) -> list[Problem]:
     found: list[Problem] = []
     redactions = beacon.registry.redaction(), beacon.registry.redaction(outbound=True)
     with beacon.store() as store:
-        here = {each.id for each in store.all(Memory, beacon.scope(beacon.project_at(root), store).ids)}
+        memories = store.all(Memory, beacon.scope(beacon.project_at(root), store).ids)
+        relevant = store.forgotten().union(each.id for each in memories)  # The person's pins span all projects.
         for layout in _layouts(beacon, root):
             blocks, flag = pin_files.blocks_in(layout), " --user" * layout.user
             found += _block_problems(layout, blocks, flag)
-            first = {pin: path for path, each in reversed(blocks.items()) for pin in each.contents.pins}
-            relevant = here | store.forgotten()
-            pins = [(path, pin) for pin, path in first.items() if not layout.user or pin.memory_id in relevant]
+            pins = [(path, pin) for path, pin in _versions(blocks) if not layout.user or pin.memory_id in relevant]
             found += check.pin_problems(pins, store, root, *redactions, beacon.environment.home, flag) if pins else ()
             if blocks and (missed := sorted(set(_present(beacon, layout)) - set(layout.reached(blocks)))):
                 beacon.warn(f"the pins do not reach {', '.join(missed)}; run `beacon memory pin{flag}`")
     return found
+
+
+def _versions(blocks: Blocks) -> list[tuple[Path, Pin]]:
+    """Each wording of each pin once, with the first file that has it."""
+    first: dict[tuple[str, str], tuple[Path, Pin]] = {}
+    for path, found in blocks.items():
+        for pin in found.contents.pins:
+            first.setdefault((pin.memory_id, pin.digest), (path, pin))
+    return list(first.values())
 
 
 def _block_problems(layout: Layout, blocks: Blocks, flag: str) -> Iterator[Problem]:
@@ -299,7 +307,7 @@ def _file_warnings(layout: Layout, edits: Sequence[Edit], added: Additions) -> I
         name, cut = layout.name(edit.path), layout.limit(edit.path, added)
         if edit.is_link:
             yield (
-                f"{name} will be a link to {edit.after}, which a file of that name would hide from some harnesses; "
+                f"{name} will be a link, since a new file would hide {edit.after} from some harnesses; "
                 f"those that read only {name} will now get all of {edit.after}"
             )
         elif cut and len((edit.after or "").encode(errors="replace")) > cut[1]:

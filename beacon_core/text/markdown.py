@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
+PREAMBLE = lazy(r"(?sm)\A\ufeff?(?:---[ \t]*\r?\n.*?^---[ \t]*\r?\n)?")
+"""A byte-order mark and frontmatter, which must stay first in a file. It matches even where there is neither."""
 _NOT_PROSE = lazy(rf"(?s){CODE_SPAN}|<!--.*?-->")
 _IMPORT = lazy(r"(?:^|\s)@(\S+)")
 
@@ -27,5 +29,6 @@ def imports(text: str) -> list[str]:
 def _blocks(text: str) -> list["Token"]:
     from markdown_it import MarkdownIt
 
+    body = PREAMBLE.sub(lambda preamble: "\n" * preamble[0].count("\n"), text)
     # Without carriage returns, so that its lines are the ones that end in a line feed.
-    return MarkdownIt().disable("inline").parse(text.removeprefix("\ufeff").replace("\r", ""))
+    return MarkdownIt().disable("inline").parse(body.replace("\r", ""))

@@ -22,7 +22,6 @@ _WHOLE_MARKER = lazy(r"<!-- beacon:pins:(?:end|begin \([^()]*\)(?P<new> new-file
 _ENTRY = lazy(
     r"[-*+] (?P<text>.+) \((?P<id>[\w-]+)\) <!-- (?P<digest>\w+) (?P<checksum>\w+)(?P<cites>(?:; \w+ [^;]+)*) -->"
 )
-_PREAMBLE = lazy(r"(?sm)\A\ufeff?(?:---[ \t]*\r?\n.*?^---[ \t]*\r?\n)?")
 
 
 @frozen(kw_only=True)
@@ -105,7 +104,7 @@ def with_block(text: str, contents: Contents, limit: int | None = None) -> str:
     # At the end it is out of people's way, but needs room for them to write more, and not to be in an open fence.
     if (limit is None or _bytes(appended) <= limit // 2) and find(appended):
         return appended
-    return _PREAMBLE.sub(lambda preamble: preamble[0] + rendered + newline * 2, text, count=1)
+    return markdown.PREAMBLE.sub(lambda preamble: preamble[0] + rendered + newline * 2, text, count=1)
 
 
 def without_block(text: str) -> str:
