@@ -6,7 +6,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from scripted_model import Call
+from scripted_model import GEMINI_MODEL, Call
 from support import ROOT
 
 
@@ -64,9 +64,6 @@ class Claude(Agent):
     def shell(self, line):
         return Call("Bash", {"command": line})
 
-    def load(self, tool):
-        return Call("ToolSearch", {"query": f"select:mcp__plugin_beacon_beacon__{tool}"})
-
     def mcp(self, tool, **arguments):
         return Call(f"mcp__plugin_beacon_beacon__{tool}", arguments)
 
@@ -92,8 +89,6 @@ approval_policy = "never"
 sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
 web_search = "disabled"
-# Codex starts the turn without a server that is slow to start, and this model replies at once.
-mcp_optional_startup_grace_ms = 30000
 analytics.enabled = false
 feedback.enabled = false
 
@@ -118,6 +113,9 @@ trust_level = "trusted"
     def install_plugin(self):
         self.run("codex", "plugin", "marketplace", "add", ROOT)
         self.run("codex", "plugin", "add", "beacon@beacon")
+        # Unlike `beacon setup`, a plugin cannot make Codex wait for its server, and this model replies at once.
+        config = Path.home() / ".codex/config.toml"
+        config.write_text("mcp_optional_startup_grace_ms = 30000\n" + config.read_text())
 
     def shell(self, line):
         return self._call("exec_command", {"cmd": line, "yield_time_ms": 30000})
@@ -131,6 +129,39 @@ trust_level = "trusted"
     def _call(self, tool, arguments):
         pragma = '// @exec: {"yield_time_ms": 60000}'
         return Call("exec", f"{pragma}\ntext(JSON.stringify(await tools.{tool}({json.dumps(arguments)})))")
+
+
+class Copilot(Agent):
+    start = ("copilot", "-p")
+
+    def __init__(self, model, repository):
+        variables = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "mock-model"}
+        variables |= {"COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1", "COPILOT_PROVIDER_API_KEY": "unused"}
+        super().__init__(model, repository, variables)
+        (Path.home() / ".copilot").mkdir()
+
+    def install_plugin(self):
+        self.run("copilot", "plugin", "marketplace", "add", ROOT)
+        self.run("copilot", "plugin", "install", "beacon@beacon")
+
+
+class Gemini(Agent):
+    """Without `--yolo`, which would offer the tools of any server."""
+
+    start = ("gemini", "-m", GEMINI_MODEL, "-p")
+
+    def __init__(self, model, repository):
+        variables = {"GEMINI_API_KEY": "unused", "GOOGLE_GEMINI_BASE_URL": model.url}
+        super().__init__(model, repository, variables | {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "telemetry": {"enabled": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        }
+        config = Path.home() / ".gemini/settings.json"
+        config.parent.mkdir()
+        config.write_text(json.dumps(settings))
 
 
 class OpenCode(Agent):

@@ -99,7 +99,32 @@ def responses_events(turn, request):
     ]
 
 
-ROUTES = {"/v1/messages": messages_events, "/v1/responses": responses_events}
+def chat_events(turn, request):
+    """OpenAI's Chat Completions API. It makes no calls."""
+    turn.next_call(request, request["messages"], {})
+    choice = {"index": 0, "delta": {"role": "assistant", "content": "Done."}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    chunk = {"id": new_id("chat"), "object": "chat.completion.chunk", "model": request["model"]}
+    return [chunk | {"choices": [choice], "usage": usage}]
+
+
+def gemini_events(turn, request):
+    """Google's Gemini API. It makes no calls."""
+    turn.next_call(request, request["contents"], {})
+    return [{"candidates": [{"content": {"role": "model", "parts": [{"text": "Done."}]}, "finishReason": "STOP"}]}]
+
+
+def server_sent(event):
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+GEMINI_MODEL = "gemini-2.5-pro"
+ROUTES = {
+    "/v1/messages": messages_events,
+    "/v1/responses": responses_events,
+    "/v1/chat/completions": chat_events,
+    f"/v1beta/models/{GEMINI_MODEL}:streamGenerateContent": gemini_events,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -110,7 +135,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         events = route(self.server.turn, json.loads(body))
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+        stream = "".join(map(server_sent, events)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(stream)))

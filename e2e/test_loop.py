@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from real_agents import Claude, Codex, OpenCode, Pi
-from scripted_model import ScriptedModel, text_of
+from scripted_model import text_of
 from support import ask, git, repository
 
 SKILLS = ("beacon-memory-recall", "beacon-memory-distill", "beacon-memory-promote")
@@ -40,12 +40,6 @@ def project(monkeypatch):
     git(folder, "commit", "-m", "Add tax")
     monkeypatch.chdir(folder)
     return folder
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as server:
-        yield server
 
 
 @pytest.fixture
@@ -91,7 +85,7 @@ def test_what_codex_learned_reaches_claude_code_once_approved(codex, claude, pro
 
     def consult():
         call = claude.mcp("get_memory_context", task=TASK, project=str(project))
-        return claude.work(TASK, claude.load("get_memory_context"), call)
+        return claude.work(TASK, call)
 
     assert payload(consult().results[-1])["context"] == []
     memory = approve(candidate)
