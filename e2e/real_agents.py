@@ -60,6 +60,8 @@ class Claude(Agent):
     def install_plugin(self):
         self.run("claude", "plugin", "marketplace", "add", ROOT)
         self.run("claude", "plugin", "install", "beacon@beacon")
+        # Unlike `beacon setup`, a plugin cannot make it wait more than about 5 s, and the machine may be busy.
+        self.variables["MCP_CONNECT_TIMEOUT_MS"] = "30000"
 
     def shell(self, line):
         return Call("Bash", {"command": line})

@@ -76,7 +76,7 @@ def test_the_first_request_holds_the_pin_and_offers_the_tools(agents, project, l
 
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_a_user_pin_arrives_and_the_tools_do_from_a_server_that_starts_slowly(agents, project, monkeypatch, harness):
-    slow = ["sh", "-c", f"sleep 3; exec {shlex.join(steps.server_command())}"]
+    slow = ["sh", "-c", f"sleep 5; exec {shlex.join(steps.server_command())}"]
     monkeypatch.setattr(steps, "server_command", lambda: slow)
     run("setup", "--yes")
     pin(project, ADVICE, "--user")

@@ -50,7 +50,9 @@ def test_setup_wires_every_harness_once_and_undo_restores_every_byte(configured,
     assert files(home) == before
 
 
-@pytest.mark.parametrize("text", ['{"mcpServers": ', '{"mcpServers": []}', "[]", "\udcff"])
+@pytest.mark.parametrize(
+    "text", ['{"mcpServers": ', '{"mcpServers": []}', "[]", "\udcff", '{"env": 1}', '{"env": null}']
+)
 def test_a_config_that_cannot_be_parsed_is_untouched_and_the_rest_go_on(configured, home, text):
     (home / ".claude.json").write_bytes(data := text.encode(errors="surrogateescape"))
     assert ".claude.json was left untouched" in run("setup", "--yes", code=1).stderr
@@ -168,7 +170,7 @@ def released_setup(home):
 def test_doctor_reports_what_the_release_set_up_and_setup_upgrades_it(released_setup, home):
     report = run("doctor").stdout
     for said in (
-        "alwaysLoad = true; run `beacon setup`",
+        "alwaysLoad = true",
         "trust = true",
         "grace_ms",
         "promote is from another version",
@@ -178,7 +180,7 @@ def test_doctor_reports_what_the_release_set_up_and_setup_upgrades_it(released_s
     assert json.loads((home / ".claude.json").read_text())["mcpServers"]["beacon"]["alwaysLoad"] is True
     assert json.loads((home / ".gemini/settings.json").read_text())["mcpServers"]["beacon"]["trust"] is True
     codex = tomllib.loads((home / ".codex/config.toml").read_text())
-    assert codex["mcp_optional_startup_grace_ms"] == 10_000
+    assert codex["mcp_optional_startup_grace_ms"] == 15_000
     assert codex["mcp_servers"]["beacon"]["omit_tools_from"] == ["deferred"]
     assert [each["outdated"] for each in ask("doctor")["wiring"].values()] == [[]] * 3
     run("setup", "--undo", "--yes")
@@ -191,7 +193,7 @@ def test_undo_takes_out_what_the_release_set_up(released_setup, home):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeff#:schema x\r\n# mine\r\n[tui]\r\na = 1\r\n", "mcp_optional_startup_grace_ms = 10000\n"]
+    "text", ["\ufeff#:schema x\r\n# mine\r\n[tui]\r\na = 1\r\n", "mcp_optional_startup_grace_ms = 15000\n"]
 )
 def test_undo_removes_a_setting_only_if_setup_added_it(home, text):
     (config := home / ".codex/config.toml").parent.mkdir()
@@ -203,10 +205,19 @@ def test_undo_removes_a_setting_only_if_setup_added_it(home, text):
     assert config.read_bytes() == text.encode()
 
 
+@pytest.mark.parametrize("env", [{}, {"MINE": "1"}, {"MCP_CONNECT_TIMEOUT_MS": "1"}])
+def test_a_setting_joins_the_users_own_table_and_leaves_it_as_it_was(home, env):
+    (config := home / ".claude.json").write_text(text := json.dumps({"env": env}, indent=2))
+    run("mcp", "install")
+    assert json.loads(config.read_text())["env"] == {"MCP_CONNECT_TIMEOUT_MS": "15000"} | env
+    run("mcp", "uninstall")
+    assert config.read_text() == text
+
+
 def test_values_that_the_user_changed_outlast_setup_and_undo(home):
     run("mcp", "install", "--harness", "codex,gemini")
     codex, gemini = home / ".codex/config.toml", home / ".gemini/settings.json"
-    codex.write_text(codex.read_text().replace("10000", "5"))
+    codex.write_text(codex.read_text().replace("15000", "5"))
     gemini.write_text(gemini.read_text().replace("true", "false"))
     assert "Nothing to change" in run("mcp", "install").stdout
     run("mcp", "uninstall", "--harness", "codex")

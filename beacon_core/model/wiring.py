@@ -20,7 +20,7 @@ class McpConfig:
     """`command` holds the program and its arguments, and there is no `args`."""
     variables_key: str = "env"
     settings: Mapping[str, object] = field(factory=dict)
-    """Top-level keys of the file that the server needs. One that the person has set keeps its value."""
+    """Other keys of the file that the server needs, as `key` or `table.key`. One that is set keeps its value."""
 
 
 @frozen(kw_only=True)

@@ -43,24 +43,29 @@ class Config:
         return {key: value for key, value in self._spec.extra.items() if key not in entry}
 
     def missing_settings(self) -> dict[str, object]:
-        document = self._load(self.text or "")
-        return {key: value for key, value in self._spec.settings.items() if key not in document}
+        return {name: value for name, value in self._spec.settings.items() if self._setting(self.text, name) is None}
+
+    def missing_tables(self) -> list[str]:
+        """Those that the missing settings would have to create."""
+        tables = dict.fromkeys(name.rpartition(".")[0] for name in self.missing_settings() if "." in name)
+        return [name for name in tables if self._setting(self.text, name) is None]
 
     def with_settings(self, text: str, settings: Mapping[str, object]) -> str:
         """`text` is this file, perhaps with its entry already edited."""
-        expected = self._load(text) | settings
-        for key, value in settings.items():
-            text = _toml_with_setting(text, key, value) if self._is_toml else jsonc.insert(text, (key,), value)
-        return self._holding(text, expected)
+        for name, value in settings.items():
+            keys = name.split(".")
+            edited = _toml_with_setting(text, name, value) if self._is_toml else jsonc.insert(text, keys, value)
+            text = self._proven(text, edited, keys, value)
+        return text
 
     def without_settings(self, text: str, settings: Mapping[str, object]) -> str:
         """A setting that now has another value is the person's, and stays."""
-        expected = self._load(text)
-        for key, value in settings.items():
-            if expected.get(key) == value:
-                del expected[key]
-                text = _toml_without_setting(text, key) if self._is_toml else jsonc.remove(text, (key,))
-        return self._holding(text, expected)
+        for name, value in settings.items():
+            if self._setting(text, name) == value:
+                keys = name.split(".")
+                edited = _toml_without_setting(text, name) if self._is_toml else jsonc.remove(text, keys)
+                text = self._proven(text, edited, keys, None)
+        return text
 
     def with_entry(self, entry: dict[str, Any]) -> str:
         text = (self.text or "") if self.entry is None else self._without(self.text or "", self.keys)
@@ -100,20 +105,20 @@ class Config:
     def _without(self, text: str, keys: Sequence[str]) -> str:
         return _toml_with(text, keys, None) if self._is_toml else jsonc.remove(text, keys)
 
-    def _verified(self, text: str, entry: object) -> str:
-        """This is someone's configuration: prove that the edit changed our entry and nothing else."""
+    def _setting(self, text: str | None, name: str) -> Any:
         try:
-            before, after = (_others(self._load(each), self.keys) for each in (self.text or "", text))
-            if before == after and self._find(text)[1] == entry:
-                return text
-        except ValueError:
-            pass
-        raise self._unusable("its layout could not be edited safely")
+            return self._at(text or "", name.split("."))
+        except AttributeError:
+            raise self._unusable(f"{name.rpartition('.')[0]} is not a table") from None
 
-    def _holding(self, text: str, expected: object) -> str:
-        with suppress(ValueError):
-            if self._load(text) == expected:
-                return text
+    def _verified(self, text: str, entry: object) -> str:
+        return self._proven(self.text or "", text, self.keys, entry)
+
+    def _proven(self, before: str, after: str, keys: Sequence[str], value: object) -> str:
+        """This is someone's configuration: prove that the edit set the value at `keys` and changed nothing else."""
+        with suppress(ValueError, AttributeError):
+            if _others(self._load(before), keys) == _others(self._load(after), keys) and self._at(after, keys) == value:
+                return after
         raise self._unusable("its layout could not be edited safely")
 
     def _unusable(self, cause: str) -> BeaconError:
@@ -125,11 +130,11 @@ def _others(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if key != keys[0]} | ({keys[0]: inner} if inner else {})
 
 
-def _toml_with_setting(text: str, key: str, value: object) -> str:
+def _toml_with_setting(text: str, key: str, value: Any) -> str:
     """A top-level key must come before every table, but an editor's `#:schema` line stays first."""
     import tomlkit
 
-    line = tomlkit.dumps({key: value}).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    line = f"{key} = {tomlkit.item(value).as_string()}" + ("\r\n" if "\r\n" in text else "\n")
     return re.sub(r"\A\ufeff?(?:#:.*\n)*", lambda start: start[0] + line, text)
 
 

@@ -22,7 +22,9 @@ class Registration:
     commands: list[list[str]] = Factory(list)
     """Every one that setup wrote, as it is noted before a write that may fail."""
     settings: dict[str, Any] = Factory(dict)
-    """The top-level keys that setup added, with the values that it gave them."""
+    """The other keys that setup added, by dotted name, with the values that it gave them."""
+    tables: list[str] = Factory(list)
+    """Those that it created for the settings."""
 
 
 @define(kw_only=True)

@@ -186,6 +186,7 @@ def _register(harness: str, spec: McpConfig, environment: Environment) -> _Plan:
             if command not in registration.commands:
                 registration.commands.append(command)
             registration.settings |= current.missing_settings()
+            registration.tables = sorted({*registration.tables, *current.missing_tables()})
         write_through(spec.path, text, private=True)
 
     edit(config)
@@ -201,7 +202,8 @@ def _unregister(spec: McpConfig, ours: Registration, environment: Environment) -
     def apply() -> None:
         current = _read_again(spec, ours)
         text = (current.text or "") if current.entry is None else current.without_entry(max(ours.depth, 0))
-        if (text := current.without_settings(text, ours.settings)) != (current.text or ""):
+        text = current.without_settings(text, ours.settings | {name: {} for name in ours.tables})
+        if text != (current.text or ""):
             if ours.depth < 0 and text.strip() in ("", "{}"):
                 spec.path.unlink()
             else:

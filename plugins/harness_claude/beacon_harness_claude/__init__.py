@@ -32,12 +32,18 @@ class ClaudeCodeNormalizer(Normalizer):
     def wiring(self, environment: Environment) -> Wiring:
         folder = _config_folder(environment)
         settings = (environment.path("CLAUDE_CONFIG_DIR") or environment.home) / ".claude.json"
+        mcp = McpConfig(
+            path=settings,
+            # Without `alwaysLoad`, 2.1.358 waits about 2 s for a server, and then sends only its tools' names.
+            extra={"type": "stdio", "alwaysLoad": True},
+            # With it, about 5 s, which a busy machine can still take to start Beacon.
+            settings={"env.MCP_CONNECT_TIMEOUT_MS": "15000"},
+        )
         return Wiring(
             present=folder.is_dir() or settings.is_file(),
             project_skills=".claude/skills",
             user_skills=folder / "skills",
-            # Without `alwaysLoad`, 2.1.358 waits about 2 s for a server, and then sends only its tools' names.
-            mcp=McpConfig(path=settings, extra={"type": "stdio", "alwaysLoad": True}),
+            mcp=mcp,
             instructions=partial(instruction_files, folder, environment.home),
         )
 

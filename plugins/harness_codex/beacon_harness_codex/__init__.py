@@ -34,7 +34,7 @@ class CodexNormalizer(Normalizer):
             extra={"omit_tools_from": ["deferred"]},
             # It starts a turn without a server that is slow to start. `required` on the entry would also make it
             # wait, but then Codex refuses to start at all once Beacon is moved or removed.
-            settings={"mcp_optional_startup_grace_ms": 10_000},
+            settings={"mcp_optional_startup_grace_ms": 15_000},
         )
         return Wiring(present=home.is_dir(), mcp=mcp, instructions=partial(instruction_files, home))
 
