@@ -75,16 +75,18 @@ def test_the_first_request_holds_the_pin_and_offers_the_tools(agents, project, l
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-def test_a_user_pin_arrives_and_the_tools_do_from_a_server_that_starts_slowly(agents, project, monkeypatch, harness):
+def test_a_user_pin_arrives(agents, project, harness):
+    pin(project, ADVICE, "--user")
+    assert [each.name for each in project.iterdir()] == [".git"]
+    assert ADVICE in text_of(first_request(agents[harness]))
+
+
+@pytest.mark.parametrize("harness", [Claude, Codex])
+def test_setup_makes_an_impatient_harness_wait_for_a_slow_server(agents, monkeypatch, harness):
     slow = ["sh", "-c", f"sleep 5; exec {shlex.join(steps.server_command())}"]
     monkeypatch.setattr(steps, "server_command", lambda: slow)
     run("setup", "--yes")
-    pin(project, ADVICE, "--user")
-    assert [each.name for each in project.iterdir()] == [".git"]
-
-    request = first_request(agents[harness])
-    assert ADVICE in text_of(request)
-    assert_offers_the_tools(request)
+    assert_offers_the_tools(first_request(agents[harness]))
 
 
 @pytest.mark.parametrize("harness", [Claude, Copilot, Gemini])

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
-from beacon_harness_claude.instructions import instruction_files
 
 # The prompt box's history and a workflow's journal are JSONL too.
 _NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
@@ -30,6 +29,8 @@ class ClaudeCodeNormalizer(Normalizer):
         return read_transcript(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
+        from beacon_harness_claude.instructions import instruction_files
+
         folder = _config_folder(environment)
         settings = (environment.path("CLAUDE_CONFIG_DIR") or environment.home) / ".claude.json"
         mcp = McpConfig(
