@@ -14,7 +14,7 @@ from beacon_core.model.pattern import Observation, Observed, Occurrence, Pattern
 from beacon_core.model.project import Project
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
-from beacon_core.model.wiring import McpConfig, Wiring
+from beacon_core.model.wiring import InstructionFile, McpConfig, Wiring
 from beacon_core.reading.files import find_sources, open_source
 from beacon_core.version import __version__ as __version__
 
@@ -36,9 +36,9 @@ if TYPE_CHECKING:
         read_json,
         read_jsonl,
     )
+    from beacon_core.reading.placing import place_events
     from beacon_core.reading.prompts import prompt_event
     from beacon_core.reading.shapes import report_unknown
-    from beacon_core.reading.placing import place_events
     from beacon_core.reading.sidecars import read_sidecar
     from beacon_core.reading.sqlite import database_stamp, open_database, table_names
     from beacon_core.reading.tools import (
@@ -67,6 +67,7 @@ __all__ = [
     "EventType",
     "Evidence",
     "Excerpt",
+    "InstructionFile",
     "Item",
     "Lesson",
     "Match",

@@ -20,7 +20,7 @@ from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import KINDS, STATES, Candidate, Memory
 from beacon_core.model.trace import Trace
-from beacon_core.services import patterns
+from beacon_core.services import patterns, pins
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError
 from beacon_core.system.loopback import allowed_hosts, authority, listen
@@ -110,7 +110,8 @@ class Browser:
                 impacts = patterns.impacts(self._beacon, index, store, scope)
                 impact = impacts.of(memory)
                 found["memory"] = self._with_staleness(store, [memory])[0]
-                found["impact"] = pattern_views.impact_json(impact)
+                pinned = pins.pinned_ids(self._beacon, self._beacon.tree_of(scope.project, store))
+                found["impact"] = pattern_views.impact_json(impact, memory.id in pinned)
                 found["sessions"] = [
                     {"started_at": at, "hit": name in impact.hits} for name, at in impacts.starts.items()
                 ]

@@ -90,6 +90,8 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "memory evaluations show": evaluation,
         "memory edit": f"{new['id']} --body B",
         "memory forget": f"{second} --yes",
+        "memory pin": f"{new['id']} --yes",
+        "memory unpin": f"{new['id']} --yes",
         "memory recall": "new",
         "memory show": new["id"],
         "memory skills install": new["id"],

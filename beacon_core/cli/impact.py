@@ -3,28 +3,36 @@
 from collections.abc import Iterator
 
 from beacon_core.cli.run import Run, command
-from beacon_core.memory.impact import Impact
+from beacon_core.memory.impact import RECENT_SESSIONS, Impact
 from beacon_core.memory.pattern_views import impact_json
-from beacon_core.services import patterns
+from beacon_core.memory.pins import advice, machine_sign
+from beacon_core.services import patterns, pins
 from beacon_core.text.cleaning import count
 
 
 @command("impact", project=True, traces=True)
 def impact(run: Run) -> None:
-    """Count the sessions that met each lesson's pattern or error before and after its approval, and its recalls."""
+    """Count the sessions that met each lesson's pattern or error before and after its approval, and its recalls.
+
+    Names the lessons that are worth pinning, and the pins that may no longer be needed.
+    """
     with run.index() as index, run.beacon.store() as store:
         scope = run.scope(store, index)
         impacts = patterns.impacts(run.beacon, index, store, scope)
         found = [impacts.of(memory) for memory in store.live_memories(scope.ids)]
+        root = run.beacon.tree_of(scope.project, store)
+    pinned = {each.pin.memory_id: each for each in pins.pinned(run.beacon, root)}
+    home = str(run.beacon.environment.home)
     found.sort(key=lambda each: -each.after.hit if each.after else 1)
-    lines = [line for each in found for line in _lines(each)]
+    lines = [line for each in found for line in _lines(each, pinned.get(each.memory.id), home)]
     ending = "These are counts, not causes: the work itself changes from session to session."
-    data = {"sessions": len(impacts.starts), "lessons": [impact_json(each) for each in found]}
+    lessons = [impact_json(each, each.memory.id in pinned) for each in found]
+    data = {"sessions": len(impacts.starts), "lessons": lessons}
     run.emit(data, [*lines, ending] if found else [f"No approved lessons for {scope.project.path} yet."])
 
 
-def _lines(each: Impact) -> Iterator[str]:
-    yield f"{each.memory.id[:15]}  {each.memory.lesson.title}"
+def _lines(each: Impact, pin: pins.Pinned | None, home: str) -> Iterator[str]:
+    yield f"{each.memory.id[:15]}  {each.memory.lesson.title}{' (pinned)' * bool(pin)}"
     if each.before and each.after:
         yield (
             f"  Its {'pattern' if each.finding else 'error'}: {each.before.hit} of "
@@ -35,7 +43,21 @@ def _lines(each: Impact) -> Iterator[str]:
     else:
         yield "  No pattern or error signature, so there is nothing to compare."
     yield f"  Recalled in {count(each.recalled, 'session')}."
-    if each.recurs:
-        step = "rewrite it, or promote it" if each.recalled else "agents are not recalling it, so promote it"
-        yield f"  Still recurs: {step} with `beacon memory skills install {each.memory.id[:15]}`."
+    yield from _advice(each, pin, home)
     yield ""
+
+
+def _advice(each: Impact, pin: pins.Pinned | None, home: str) -> Iterator[str]:
+    name = each.memory.id[:15]
+    target = name + " --user" * bool(pin.user if pin else machine_sign(each.memory, home))
+    match advice(each, bool(pin)):
+        case "pin":
+            why = "Still recurs" if each.recurs else f"Met in {each.recent_hits} of the latest sessions"
+            yield f"  {why}, so it is worth pinning: `beacon memory pin {target}`."
+        case "unpin":
+            yield (
+                f"  None of the latest {RECENT_SESSIONS} sessions met it. The pin may be why; if its cause was "
+                f"mended, it is no longer needed: `beacon memory unpin {target}`."
+            )
+        case _ if each.recurs:
+            yield f"  Still recurs. If that is since it was pinned, reword it: `beacon memory edit {name}`."

@@ -96,7 +96,8 @@ def command(
                 function(Run(*shared), **arguments)
 
         made = click.command(name, cls)(callback)
-        made.params += flags
+        own = [each.opts for each in made.params]
+        made.params += [flag for flag in flags if flag.opts not in own]
         return made
 
     return decorate

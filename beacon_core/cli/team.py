@@ -1,5 +1,6 @@
 """`beacon memory export|import|check`."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from beacon_core.memory.team_folder import FOLDER
 from beacon_core.memory.team_import import Offer
 from beacon_core.memory.views import candidate_json
 from beacon_core.model.codec import present
+from beacon_core.services import pins
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
@@ -86,12 +88,13 @@ def _offer_lines(offer: Offer) -> Iterator[str]:
 
 @command("check", project=True)
 def check(run: Run) -> None:
-    """List stale lessons and outdated skills, and exit 1 if there are any. Works in CI, from committed files."""
+    """List stale lessons, skills and pins, and exit 1 if there are any. Works in CI, from committed files."""
     beacon, root = run.beacon, _root(run)
     redactions = beacon.registry.redaction(), beacon.registry.redaction(outbound=True)
     with beacon.store() as store:
         problems = checking.problems(store, run.scope(store), root, *redactions, beacon.environment.home)
-    lines = [row(each.path.relative_to(root) if each.path else each.memory_id, each.problem) for each in problems]
+    problems += pins.problems(beacon, root)
+    lines = [row(str(each.path or each.memory_id).removeprefix(f"{root}{os.sep}"), each.problem) for each in problems]
     run.emit({"problems": [_problem_json(each) for each in problems]}, lines or ["No problems found."])
     if problems:
         raise click.exceptions.Exit(1)

@@ -30,7 +30,7 @@ _COMMANDS = {
     "skills": {"setup": "install uninstall"},
     "endpoint": {"sync": "sync"},
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},
-    "mcp": {"mcp": "serve doctor"},
+    "mcp": {"mcp": "serve doctor", "mcp_install": "install uninstall"},
     "memory": {
         "memories": "list show edit forget",
         "recall": "recall",
@@ -40,6 +40,7 @@ _COMMANDS = {
         "team": "export import check",
         "impact": "impact",
         "projects": "projects",
+        "pins": "pin unpin pins",
     },
     "memory candidates": {"candidates": "create list show approve reject reopen supersede"},
     "memory evaluations": {"evaluations_run": "run", "evaluations": "list show"},

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import frontmatter, references, skills, team
+from beacon_core.memory import frontmatter, lessons, references, skills, team
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
@@ -43,10 +43,16 @@ def problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: R
 
 
 def pin_problems(
-    pins: Iterable[tuple[Path, Pin]], store: Store, root: Path, redact: Redact, outbound: Redact, home: Path, flag: str
+    pins: Iterable[tuple[Path, Pin]],
+    store: Store,
+    files: Mapping[str, TeamFile],
+    root: Path,
+    outbound: Redact,
+    home: Path,
+    flag: str,
 ) -> Iterator[Problem]:
     """`flag` is what the commands that mend these pins need."""
-    files, forgotten = team_files.read_all(root, redact)[0], store.forgotten()
+    forgotten = store.forgotten()
 
     def says_the_same(pin: Pin, lesson: Lesson) -> bool:
         """A file written by hand may hold a path or an address that its pin was given without."""
@@ -59,6 +65,8 @@ def pin_problems(
         cites = dict.fromkeys((*pin.cites, *(each for source in sources for each in source.references)))
         if name in forgotten:
             problem = f"its memory was forgotten; run `beacon memory unpin {name}{flag}`"
+        elif memory and memory.withdrawn:
+            problem = f"its memory was retired; run `beacon memory unpin {name}{flag}`"
         elif replacement := next((each.superseded_by for each in sources if each.superseded_by), ""):
             problem = f"its memory was superseded; run `beacon memory pin {replacement}{flag}` to replace it"
         elif any(not says_the_same(pin, each.lesson) for each in sources):

@@ -13,6 +13,7 @@ from beacon_core.model.pattern import Finding
 from beacon_core.model.times import timestamp
 
 ENOUGH_SESSIONS = 5
+RECENT_SESSIONS = 30
 
 
 @frozen
@@ -32,6 +33,8 @@ class Impact:
     recalled: int
     hits: frozenset[str]
     """The sessions that met it."""
+    recent_hits: int
+    """How many of those are among the project's `RECENT_SESSIONS` newest."""
 
     @property
     def recurs(self) -> bool:
@@ -48,6 +51,7 @@ class Impacts:
     def __init__(self, history: History, findings: Iterable[Finding]) -> None:
         self.starts: Mapping[str, str] = history.starts(history.traces)
         """When each session started."""
+        self._recent = set(list(self.starts)[-RECENT_SESSIONS:])
         self._origins = history.origins
         self._links = Links(findings)
         self._met: dict[str, set[str]] = defaultdict(set)
@@ -77,4 +81,5 @@ class Impacts:
             after=share(True),
             recalled=self._recalled[memory.id],
             hits=frozenset(hits),
+            recent_hits=len(hits & self._recent),
         )

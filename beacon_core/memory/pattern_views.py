@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import asdict
 
+from beacon_core.memory import pins
 from beacon_core.memory.drafts import MOST_CITED
 from beacon_core.memory.impact import Impact
 from beacon_core.memory.views import lesson_json
@@ -49,7 +50,7 @@ def suggestion_json(finding: Finding) -> Json:
     }
 
 
-def impact_json(impact: Impact) -> Json:
+def impact_json(impact: Impact, pinned: bool) -> Json:
     return {
         "memory_id": impact.memory.id,
         "title": impact.memory.lesson.title,
@@ -59,6 +60,8 @@ def impact_json(impact: Impact) -> Json:
         "recalled": impact.recalled,
         "recurs": impact.recurs,
         "enough_data": impact.enough_data,
+        "pinned": pinned,
+        **present(advice=pins.advice(impact, pinned)),
     }
 
 

@@ -1,13 +1,14 @@
 """Wording a lesson as a pin, and judging whether it should be one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import Literal
 
-from beacon_core.memory.impact import Session, impact
+from beacon_core.memory.impact import RECENT_SESSIONS, Impact
 from beacon_core.model.memory import Lesson, Memory
 from beacon_core.model.pin import DIGEST_LENGTH, Pin
 from beacon_core.text.anonymising import anonymous
-from beacon_core.text.cleaning import plain
+from beacon_core.text.cleaning import count, plain
 from beacon_core.text.markdown import CODE_SPAN
 from beacon_core.text.regex import lazy
 
@@ -15,6 +16,7 @@ MACHINE_TAG = "machine"
 _TEXT_BYTES = 300
 _TITLE_BYTES = 200
 _MAX_CITES = 3
+_OFTEN = 3
 
 _FIX = lazy(r"(?ms)^Fix: *(.+?)(?=^[A-Z]\w+: |\Z)")
 _FENCE = lazy(r"(?ms)^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<code>.*?)^[ \t]*(?P=fence)[ \t]*$")
@@ -46,17 +48,24 @@ def machine_sign(memory: Memory, home: str) -> str:
     return f"it mentions `{found[0].rstrip('`.,;:)')[:60]}`" if found else ""
 
 
-def least_useful(memories: Iterable[Memory], sessions: Sequence[Session]) -> tuple[Memory, str]:
-    """The pinned memory that would be missed least, and why. Of equals, the oldest."""
+def least_useful(impacts: Iterable[Impact]) -> tuple[Memory, str]:
+    """Of the pinned memories, the one that would be missed least, and why. Of equals, the oldest."""
 
-    def sessions_needing(memory: Memory) -> int:
-        found = impact(memory, sessions)
-        return found.recalled + sum(share.hit for share in (found.before, found.after) if share)
+    def worth(each: Impact) -> tuple[bool, int, str]:
+        return not each.memory.superseded_by, len(each.hits) + each.recalled, each.memory.created_at
 
-    memory = min(memories, key=lambda each: (not each.superseded_by, sessions_needing(each), each.created_at))
-    if memory.superseded_by:
-        return memory, "it was superseded"
-    return memory, f"its error or a recall of it came up {sessions_needing(memory)} times in {len(sessions)} sessions"
+    least = min(impacts, key=worth)
+    if least.memory.superseded_by:
+        return least.memory, "it was retired" if least.memory.withdrawn else "it was superseded"
+    return least.memory, f"met in {count(len(least.hits), 'session')} and recalled in {least.recalled}"
+
+
+def advice(impact: Impact, pinned: bool) -> Literal["pin", "unpin", ""]:
+    """Pin what sessions still run into. A pin whose trouble has long been absent may have outlived its cause."""
+    if not pinned:
+        return "pin" if impact.recurs or impact.recent_hits >= _OFTEN else ""
+    long_quiet = impact.after and impact.after.sessions >= RECENT_SESSIONS and not impact.recent_hits
+    return "unpin" if long_quiet else ""
 
 
 def _summary(lesson: Lesson) -> str:

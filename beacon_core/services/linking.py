@@ -78,7 +78,9 @@ def _checked_folder(beacon: Beacon, folder: Path, store: Store, index: Index) ->
             "part of that path is redacted before it is stored, so it cannot be told from others; "
             "name a folder above that part, or use --project PATH on each command"
         )
-    known = (*(each.folder for each in (*index.folders(), *store.links())), *(each.path for each in store.projects()))
+    known = [each.folder for each in index.folders()]
+    known += [each.folder for each in store.links()]
+    known += [each.path for each in store.projects()]
     if not is_folder(path) and not any(folders.holds(path, each) for each in known):
         raise BeaconError(f"{path} does not exist and no session ran there; `beacon memory projects` lists the folders")
     return path

@@ -6,13 +6,13 @@ from pathlib import Path
 from attrs import frozen
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import check, impact, lessons, references
+from beacon_core.memory import check, lessons, references, team
 from beacon_core.memory import pins as wording
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.team_files import Problem
 from beacon_core.model.memory import Memory
 from beacon_core.model.pin import Pin
-from beacon_core.services import catalogue
+from beacon_core.services import catalogue, patterns
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import only_match
 from beacon_core.wiring import block, files, pin_files, placement
@@ -141,15 +141,18 @@ def apply(plan: Plan) -> None:
 def problems(beacon: Beacon, root: Path) -> list[Problem]:
     """For `memory check`. A harness that misses the pins is only a warning, being a fact about this machine."""
     found: list[Problem] = []
-    redactions = beacon.registry.redaction(), beacon.registry.redaction(outbound=True)
+    outbound, home = beacon.registry.redaction(outbound=True), beacon.environment.home
     with beacon.store() as store:
-        memories = store.all(Memory, beacon.scope(beacon.project_at(root), store).ids)
+        scope = beacon.scope(beacon.project_at(root), store)
+        memories = store.all(Memory, scope.ids)
         relevant = store.forgotten().union(each.id for each in memories)  # The person's pins span all projects.
         for layout in _layouts(beacon, root):
             blocks, flag = pin_files.blocks_in(layout), " --user" * layout.user
             found += _block_problems(layout, blocks, flag)
             pins = [(path, pin) for path, pin in _versions(blocks) if not layout.user or pin.memory_id in relevant]
-            found += check.pin_problems(pins, store, root, *redactions, beacon.environment.home, flag) if pins else ()
+            if pins:
+                shared = team.read(store, scope, root, beacon.registry.redaction()).files
+                found += check.pin_problems(pins, store, shared, root, outbound, home, flag)
             if blocks and (missed := sorted(set(_present(beacon, layout)) - set(layout.reached(blocks)))):
                 beacon.warn(f"the pins do not reach {', '.join(missed)}; run `beacon memory pin{flag}`")
     return found
@@ -267,8 +270,9 @@ def _least_useful(beacon: Beacon, pins: Sequence[Pin], sync: bool) -> tuple[str,
             return forgotten[0], "you forgot its lesson"
         if not (memories := [memory for pin in pins if (memory := store.get(Memory, pin.memory_id))]):
             return max(pins, key=lambda pin: len(pin.text)).memory_id, "the longest, as none is in your memory"
-        projects = frozenset().union(*(beacon.scope(each.project, store, index).ids for each in memories))
-        memory, why = wording.least_useful(memories, impact.sessions_of(index, projects))
+        scopes = {each.id: beacon.scope(each.project, store, index) for each in memories}
+        impacts = {scope: patterns.impacts(beacon, index, store, scope) for scope in set(scopes.values())}
+        memory, why = wording.least_useful(impacts[scopes[each.id]].of(each) for each in memories)
     return memory.id, why
 
 

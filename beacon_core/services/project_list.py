@@ -62,7 +62,7 @@ def list_projects(beacon: Beacon, index: Index, store: Store, only: Path | None 
         ran[scopes.get(each.project.id)].append(each)
     # A lesson's folder adds nothing to those of sessions unless it was seen to be a checkout.
     stored = [each for each in store.projects() if each.checkout or scopes.get(each.id) not in ran]
-    for each in map(_without_sessions, (*stored, *store.links())):
+    for each in (*map(_without_sessions, stored), *map(_without_sessions, store.links())):
         ran[scopes.get(each.project.id)].append(each)
     unplaced = _folders(ran.pop(None, []), disk.folders)
     memories, candidates = store.live_counts(), store.pending_counts()

@@ -21,13 +21,13 @@ def inside(root: Path, relative: str | Path) -> Path:
     return path
 
 
-def write_file(path: Path, text: str, mode: int = 0o644, *, durable: bool = True, tidy: bool = True) -> None:
+def write_file(path: Path, text: str | bytes, mode: int = 0o644, *, durable: bool = True, tidy: bool = True) -> None:
     """Unless `durable`, a power cut may leave it empty. `tidy` lists the folder, so a batch asks for it only once."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_name(path.parent, tidy)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            stream.write(text.encode())
+            stream.write(text if isinstance(text, bytes) else text.encode())
             stream.flush()
             if durable:
                 os.fsync(stream.fileno())

@@ -1,6 +1,7 @@
 """Reads Cline sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, editor_folder, hookimpl
@@ -33,9 +34,15 @@ class ClineNormalizer(Normalizer):
         return read_source(source)
 
     def wiring(self, environment: Environment) -> Wiring:
+        from beacon_harness_cline.instructions import instruction_files
+
         data = _data_folder(environment)
         servers = environment.path("CLINE_MCP_SETTINGS_PATH") or data / "settings" / "cline_mcp_settings.json"
-        return Wiring(present=data.is_dir() or bool(_extension_folders(environment)), mcp=McpConfig(path=servers))
+        return Wiring(
+            present=data.is_dir() or bool(_extension_folders(environment)),
+            mcp=McpConfig(path=servers),
+            instructions=partial(instruction_files, environment.home),
+        )
 
 
 def _data_folder(environment: Environment) -> Path:

@@ -2,10 +2,10 @@
 
 from collections.abc import Generator, Iterator
 from functools import partial
-from itertools import dropwhile
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from beacon_core import (
     Event,
@@ -58,7 +58,10 @@ def _session_items(source: Source, document: Record) -> Iterator[Item]:
     # A converted message has no id to be a key, so it is left to the session that was resumed.
     if (converted := _converted_count(messages)) and not original_of(manifest):
         yield from task_items(session, messages[: converted - 1])
-    messages = yield from _without_imported(messages[converted:], manifest)
+    messages = messages[converted:]
+    original, imported_at = _import_of(manifest)
+    yield TraceInfo(session_id=session, imported_from=original)
+    imported = len(list(takewhile(lambda each: _time(each) < imported_at, messages)))
     restores = []
     for folder in restores_of(source):
         restores += yield from _read_restore(folder)
@@ -72,8 +75,9 @@ def _session_items(source: Source, document: Record) -> Iterator[Item]:
             message_items(message, calls, is_subagent), time=message.get("ts"), key=key, rewound=rewound
         )
 
-    for message in messages:
-        yield from guarded(convert, message, what="a message")
+    for position, message in enumerate(messages):
+        for item in guarded(convert, message, what="a message"):
+            yield evolve(item, imported=True) if position < imported and isinstance(item, Event) else item
 
 
 def _described(session: str, is_subagent: bool, manifest: Record) -> Iterator[Item]:
@@ -99,15 +103,12 @@ def _converted_count(messages: list[Record]) -> int:
     return 0
 
 
-def _without_imported(messages: list[Record], manifest: Record) -> Generator[Item, None, list[Record]]:
-    """What Cline imported from Claude Code, Codex or OpenCode is read from that harness's own files."""
+def _import_of(manifest: Record) -> tuple[str, str]:
+    """The session of Claude Code, Codex or OpenCode that this one began as, and when Cline imported it."""
     match manifest:
-        case {"metadata": {"importedFrom": {"tool": tool, "sourceSessionId": original, "importedAt": time}}}:
-            own = list(dropwhile(lambda each: _time(each) < timestamp(time), messages))
-            if own:
-                yield Event(type="session", text=f"Continues the {tool} session {original}.", timestamp=timestamp(time))
-            return own
-    return messages
+        case {"metadata": {"importedFrom": {"sourceSessionId": str(original), "importedAt": time}}}:
+            return original, timestamp(time)
+    return "", ""
 
 
 def _read_restore(folder: Path) -> Generator[Item, None, list[_Restore]]:

@@ -3,7 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
+from beacon_core import (
+    Environment,
+    Item,
+    McpConfig,
+    Normalizer,
+    Skipped,
+    Source,
+    Wiring,
+    database_stamp,
+    editor_folder,
+    hookimpl,
+)
+from beacon_harness_cursor.instructions import instruction_files
 
 
 class CursorNormalizer(Normalizer):
@@ -12,7 +24,7 @@ class CursorNormalizer(Normalizer):
     aliases = ("cursor-agent", "cursor-cli")
 
     def locations(self, environment: Environment) -> list[Path]:
-        user, dot = _ide_folder(environment) / "User", environment.home / ".cursor"
+        user, dot = editor_folder(environment, "Cursor"), environment.home / ".cursor"
         # The usual folder keeps the chats from before a variable was set.
         data = dict.fromkeys((dot, environment.path("CURSOR_DATA_DIR") or dot))
         cli = (*data, environment.path("CURSOR_CONFIG_DIR") or dot, _xdg_config(environment) / "cursor")
@@ -38,15 +50,8 @@ class CursorNormalizer(Normalizer):
     def wiring(self, environment: Environment) -> Wiring:
         folder = environment.home / ".cursor"
         mcp = McpConfig(path=folder / "mcp.json", extra={"type": "stdio"})
-        return Wiring(present=folder.is_dir() or _ide_folder(environment).is_dir(), mcp=mcp)
-
-
-def _ide_folder(environment: Environment) -> Path:
-    if environment.platform == "darwin":
-        return environment.home / "Library" / "Application Support" / "Cursor"
-    if environment.platform == "win32":
-        return (environment.path("APPDATA") or environment.home / "AppData" / "Roaming") / "Cursor"
-    return _xdg_config(environment) / "Cursor"
+        present = folder.is_dir() or editor_folder(environment, "Cursor").parent.is_dir()
+        return Wiring(present=present, mcp=mcp, instructions=instruction_files)
 
 
 def _xdg_config(environment: Environment) -> Path:

@@ -20,13 +20,14 @@ from beacon_core import (
     guarded,
     open_database,
     timestamp,
+    uri_path,
 )
 from beacon_harness_cursor import state
 from beacon_harness_cursor.copies import with_keys
 from beacon_harness_cursor.ide_calls import tool_events
 from beacon_harness_cursor.ide_order import LAYOUTS, Order, bubble_id, read_order
 from beacon_harness_cursor.prompts import parse_prompt, prompt_event
-from beacon_harness_cursor.workspaces import chat_place, uri_path, workspace_folder
+from beacon_harness_cursor.workspaces import chat_place, workspace_folder
 
 PRIORITY = 2
 # The system prompt comes first, and the description of the machine next.

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from attrs import evolve
 
-from beacon_core import BeaconError, Item, Record, TraceInfo, database_stamp, open_database, read_json
+from beacon_core import BeaconError, Item, Record, TraceInfo, database_stamp, open_database, read_json, uri_path
 from beacon_harness_cursor import state
 from beacon_harness_cursor.tracked import worked_in
 
@@ -65,18 +63,6 @@ def workspace_folder(directory: Path) -> str:
     with suppress(*_DAMAGE):
         return uri_path(read_json(directory / "workspace.json")["folder"])
     return ""
-
-
-def uri_path(uri: Any) -> str:
-    """The path in a `file:` or `vscode-remote:` URI, given as text or as VS Code's object."""
-    if isinstance(uri, dict):
-        # A Windows window spells a remote machine's fsPath with backslashes.
-        path = (uri.get("fsPath") if uri.get("scheme", "file") == "file" else "") or uri.get("path") or ""
-    else:
-        parts = urlsplit(uri or "")
-        share = f"//{parts.netloc}" if parts.scheme == "file" and parts.netloc else ""
-        path = share + unquote(parts.path)
-    return path[1:].replace("/", "\\") if re.match("/[A-Za-z]:", path) else path
 
 
 def _recorded_folder(record: Record, storage: Path) -> str:

@@ -1,6 +1,7 @@
 """Reads Kimi Code sessions into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
@@ -22,8 +23,11 @@ class KimiNormalizer(Normalizer):
         return read_wire(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
+        from beacon_harness_kimi.instructions import instruction_files
+
         folder = _data_folder(environment)
-        return Wiring(present=folder.is_dir(), mcp=McpConfig(path=folder / "mcp.json"))
+        instructions = partial(instruction_files, folder, environment.home)
+        return Wiring(present=folder.is_dir(), mcp=McpConfig(path=folder / "mcp.json"), instructions=instructions)
 
 
 def _data_folder(environment: Environment) -> Path:

@@ -1,6 +1,7 @@
 """Reads the chats of Copilot in VS Code into Beacon."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from beacon_core import (
@@ -38,10 +39,12 @@ class VsCodeNormalizer(Normalizer):
         return read_chat(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
+        from beacon_harness_vscode.instructions import instruction_files
+
         folders = _user_folders(environment)
         user = next((each for each in folders if each.is_dir()), folders[0])
         mcp = McpConfig(path=user / "mcp.json", table=("servers",), extra={"type": "stdio"})
-        return Wiring(present=user.is_dir(), mcp=mcp)
+        return Wiring(present=user.is_dir(), mcp=mcp, instructions=partial(instruction_files, user, environment.home))
 
 
 def _user_folders(environment: Environment) -> list[Path]:

@@ -1,0 +1,16 @@
+"""The instruction files that Cursor loads, by third parties' accounts. A user's own rules are not in a file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from beacon_core import InstructionFile
+
+_ALWAYS = "---\nalwaysApply: true\n---\n"
+
+
+def instruction_files(root: Path) -> Iterator[InstructionFile]:
+    yield InstructionFile(path=root / "AGENTS.md", nested=True)
+    yield InstructionFile(path=root / ".cursor/rules", suffix=".mdc", header=_ALWAYS, nested=True)
+    # While third-party imports are on, as they are by default.
+    yield InstructionFile(path=root / "CLAUDE.md")
+    yield InstructionFile(path=root / "CLAUDE.local.md", scope="personal")
