@@ -28,7 +28,7 @@ def names():
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             is_class = inspect.isclass(value)
             constructed = is_class and inspect.isfunction(value.__init__)
-            found[path] = parameters(value) if inspect.isfunction(value) or constructed else None
+            found[path] = parameters(value) if inspect.isfunction(inspect.unwrap(value)) or constructed else None
             if is_class and value.__module__.startswith("beacon_core"):
                 found |= {f"{path}.{member}": signature for member, signature in members(value)}
     return found

@@ -116,10 +116,11 @@ def test_restored_and_forked_sessions_count_once(home):
     assert [titles[each] for each in (ORIGINAL, RESTORED, FORK)] == ["Clean the build", "Always use pnpm", "y/compact"]
 
 
-def test_a_session_imported_from_another_harness_has_only_what_came_after(history):
-    note, *own = history.events["1798176073522_s2euf"]
-    assert "claude-code" in note.text
-    assert [each.text or each.command for each in own] == ["Show the log", "echo continued", "Done."]
+def test_a_session_imported_from_another_harness_marks_what_was_copied(history):
+    events = history.events["1798176073522_s2euf"]
+    assert (events[0].text, events[0].imported) == ("Fix the CSV export test on this branch", True)
+    own = [each.text or each.command for each in events if not each.imported]
+    assert own == ["Show the log", "echo continued", "Done."]
 
 
 @pytest.mark.parametrize("version", WORK)
