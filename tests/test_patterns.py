@@ -191,3 +191,15 @@ def test_search_says_when_it_takes_a_flag_for_a_word(shop):
     Session(shop).command("git commit --no-verify")
     found = run("endpoint", "traces", "search", "--no-verify")
     assert "session:" in found.stdout and "--no-verify is not a flag of this command" in found.stderr
+
+
+def test_impact_advises_a_pin_for_what_sessions_keep_meeting_and_an_unpin_after_long_quiet(shop):
+    sessions = [break_rule(shop, name) for name in "abc"]
+    memory = remember(sessions[0], "Handle errors, or errcheck fails", "Also in tests.", "--events", "3")
+    assert f"worth pinning: `beacon memory pin {memory['id'][:15]}`" in run("memory", "impact").stdout
+    run("memory", "pin", memory["id"], "--yes")
+    [lesson] = ask("memory", "impact")["lessons"]
+    assert (lesson["pinned"], lesson.get("advice")) == (True, None)
+    for day in range(1, 31):
+        Session(shop, f"Add page {day}", day=f"2099-01-{day:02}")
+    assert ask("memory", "impact")["lessons"][0]["advice"] == "unpin"

@@ -1,6 +1,7 @@
 """`beacon memory review` on a terminal of 80 by 24, with the keys given in this process."""
 
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -164,3 +165,37 @@ def test_an_editor_that_does_not_save_utf8_loses_nothing(session, review, monkey
     monkeypatch.setenv("EDITOR", r"sed -i 's/About/Caf\xe9/'")
     assert "did not save it as UTF-8" in review("e", "a")[1]
     assert ask("memory", "list")[0]["body"] == "About First." and b"Caf" not in stored_bytes()
+
+
+def pinned():
+    return [(each["text"].partition(":")[0], each["user"]) for each in ask("memory", "pins")["pins"]]
+
+
+def test_p_approves_and_pins_only_after_the_diff_is_accepted(session, review):
+    queue(session, "First", "Second")
+    screens = review("p", "y", "p", "n", "q")
+    assert "+++ AGENTS.md" in screens[1] and "+- First: About First." in screens[1]
+    assert "1  pinned      First" in screens[4] and "2  approved    Second" in screens[4]
+    assert pinned() == [("First", False)]
+
+
+@pytest.mark.parametrize("undoing", [("z", "z"), ("1", "\r", "z", "z")])
+def test_undo_takes_out_a_pin_in_any_order(session, review, undoing):
+    queue(session, "First", "Second")
+    before = sorted(Path.cwd().iterdir())
+    review("p", "y", "p", "y", *undoing, "q")
+    assert (pinned(), set(states().values()), sorted(Path.cwd().iterdir())) == ([], {"candidate"}, before)
+
+
+def test_a_lesson_about_this_machine_is_offered_for_the_persons_own_files(session, review):
+    propose(session, "Sandbox", "The sandbox on this machine has no network.")
+    screens = review("p", "o", "o", "y")
+    assert "your own" in screens[1] and "seems to be about this machine" in screens[2]
+    assert pinned() == [("Sandbox", True)]
+
+
+def test_a_refused_pin_leaves_the_approval_and_says_why(session, review, home):
+    queue(session, "First")
+    (home / ".beacon/config.toml").write_text("[pins]\nbudget = 10\n")
+    assert "not pinned: the pins would take" in " ".join(review("p", "q")[1].split())
+    assert (pinned(), states()) == ([], {"First": "approved"})

@@ -39,6 +39,8 @@ def _summary(sitting: Sitting) -> list[str]:
     candidates = [each.decision.candidate for each in sitting.decided if each.decision]
     if any(each.memory_id for each in candidates):
         lines.append("Agents now get these from `beacon memory recall TEXT` and over MCP.")
+    if any(each.decision and each.decision.pinning for each in sitting.decided):
+        lines.append("Commit the instruction files to share the pins; `beacon memory pins` lists them.")
     if rejected := [each.id for each in candidates if each.state == "rejected"]:
         lines.append(f"To take back the last rejection: beacon memory candidates reopen {rejected[-1][10:18]}")
     return lines

@@ -43,7 +43,7 @@ class Terminal:
         shown = self._sitting.prospect(entry)
         place = f"{self._position + 1} of {len(self._entries)}"
         sheet = screen.item(self._console, place, entry, shown)
-        key = self._ask(sheet, self._decisions(entry, shown), self._moves(entry), needs_reading=("a", "u"))
+        key = self._ask(sheet, self._decisions(entry, shown), self._moves(entry), needs_reading=("a", "p", "u"))
         try:
             self._press(key, entry, shown)
         except (BeaconError, click.ClickException) as error:
@@ -56,7 +56,7 @@ class Terminal:
             return {"r": "reject"}
         if entry.item.is_retirement:
             return {"a": "approve: retire it", "r": "reject: keep it"}
-        return {"a": "approve", "e": "edit", "r": "reject", "u": "supersede"}
+        return {"a": "approve", "p": "approve and pin", "e": "edit", "r": "reject", "u": "supersede"}
 
     def _moves(self, entry: Entry) -> dict[str, str]:
         moves = {"s": "next" if entry.decision else "skip"} | ({"b": "back"} if self._position else {})
@@ -68,6 +68,13 @@ class Terminal:
             case "a":
                 self._sitting.approve(entry, shown)
                 self._move_on(entry)
+            case "p":
+                self._sitting.approve(entry, shown)
+                refusal = self._offer_pin(entry)
+                self._move_on(entry)
+                if refusal:
+                    self._message += f", but not pinned: {refusal}"
+                    self._listing, self._finished = self._listing or self._finished, False
             case "r":
                 self._sitting.reject(entry)
                 self._move_on(entry)
@@ -103,6 +110,24 @@ class Terminal:
     def _undo(self, entry: Entry) -> None:
         self._sitting.undo(entry)
         self._position, self._listing, self._message = self._entries.index(entry), False, "Undone."
+
+    def _offer_pin(self, entry: Entry) -> str:
+        """Show the diff and ask. Returns the reason if it cannot be pinned."""
+        try:
+            plan = self._sitting.plan_pin(entry)
+            while True:
+                other = "the repository's files" if plan.layout.user else "my own files"
+                choices = {"y": "pin", "o": f"use {other}"}
+                sheet = screen.pinning(self._console, plan)
+                key = self._ask(sheet, choices, {"n": "do not pin"}, needs_reading=("y",))
+                if key != "o":
+                    break
+                plan = self._sitting.plan_pin(entry, user=not plan.layout.user)
+            if key == "y":
+                self._sitting.pin(entry, plan)
+        except BeaconError as error:
+            return str(error)
+        return ""
 
     def _supersede(self, entry: Entry, shown: Prospect) -> None:
         if not shown.rivals:

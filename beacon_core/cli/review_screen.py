@@ -13,6 +13,7 @@ from beacon_core.cli.effects import effect_lines, origin_lines, retirement_lines
 from beacon_core.learning.symptoms import symptom
 from beacon_core.memory.queue import Item
 from beacon_core.model.memory import Excerpt, Lesson, Memory
+from beacon_core.services.pins import Plan
 from beacon_core.services.sitting import Entry, Prospect, Sitting
 from beacon_core.text.anonymising import anonymous
 from beacon_core.text.cleaning import one_line, plain
@@ -71,12 +72,21 @@ def contest(console: Console, shown: Prospect, other: Memory) -> Sheet:
     )
 
 
+def pinning(console: Console, plan: Plan) -> Sheet:
+    heading = f"Approved. Pin it in {'your own' if plan.layout.user else 'the committed'} instruction files?"
+    warnings = [Text(plain(each), "bold yellow") for each in plan.warnings]
+    diff = [Text(line, {"+": "green", "-": "red"}.get(line[:1], "dim")) for line in plain(plan.diff).splitlines()]
+    return _sheet(console, heading, [*warnings, *diff])
+
+
 def outcome(entry: Entry) -> str:
     if not (decision := entry.decision):
         return ""
     if entry.item.is_retirement:
         return "Retired." if decision.outcome == "approved" else "Kept."
     memory_id = decision.candidate.memory_id
+    if decision.pinning:
+        return f"Approved and pinned as {memory_id}"
     return f"Approved as {memory_id}" if memory_id else f"{decision.outcome.capitalize()}."
 
 
@@ -126,7 +136,7 @@ def overview(console: Console, sitting: Sitting, position: int, message: str, me
 
 def _standing(entry: Entry) -> str:
     if entry.decision:
-        return entry.decision.outcome
+        return "pinned" if entry.decision.pinning else entry.decision.outcome
     return "shared" if entry.item.is_shared else "candidate" if entry.item.candidate else "suggested"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.memory import check, lessons, references, team
@@ -136,6 +136,16 @@ def plan_unpin(beacon: Beacon, wanted: Sequence[str], *, folder: Path | None = N
 
 def apply(plan: Plan) -> None:
     files.apply(plan.edits, plan.layout.root, tidy=not plan.layout.user)
+
+
+def take_back(beacon: Beacon, plan: Plan, memory_id: str) -> None:
+    """Undo the pinning of one lesson. If the files have changed since, only its own line goes."""
+    if all(files.current(edit) == edit.after for edit in plan.edits):
+        apply(evolve(plan, edits=tuple(edit.reversed() for edit in reversed(plan.edits))))
+        return
+    root, user = plan.layout.root, plan.layout.user
+    if any(each.pin.memory_id == memory_id and each.user == user for each in pinned(beacon, None if user else root)):
+        apply(plan_unpin(beacon, [memory_id], folder=root, user=user))
 
 
 def problems(beacon: Beacon, root: Path) -> list[Problem]:

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.memory import effects, lessons, queue, undo
 from beacon_core.memory.effects import Effects
+from beacon_core.memory.pins import machine_sign
 from beacon_core.memory.queue import Item
 from beacon_core.memory.review import Reviewer
+from beacon_core.memory.skills import promotable
 from beacon_core.model.memory import Candidate, Lesson, Memory
+from beacon_core.services import pins
 from beacon_core.services.app import Beacon
 
 _LEAST_SIMILAR = 0.35
@@ -22,6 +25,7 @@ class Decision:
     outcome: str
     candidate: Candidate
     change: undo.Change
+    pinning: pins.Plan | None = None
 
 
 @define(eq=False)
@@ -78,6 +82,18 @@ class Sitting:
 
         return self._decide(entry, "approved", approve)
 
+    def plan_pin(self, entry: Entry, *, user: bool | None = None) -> pins.Plan:
+        """For an approved entry. Unless told, a lesson about this machine goes to the person's own files."""
+        with self._beacon.store() as store:
+            memory = promotable(store, self._decision(entry).candidate.memory_id)
+        if user is None:
+            user = bool(machine_sign(memory, str(self._beacon.environment.home)))
+        return pins.plan_pin(self._beacon, [memory], user=user, sync=False)
+
+    def pin(self, entry: Entry, plan: pins.Plan) -> None:
+        pins.apply(plan)
+        entry.decision = evolve(self._decision(entry), pinning=plan)
+
     def reject(self, entry: Entry) -> Decision:
         return self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item))
 
@@ -85,17 +101,23 @@ class Sitting:
         return self._decide(entry, "superseded", lambda reviewer: queue.give_way(reviewer, entry.item, kept))
 
     def undo(self, entry: Entry) -> None:
-        """The store is as it was before the entry's decision. Its edits are kept."""
-        if not entry.decision:
-            raise BeaconError("nothing has been decided about it")
-        with self._beacon.store(write=True) as store:
-            undo.revert(store, entry.decision.change)
+        """The store, and any files that it was pinned in, are as before the entry's decision. Its edits are kept."""
+        decision = self._decision(entry)
+        with self._beacon.store(write=True) as store, store.transaction():
+            undo.revert(store, decision.change)
+            if decision.pinning:
+                pins.take_back(self._beacon, decision.pinning, decision.candidate.memory_id)
         entry.decision = None
         self.decided.remove(entry)
 
     def counts(self) -> dict[str, int]:
         done = Counter(each.decision.outcome for each in self.entries if each.decision)
         return {name: done[name] for name in _OUTCOMES} | {"left": len(self.entries) - len(self.decided)}
+
+    def _decision(self, entry: Entry) -> Decision:
+        if not entry.decision:
+            raise BeaconError("nothing has been decided about it")
+        return entry.decision
 
     def _decide(self, entry: Entry, outcome: str, act: Callable[[Reviewer], Candidate]) -> Decision:
         with self._beacon.reviewer() as reviewer, undo.recording(reviewer.store) as change:

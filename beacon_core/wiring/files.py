@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.system import atomic
@@ -29,6 +29,9 @@ class Edit:
         if self.is_link:
             return "link" if self.after else "unlink"
         return "create" if self.before is None else "delete" if self.after is None else "update"
+
+    def reversed(self) -> "Edit":
+        return evolve(self, before=self.after, after=self.before)
 
     def diff(self, name: str) -> str:
         """For people to read, so without carriage returns."""
@@ -77,7 +80,7 @@ def apply(edits: Sequence[Edit], root: Path, *, tidy: bool) -> None:
     """Nothing is written if a file is no longer as it was planned from. `tidy` removes folders left empty."""
     with _locked(root):
         for edit in edits:
-            if _current(edit) != edit.before:
+            if current(edit) != edit.before:
                 raise BeaconError(f"{edit.path} has changed meanwhile, so nothing was written; run the command again")
         for edit in edits:
             try:
@@ -91,7 +94,7 @@ def apply(edits: Sequence[Edit], root: Path, *, tidy: bool) -> None:
                 _remove_empty_folders(edit.path.parent, root)
 
 
-def _current(edit: Edit) -> str | None:
+def current(edit: Edit) -> str | None:
     return str(edit.path.readlink()) if edit.is_link and edit.path.is_symlink() else read(edit.path)
 
 
