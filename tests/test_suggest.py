@@ -79,7 +79,9 @@ def review(*keys):
     """Press each key once the menu is showing, and return all that was drawn."""
     ours, theirs = pty.openpty()
     screen = b""
-    with subprocess.Popen([*BEACON, "memory", "review"], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+    command = ["timeout", "60", *BEACON, "memory", "review"]  # A screen that waits for another key fails the test.
+    size = os.environ | {"COLUMNS": "80", "LINES": "24"}
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=size) as process:
         for number, key in enumerate(keys, 1):
             # Keys typed before the terminal is raw are discarded, by design.
             while screen.count(b"[q]") < number or termios.tcgetattr(ours)[3] & termios.ICANON:

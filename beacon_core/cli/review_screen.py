@@ -20,6 +20,8 @@ from beacon_core.text.cleaning import one_line, plain
 
 _LABELS = {"user_message": "user", "agent_message": "agent", "file": "edit", "command": "$", "tool_call": "tool"}
 _MOST_EXCERPTS = 6
+_SIDE_BY_SIDE = 110
+"""Columns. In half of fewer, an ordinary draft is taller than the terminal."""
 _EFFECT_STYLES = {"    - ": "red", "    + ": "green", "      ": "dim"}
 _Line = list[Segment]
 
@@ -55,6 +57,9 @@ def item(console: Console, place: str, entry: Entry, shown: Prospect) -> Sheet:
     if source.is_shared:
         return _sheet(console, heading, [*top, _table(lesson, None), *_provenance(source)])
     # The evidence may run on to another page without holding up the decision.
+    if console.width < _SIDE_BY_SIDE:
+        draft = _render(console, [*top, _table(lesson, None)])
+        return Sheet(heading, draft + _render(console, [_evidence(source, console.width)]), len(draft))
     vital = len(_render(console, [*top, _table(lesson, Text())])) - 1
     return Sheet(heading, _render(console, [*top, _table(lesson, _evidence(source, console.width))]), vital)
 
