@@ -34,6 +34,12 @@ def overview(index: Index, survey: Survey, findings: Sequence[Finding], with_pro
     recurring = (_entry(index, each, survey, with_projects) for each in findings if each.sessions > 1)
     first = _fitting(recurring, room - kept_for_once)
     second = _fitting(iter(once), room - sum(map(tokens, first)))
+    room -= sum(map(tokens, (*first, *second)))
+    # In a short history there is room to tell more, and a reader then opens fewer patterns.
+    stories = (_more(index, each) for each in findings if each.sessions > 1)
+    more = _fitting(islice(stories, len(first)), room)
+    for entry, added in zip(first, more, strict=False):
+        entry += added
     lines = [line for entry in first for line in entry]
     if second:
         lines += ["", "Seen in one session:", *(line for entry in second for line in entry)]
@@ -133,6 +139,19 @@ def _entry(index: Index, finding: Finding, survey: Survey, with_project: bool) -
         ]
         calls = [accounts.line(each, finding.project.path, 100).partition(" -> failed")[0] for each in shown if each]
         lines += [f"  {word} {call.partition(' ')[2]}" for word, call in zip(("as in", "then"), calls, strict=False)]
+    return lines
+
+
+def _more(index: Index, finding: Finding) -> list[str]:
+    """Beyond its entry: further wordings, or what agents said and did about it."""
+    varied = _varied(finding.pattern.occurrences)
+    if finding.pattern.kind == "said":
+        return [f"  “{_text(finding, each, 240)}”" for each in varied[3:5]]
+    lines = []
+    for occurrence in varied[1:3]:
+        lines += [f"  also: {_text(finding, occurrence, 150)}"] * bool(occurrence.text)
+        followed = _what_followed(_events_around(index, occurrence), occurrence)[:2]
+        lines += [f"    {accounts.line(each, finding.project.path, 170).partition(' ')[2]}" for each in followed]
     return lines
 
 
