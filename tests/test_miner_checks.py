@@ -94,3 +94,25 @@ def test_a_test_that_fails_for_days_unmended_is_called_pre_existing(line):
 
 def test_it_conforms():
     check_miner(MINERS["named_checks"], habit(LAYOUTS["errcheck"]), examples=5)
+
+
+def test_a_test_that_passes_alone_with_nothing_changed_is_flaky():
+    failed = ok("cargo test | tail -5", "    cart::totals\n\ntest result: FAILED. 9 passed; 1 failed")
+    alone = ok("cargo test cart::totals", "test result: ok")
+    assert titles(*[[failed, alone]] * 2) == ["`cart::totals` is flaky: rerun it alone"]
+    assert titles(*[[failed, edit("cart.rs"), alone]] * 2) == []
+    assert titles(*[[failed, ok("TZ=UTC cargo test cart::totals", "test result: ok")]] * 2) == []
+
+
+def test_a_warning_is_not_said_to_fail_the_check():
+    warning = "warning: unused import: `bail`\n --> FILE:3:9\n  = note: `#[warn(unused_imports)]` on by default"
+    assert titles(*habit(warning, "rs")) == []
+    msbuild = "tools/A.targets(1,2): warning : No content was found"
+    assert titles(*[[no("dotnet build", msbuild)]] * 5) == []
+
+
+def test_a_rule_whose_name_was_cut_off_counts_with_the_named_one():
+    cut = "error: this borrow is needless\n --> FILE:3:9"
+    sessions = [broke(LAYOUTS["needless_borrow"], "a.rs"), broke(cut, "b.rs"), broke(cut, "c.rs")]
+    [draft] = mining.drafts("named_checks", *sessions)
+    assert "`needless_borrow`" in draft.title and "failed in 3 sessions" in draft.body

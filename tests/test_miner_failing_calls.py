@@ -231,3 +231,67 @@ def test_a_title_never_holds_a_command_that_is_cut_off():
 
 def test_it_conforms():
     check_miner(MINERS["failing_calls"], [*PLAIN.values(), [no("make", REFUSED)]], examples=5)
+
+
+def test_a_prefix_that_refuses_the_command_is_dropped_and_no_unrelated_call_is_credited():
+    refused = no("acme bun run test", "error: unrecognized subcommand 'bun'")
+    assert titles([refused, ok("acme git status"), ok("bun run test")]) == ["Run `bun` without `acme` in front"]
+    assert titles([refused, ok("acme git status")]) == []
+
+
+def test_another_script_is_no_cure_for_one_that_usually_works():
+    stumble = [no("npm run lint", 'npm error Missing script: "lint"'), ok("npm run lint:fix")]
+    assert titles(stumble, stumble, *[[ok("npm run lint")] * 9] * 2) == []
+
+
+def test_running_one_test_alone_is_no_cure():
+    narrowed = [no("cargo test", "test result: FAILED. 9 passed; 1 failed"), ok("cargo test cart::totals")]
+    assert titles(narrowed, narrowed, narrowed) == []
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    ['error: script "lint" exited with code 1', "error: could not compile `shop` due to 2 previous errors"],
+)
+def test_a_line_that_only_says_that_a_run_failed_is_no_pattern(verdict):
+    sessions = [[no("acme go", verdict), reply("The acme lint script failed to compile shop.")]] * 5
+    assert mine(MINERS["failing_calls"], sessions) == []
+
+
+def test_a_retry_that_gets_as_far_as_the_code_shows_what_was_wrong_with_the_call():
+    refused = no("cargo test -p shop-cli", "error: package ID specification `shop-cli` did not match any packages")
+    compiling = "   Compiling shop\n" * 9 + "error[E0425]: cannot find value `total`"
+    assert titles([refused, no("cargo test", compiling)]) == ["Do not pass `-p shop-cli` to `cargo test`"]
+
+
+def test_a_formatter_that_keeps_answering_a_check_is_advised_before_it():
+    unformatted = no("make", "Diff in src/a.rs:3:\n-a\n+b\nmake: *** [fmt-check] Error 1")
+    assert titles(*[[unformatted, ok("cargo fmt")]] * 3) == ["Run `cargo fmt` after editing, before `make`"]
+    assert titles(*[[unformatted, edit("src/a.rs"), ok("cargo fmt")]] * 3) == []
+    assert titles(*[[no("make"), ok("cargo fmt")]] * 3) == []
+
+
+def test_a_commit_hook_that_keeps_failing_names_the_check_to_run_first():
+    def rejected(name):
+        output = f"{name}.ts(1,2): error TS2304: Cannot find name '{name}'.\nhusky - pre-commit script failed (code 2)"
+        return [no("git commit -m x", output), edit(f"{name}.ts"), ok("npm run typecheck"), ok("git commit -m x")]
+
+    assert titles(*map(rejected, "abc")) == ["Run `npm run typecheck` before `git commit`: its hook keeps failing"]
+
+
+REFUSALS = {
+    "`cat` does not accept `-A` here": [no("sed -n 1p a | cat -A", "cat: illegal option -- A\nusage: cat [-e]")],
+    "`Skill` has no `ship` here: do without it": [tool("Skill", "Unknown skill: ship", skill="ship")],
+    "Quote a word that starts with `=`, as in `echo ===`": [no("ls; echo ===; pwd", "a\n(eval):1: == not found")],
+}
+
+
+@pytest.mark.parametrize("title", REFUSALS)
+def test_what_is_always_refused_is_a_lesson_without_a_retry(title):
+    assert (titles(REFUSALS[title]), titles(*[REFUSALS[title]] * 2)) == ([], [title])
+
+
+def test_a_refused_name_gives_way_to_its_full_form_and_is_no_lesson_once_it_is_accepted():
+    refused = [[tool("Skill", "Unknown skill: ship", skill="ship")]] * 2
+    assert titles(*refused, [tool("Skill", skill="acme:ship")]) == ["`Skill` has no `ship` here: use `acme:ship`"]
+    assert titles(*refused, [tool("Skill", skill="ship")]) == []

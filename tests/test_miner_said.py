@@ -85,3 +85,24 @@ def test_a_lone_reproach_is_listed_without_a_draft():
 
 def test_it_conforms():
     check_miner(MINERS["said"], after_work("Never commit to main", "Never commit to main"), examples=5)
+
+
+def test_a_pasted_request_is_a_pattern_without_a_draft():
+    request = (
+        "Take ticket #{} and don't write a design first, it is small enough to do without one, just make a short "
+        "plan, and then have two subagents write the code, and then check their work yourself and open a pull request "
+        "that names the ticket so that merging closes it"
+    )
+    sessions = [[said(request.format(number)), edit("a.ts")] for number in (7, 8, 9)]
+    [pattern] = [each for each in mine(MINERS["said"], sessions) if each.label.startswith("pasted")]
+    assert (len(pattern.occurrences), pattern.draft) == (3, None)
+
+
+def test_a_phrase_among_one_off_orders_does_not_take_one_of_them_for_its_title():
+    orders = [
+        "Write the quarterly billing export using subagents",
+        "Fix flaky checkout screenshots using subagents",
+        "Review onboarding emails wording using subagents",
+        "Update kiosk firmware notes using subagents",
+    ]
+    assert titles(*after_work(*orders)) == []

@@ -13,7 +13,7 @@ Sort = Literal["rule", "compiler", "test"]
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[\w./\\@~+\[\]-]*\w\.[A-Za-z]\w{0,7})"
 _LOCATED = lazy(rf"{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+(?:,\d+,\d+)?\)):?(?: -)? +(?P<message>\S.*)")
 _HAS_COLUMN = lazy(r":\d+:\d+|\(\d+,\d+")
-_SEVERITY = lazy(r"(?i:(fatal error|error|warning|note|info|help))(?:: *| (?=[A-Z]+\d))")
+_SEVERITY = lazy(r"(?i:(fatal error|error|warning|note|info|help))(?: ?: *| (?=[A-Z]+\d))")
 _TASK_PREFIX = lazy(r"\[[\w:/@. -]{1,40}\] +|@?[a-z][\w/-]*(?::[a-z][\w-]*)+: +")
 _CODE = r"[A-Z]{1,8}\d{3,5}"
 _RULE_FIRST = lazy(
@@ -35,7 +35,9 @@ _TEST = lazy(
     r"--- FAIL: ([^\s/]+)|FAILED (\S+::[^\s\[]+)|test (\S+) \.\.\. FAILED|(?:FAIL|ERROR): (\w+) \("
     r"|\(fail\) (.+?)(?: \[[\d.]+m?s\])?$|FAIL +(\S+ > .+)|● (\S.* › .+)|Failed ([\w.]+\.\w+)(?:\(.*\))? \[.*s\]$"
     r"|Test [Cc]ase '(.+)' failed|\d+/\d+ (\S+\.test\..+)\.\.\.FAIL"
+    r"|---- (\S+) stdout ----$|thread '(\w+(?:::\w+)+)' (?:\(\d+\) )?panicked"
 )
+_RUST_TEST = lazy(r"\w+(?:::\w+)+")
 _MOST = 60
 
 
@@ -91,6 +93,9 @@ def _at(lines: list[str], position: int) -> Iterator[Diagnostic]:
         yield Diagnostic(sort="rule", name=name, message=message, line=line)
     elif found := _POINTED.match(line):
         yield Diagnostic(sort="rule", name=found["rule"], message=found["message"], line=line)
+    elif "::" in line and _RUST_TEST.fullmatch(line):  # In cargo's summary, which is all that `| tail` leaves.
+        if any(each.startswith("test result: FAILED") for each in following):
+            yield Diagnostic(sort="test", name=line, message="", line=line)
     elif found := _TEST.match(line):
         detail = next((each for each in following[:3] if each and not _TEST.match(each)), "")
         yield Diagnostic(sort="test", name=found[found.lastindex or 0], message=detail, line=line)

@@ -28,6 +28,13 @@ _SOURCE_CODE = lazy(r".*[{;(,]$|(?:if|return|const|let|var|func|def|fn|pub|impor
 _COMPLAINT = (
     r"^(?:(?:\S*/)?(?:ba|z)?sh|\(eval\))(?::\w+)?:(?: ?(?:line )?\d+:)? \S.*"
     r"|^(?:cat|sed|ls|grep|rg|head|tail|nl|wc): .*(?:No such file or directory|Is a directory).*"
+    r"|^[a-z][\w.-]*: (?:illegal|invalid|unrecognized) option.*"
+)
+# That a run failed, or how many of its parts did, is said in the same words whatever the cause.
+_VERDICT = lazy(
+    r"(?i)\b\d+ (?:passed|failed|succeeded)\b|\b(?:found|due to|with) \d+ (?:previous )?errors?\b"
+    r"|(?:exited with|exit|failed \()[ ]?(?:code|status):? \d+\W*$|\*\*\* \[.*\] error \d"
+    r"|^\W*(?:error: )?(?:some |\d+ )?(?:errors|tests?|checks?) (?:were|failed)\b"
 )
 _SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] ")
 _PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
@@ -35,7 +42,7 @@ _JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\
 _URL = lazy(r"\w+://\S+")
 _PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*(?:[/\\]+[\w.~@+*-]+)+/?")
 _VOLATILE = lazy(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b")
-_WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|:(?= )")
+_WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|^=+|:(?= )")
 _QUOTED = lazy(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
 # Words of any failure. A line that has no others cannot tell one problem from another.
 _GENERIC = frozenset(
@@ -72,15 +79,20 @@ def error_lines(output: str) -> tuple[str, ...]:
     parts = ["\n".join(lines[1:]), lines[0]] if len(lines) > _ENDING else [output]
     troubled = [line for part in parts for line in islice(_troubled(part), 10 * _MOST) if line not in named]
     said = [line for line in map(without_prefix, lines[-2:]) if line and line not in named and not _ASIDE.match(line)]
-    chosen = troubled[:_MOST] or said * (len(lines) <= 3)
+    causes = [line for line in troubled if not is_verdict(line)]
+    chosen = causes[:_MOST] or troubled[:1] or said * (len(lines) <= 3)
     symptom = symptoms.symptom(output)
     if symptom.cause in ("tool", "environment", "usage") or (symptom.cause != "other" and len(lines) <= _ENDING):
-        chosen = [line for line in troubled if without_prefix(symptom.line).endswith(line)][:1] + chosen
+        chosen = [line for line in causes if without_prefix(symptom.line).endswith(line)][:1] + chosen
     by_template: dict[str, str] = {}
     for line in chosen:
         by_template.setdefault(template(line), _SHELL_PREFIX.sub("", line))
     by_template.pop("", None)
     return tuple(by_template[each] for each in sorted(by_template, key=lambda each: not is_distinctive(each)))
+
+
+def is_verdict(line: str) -> bool:
+    return bool(_VERDICT.search(line))
 
 
 def passing_lines(output: str) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """Each rule, compiler message and test that a trace's checks reported, and what became of it."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+import msgspec
 from attrs import frozen
 
 from beacon_core.builtin.miners import error_lines, places
@@ -41,6 +43,9 @@ class Note(Observation):
     cleared: bool
     """The same check later ran without it."""
     signature: str
+    warning: bool = False
+    flaky: bool = False
+    """Of a test: it then passed, alone or in the same command, with nothing changed."""
     added: tuple[str, ...] = ()
     """What the edit that followed wrote, if it was small."""
 
@@ -90,9 +95,21 @@ def _notes(
                     written=bool(before),
                     mended=bool(after),
                     cleared=bool(clean),
+                    warning=report.warning,
+                    flaky=report.sort == "test" and _passes_unchanged(report.name, run, reruns, edits[""]),
                     signature=symptoms.signature(report.line),
                     added=_added(diffs[after[0]]) if after and report.sort == "rule" else (),
                 )
+
+
+def _passes_unchanged(test: str, run: _Run, reruns: Sequence[_Run], edits: Sequence[int]) -> bool:
+    if not reruns or any(run.event.number < each < reruns[0].event.number for each in edits):
+        return False
+    first, again = ([call for call in calls_of(each.event, "") if runs.is_check(call.job)] for each in (run, reruns[0]))
+    if not first or not again or test in reruns[0].reports or not runs.proves(reruns[0].event):
+        return False
+    alone = re.split(r"::|[ .]", test)[-1] in reruns[0].event.command and len(again[0].words) > len(first[0].words)
+    return msgspec.structs.replace(again[0], words=first[0].words if alone else again[0].words) == first[0]
 
 
 def _added(diff: str) -> tuple[str, ...]:

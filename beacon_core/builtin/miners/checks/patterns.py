@@ -1,7 +1,10 @@
 """Telling a habit from a leftover, and drafting each. A check that keeps failing needs no cure."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+
+from attrs import evolve
 
 from beacon_core.builtin.miners import places, wording
 from beacon_core.builtin.miners.checks import reports
@@ -22,11 +25,13 @@ _LEAST = 3
 def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     every = [Report(each.trace, each.origin, note) for each in history for note in each.observations]
     standing: dict[str, list[Report]] = defaultdict(list)
-    for key, found in grouped(every, lambda each: each.note.key).items():
+    for key, found in grouped(every := _named(every), lambda each: each.note.key).items():
         if sessions(found) < 2:
             break
         if found[0].note.sort == "rule" and (pattern := _broken_rule(key, found, every)):
             yield pattern
+        elif sessions(each for each in found if each.note.flaky) > 1 and days(found) > 1:
+            yield _flaky(key, found)
         elif _is_standing(found):
             standing[f"{reports.job(found)}{' tests' * (found[0].note.sort == 'test')}"] += found
         elif found[0].note.sort == "compiler" and (pattern := _wrong_belief(key, found)):
@@ -37,13 +42,43 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         yield _old_failures(name, found)
 
 
+def _named(every: Sequence[Report]) -> list[Report]:
+    """A rule's name comes after its message in some layouts, so output that was cut may have only the message."""
+    rules = {each.note.text: each.note for each in every if each.note.sort == "rule" and each.note.text}
+    return [
+        evolve(each, note=evolve(each.note, key=rule.key, name=rule.name, sort="rule"))
+        if not each.note.name and (rule := rules.get(each.note.text))
+        else each
+        for each in every
+    ]
+
+
+def _flaky(key: str, found: Sequence[Report]) -> Pattern:
+    job, reruns = code(reports.job(found)), sessions(each for each in found if each.note.flaky)
+    lines = [
+        f"Check: {job} keeps reporting {code(key, 120)} as failing.",
+        "Do: rerun it alone before you treat it as a regression.",
+        f"Evidence: failed in {count(sessions(found), 'session')}; in {reruns} it then passed with nothing changed.",
+    ]
+    names = (key, re.split(r"::| > | › ", key)[-1])
+    title = wording.title(*(f"{code(each)} is flaky: rerun it alone" for each in names), f"A test of {job} is flaky")
+    return _pattern(key, found, 0.75, wording.lesson("gotcha", title, f"when {job} fails", lines, [], False))
+
+
 def _broken_rule(key: str, found: Sequence[Report], every: Sequence[Report]) -> Pattern | None:
     """Agents break it anew, in several places, and then have to mend it."""
     fresh = [each for each in found if each.note.written or each.note.mended or not each.note.file]
     spots = {(each.file, each.note.text) if each.note.file else each.origin for each in fresh}
     mended = [each for each in found if each.note.cleared and (each.note.mended or not each.note.file)]
     # Nobody bothers with a rule that the project's real check leaves out.
-    if min(sessions(fresh), len(spots)) < _LEAST or sessions(mended) < 0.4 * sessions(found):
+    is_habit = min(sessions(fresh), len(spots)) >= _LEAST and sessions(mended) >= 0.4 * sessions(found)
+    # What one session leaves broken stops all that follow it, until one mends it.
+    inherited = sessions(set(found).difference(fresh))
+    is_passed_on = sessions(mended) > 1 and inherited > max(_LEAST, sessions(fresh)) and not _is_standing(found)
+    if not is_habit and not is_passed_on:
+        return None
+    # Some compilers warn of unused code on every run, and fail for other reasons.
+    if sessions(each for each in found if not each.note.warning) < 2:
         return None
     job, messages, fix = code(reports.job(found)), reports.messages(found), reports.usual_fix(found, every)
     lines = [
@@ -81,7 +116,8 @@ def _is_standing(found: Sequence[Report]) -> bool:
     if found[0].note.sort == "test":
         old = [each for each in found if not each.note.mended]
     else:
-        untouched = (each for each in found if each.note.file and not each.note.written and not each.note.mended)
+        own = (each for each in found if each.note.file and places.is_inside(each.file))
+        untouched = (each for each in own if not each.note.written and not each.note.mended)
         old = next(iter(grouped(untouched, lambda each: each.file).values()), [])
     return sessions(old) > _LEAST and days(old) >= 3 and 4 * sessions(old) >= 3 * sessions(found)
 

@@ -11,15 +11,15 @@ from beacon_core.builtin.miners import error_lines, places
 from beacon_core.builtin.miners.calls import Call
 from beacon_core.builtin.miners.failing import unsafe
 from beacon_core.builtin.miners.failing.ledger import Case
-from beacon_core.builtin.miners.failing.retries import Retry, likeness, names, quoted_names, rejected
-from beacon_core.learning import symptoms
+from beacon_core.builtin.miners.failing.retries import Retry, dropped_prefix, likeness, names, quoted_names, rejected
+from beacon_core.learning import runs, symptoms
 from beacon_core.model.trace import Trace
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell.step import unquoted
 from beacon_core.text.terms import terms
 
 Kind = Literal[
-    "variable", "escalation", "runner", "job", "wrapper", "dropped", "added", "quoted", "operator", "folder",
+    "variable", "escalation", "runner", "job", "wrapper", "prefix", "dropped", "added", "quoted", "operator", "folder",
     "step", "edit",
 ]  # fmt: skip
 
@@ -69,6 +69,8 @@ class Change:
                 return call.job == self.value
             case "wrapper":
                 return self.value not in call.wrappers
+            case "prefix":
+                return call.program != self.value
             case "dropped":
                 return not any(_sort_of(token, call) == self.value for token in call.tokens)
             case "added":
@@ -103,8 +105,11 @@ def _escalation(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
 
 
 def _other_runner(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
+    if prefix := dropped_prefix(failed, retry.call):
+        yield Change("prefix", prefix, names(case.line, prefix) or names(case.line, retry.call.program))
+        return
     old, new = _runner(failed), _runner(retry.call)
-    if old != new and not _is_typo(old, new) and not failed.looks and not re.match(r"[\"'$/~]|\w:", new):
+    if old != new and not is_typo(old, new) and not failed.looks and not re.match(r"[\"'$/~]|\w:", new):
         yield Change("runner", new, case.failure.cause == "tool")
     if (
         failed.program == retry.call.program
@@ -120,13 +125,15 @@ def _dropped_wrapper(case: Case, failed: Call, retry: Retry) -> Iterator[Change]
 
 
 def _dropped_arguments(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
+    if dropped_prefix(failed, retry.call):
+        return
     new = retry.call.tokens - failed.tokens
     named = rejected(failed, retry.call, case.line) - set(failed.job.split())
     if failed.is_tool:  # Of `model=x`, an error that names both is about the value.
         named -= {name for name, _, value in (each.partition("=") for each in failed.words) if value in named}
     for token in sorted(named):
         change = Change("dropped", _sort_of(token, failed), True)
-        if not any(_is_typo(token, each) for each in new) and change.holds_for(retry.call, case.trace):
+        if not any(is_typo(token, each) for each in new) and change.holds_for(retry.call, case.trace):
             yield change
     for option in sorted(_options(failed) - _options(retry.call) - named) if not named else ():
         yield Change("dropped", option)
@@ -135,13 +142,14 @@ def _dropped_arguments(case: Case, failed: Call, retry: Retry) -> Iterator[Chang
 def _added_options(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
     gone = failed.tokens - retry.call.tokens
     for option in sorted(_options(retry.call) - _options(failed)):
-        if not any(_is_typo(option, each) for each in gone):
+        if not any(is_typo(option, each) for each in gone):
             advised = any(names(line, option) for line in case.lines)
             yield Change("added", option, advised, advised)
     # Naming what to work on cures a tool that cannot choose; after an error in the code, it only narrows the run.
     more = [word for word in retry.call.arguments if word not in failed.arguments]
     is_one_thing = (len(more) == 1 and more[0][0].isalpha()) or (len(more) == 2 and re.fullmatch(r"-\w", more[0]))
-    if is_one_thing and not gone and not failed.is_tool and case.failure.cause != "code":
+    only_narrows = case.failure.cause == "code" or (runs.is_check(failed.job) and case.failure.cause != "usage")
+    if is_one_thing and not gone and not failed.is_tool and not only_narrows:
         yield Change("added", more[0])
 
 
@@ -237,7 +245,7 @@ def _sort_of(token: str, call: Call) -> str:
     return f"*{ending[1]}" if ending and not call.is_tool and token[0] != "-" else token
 
 
-def _is_typo(one: str, other: str) -> bool:
+def is_typo(one: str, other: str) -> bool:
     if one == other or min(len(one), len(other)) < 4 or one in other or other in one:
         return False
     matcher = SequenceMatcher(None, one[:200], other[:200])

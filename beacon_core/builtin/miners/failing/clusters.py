@@ -61,7 +61,7 @@ def clusters(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cluster]:
 
 def _signs(case: Case, ledger: Ledger, failures: Counter[str]) -> dict[Mark, _Sign]:
     whole = error_lines.template(case.line)
-    if case.failure.denied or not error_lines.is_distinctive(whole):
+    if case.failure.denied or not error_lines.is_distinctive(whole) or error_lines.is_verdict(case.line):
         # Any step of the line may be the one refused: the likeliest is that which seldom passes.
         opening = " ".join(whole.split()[:5])
         jobs = (case.call.job, *case.failure.others)

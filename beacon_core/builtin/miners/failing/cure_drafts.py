@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from attrs import frozen
 
@@ -85,6 +86,9 @@ def _advice(cure: Cure, case: Case, retry: Retry) -> _Advice:
             return _Advice([f"Use {code(value)}, not {job}"], f"Run it as {example}.")
         case "wrapper":
             return _Advice([f"Do not wrap commands in {code(value)}: it is missing here"], f"Leave it out: {example}.")
+        case "prefix":
+            title = f"Run {code(retry.call.program)} without {code(value)} in front"
+            return _Advice([title], f"Leave out {code(value)}, as in {example}.")
         case "dropped":
             return _dropped(cure, case, retry)
         case "added":
@@ -121,7 +125,9 @@ def _dropped(cure: Cure, case: Case, retry: Retry) -> _Advice:
         other = next((word for word in retry.call.words if word.startswith(f"{name}=")), "")
         fix = f"Name each one instead, as in {code(other)}." if value.endswith("*") else f"Pass {code(other)} instead."
         return _Advice([f"Do not call {job} with {code(value)}"], fix if other else f"Leave out {code(name)}.")
-    what = f"{code(value[1:])} files" if value.startswith("*.") else code(value)
+    option = next((one for one, other in pairwise(case.call.words) if other == value and one.startswith("-")), "")
+    whole = f"{option} {value}" if option and option not in retry.call.words and value[0] != "-" else value
+    what = f"{code(value[1:])} files" if value.startswith("*.") else code(whole)
     added = Counter(token for each in cure.cured if each.retry for token in each.retry.call.tokens - each.call.tokens)
     # A flag took its place only if most retries agree on it.
     instead = sorted(

@@ -55,6 +55,8 @@ class Cure:
         """By several sessions, or by one in which the link is plain."""
         if self.reruns >= self.support or not self._helps():
             return False
+        if self.change.kind == "job" and not self.separates:
+            return False  # The job that it would replace usually works.
         if self.plain:
             return True
         if self.change.kind == "edit":
@@ -187,7 +189,7 @@ def _accounted_for(change: Change, cured: Sequence[Case], cases: list[Case]) -> 
     if change.kind not in ("quoted", "operator", "escalation", "runner"):
         errors = {case.template for case in cured}
         cases = [case for case in cases if case.template in errors]
-    if change.kind in ("runner", "job", "dropped", "added", "folder"):
+    if change.kind in ("runner", "job", "prefix", "dropped", "added", "folder"):
         programs = {case.call.program for case in cured}
         cases = [case for case in cases if case.call.program in programs]
     return cases
@@ -198,6 +200,7 @@ def tally(change: Change, cases: Sequence[Case], ledger: Ledger) -> Tally:
         return Tally()
     failed_with = sum(change.holds_for(case.call, case.trace) for case in cases)
     jobs = {case.call.job for case in cases} | ({change.value} if change.kind == "job" else set())
+    jobs.update(case.retry.call.job for case in cases if case.retry and change.kind == "prefix")
     passed = ledger.runs(jobs)
     changed = [run for run in passed if change.holds_for(run.passed.call, run.trace)]
     first, met = min(case.trace.started_at for case in cases), {case.origin for case in cases}

@@ -42,7 +42,7 @@ class Case:
 
     def occurrences(self, steps: Iterable[int] = ()) -> Iterator[Occurrence]:
         """The failure, with these steps and the pass if they are in its own trace."""
-        followed = (*steps, self.retry.number) if self.retry else ()
+        followed = (*steps, self.retry.number) if self.retry else tuple(steps)
         own = followed if self.retry_trace is self.trace else ()
         yield Occurrence(trace_id=self.trace.id, events=tuple(dict.fromkeys((self.number, *own))), text=self.line)
         if followed and not own:

@@ -9,8 +9,8 @@ from attrs import frozen
 from beacon_core.builtin.miners import error_lines, places
 from beacon_core.builtin.miners.calls import Call, calls_of
 from beacon_core.builtin.miners.diagnostics import diagnostics
-from beacon_core.builtin.miners.failing import retries
-from beacon_core.builtin.miners.failing.retries import Retry
+from beacon_core.builtin.miners.failing import aftermath, retries
+from beacon_core.builtin.miners.failing.retries import Retry, Step
 from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
 from beacon_core.model.pattern import Observation
@@ -19,8 +19,6 @@ from beacon_core.text.cleaning import one_line
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import only_looks
 
-_SENTENCE = lazy(r"(?<=[.!?:])\s+(?=[A-Z])|(?<=[。！？])|\n+")
-_INTENTION = lazy(r"(?i)(?:now,? |so |next,? )?(?:let me|let's|i(?:'|’)(?:ll|m)|i (?:will|am|need))\b")
 _MALFORMED = lazy(r"(?i)validation ?error|required (?:parameter|property)|failed to parse function arg")
 _CONFINED = lazy(r"(?i)operation not permitted|sandbox")
 _EXCEPTION = lazy(r"[\w.]+(?:Error|Exception): ")
@@ -49,6 +47,10 @@ class Failure(msgspec.Struct, frozen=True, omit_defaults=True):
     """The job of the next call that worked."""
     remark: str = ""
     """What the agent said next."""
+    fixer: Step | None = None
+    """The formatter that answered it."""
+    hook_check: str = ""
+    """The check that was run after a git hook rejected it."""
 
 
 class Pass(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -96,11 +98,12 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
 def _failure(trace: Trace, events: Sequence[Event], position: int) -> Failure | None:
     event = events[position]
     calls = calls_of(event, trace.info.cwd)
-    lines = _lines(event, calls)
+    later = events[position + 1 : position + 1 + retries.REACH]
+    fixer = aftermath.fixer(event, calls, later, trace.info.cwd)
+    lines = _lines(event, calls) or ((symptoms.symptom(event.output).line,) if fixer else ())
     if not calls or not lines or (event.type == "tool_call" and _MALFORMED.search(event.output)):
         return None
     call = _blamed(calls, lines[0])
-    later = events[position + 1 : position + 1 + retries.REACH]
     retry = retries.find(event, call, lines, later, trace.info.cwd)
     touched = (
         {places.absolute(each.path) for each in events[:position] if each.type == "file"}
@@ -117,8 +120,10 @@ def _failure(trace: Trace, events: Sequence[Event], position: int) -> Failure | 
         own_work=_is_own_work(lines[0], events[max(position - _RECENT, 0) : position]),
         untouched=tuple(path for path in (retry.edits if retry else ()) if path and path not in touched),
         retry=retry,
-        instead=_next_job(later, trace.info.cwd),
-        remark=_remark(later),
+        instead=aftermath.next_job(calls, later, trace.info.cwd),
+        remark=aftermath.remark(later),
+        fixer=fixer,
+        hook_check=aftermath.hook_check(event, call, later, trace.info.cwd),
     )
 
 
@@ -143,6 +148,7 @@ def _blamed(calls: Sequence[Call], line: str) -> Call:
 
     def evidence(call: Call) -> tuple[bool, int, bool, bool]:
         speaks = said.startswith(f"{call.program.lower()}:") or ("not found" in said and call.program in words)
+        speaks = speaks or f"={said.partition(' not found')[0]}" in call.words
         wrapped = bool(call.wrappers) and call.wrappers[0] in words
         named = sum(len(each) > 2 and each.lower() in said for each in call.tokens - set(call.job.split()))
         raises = call.is_script and bool(_EXCEPTION.match(line))
@@ -157,23 +163,3 @@ def _is_own_work(line: str, earlier: Sequence[Event]) -> bool:
     edits = [event for event in earlier if event.type == "file" and event.status not in ("failed", "denied")]
     names = retries.quoted_names(line)
     return any(places.name(edit.path) in line or any(name in edit.diff for name in names) for edit in edits)
-
-
-def _next_job(later: Sequence[Event], started_in: str) -> str:
-    for event in later[:6]:
-        if event.type in ("command", "tool_call", "mcp") and event.status == "ok":
-            calls = [
-                call for call in calls_of(event, started_in) if call.program not in ("cd", "set", "echo", "printf")
-            ]
-            return next((call.job for call in sorted(calls, key=lambda call: call.looks)), "")
-    return ""
-
-
-def _remark(later: Sequence[Event]) -> str:
-    for event in later[:3]:
-        if event.type == "agent_message":
-            sentences = [each for each in _SENTENCE.split(event.text[:600])[:3] if each and not _INTENTION.match(each)]
-            return one_line(" ".join(sentences[:2]), 260)
-        if event.type == "user_message" or event.status == "ok":
-            break
-    return ""

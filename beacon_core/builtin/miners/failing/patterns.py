@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import evolve
 
 from beacon_core.builtin.miners import error_lines
-from beacon_core.builtin.miners.failing import cure_drafts, cures, describing, stray, uncured
+from beacon_core.builtin.miners.failing import commit_hooks, cure_drafts, cures, describing, fixers, stray, uncured
 from beacon_core.builtin.miners.failing.changes import Change
 from beacon_core.builtin.miners.failing.clusters import Cluster, clusters
 from beacon_core.builtin.miners.failing.cures import Cure
@@ -37,10 +37,12 @@ def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     if sessions(strays) > 1:
         yield _pattern("stray folder", strays, 0.85, stray.draft(strays))
     left_out = set(strays) if sessions(strays) > 1 else set()
-    # A read of a path that is not there is for the paths miner.
-    cases = [
-        each for each in ledger.cases if each not in left_out and not (each.call.looks and each.failure.cause == "path")
-    ]
+    for job, answered in fixers.habits(ledger.cases):
+        yield _pattern(f"step {job}", answered[::-1], 0.85, fixers.draft(answered))
+        left_out.update(answered)
+    if rejected := commit_hooks.rejected([each for each in ledger.cases if each not in left_out]):
+        yield _pattern("commit hook", rejected[::-1], 0.75, commit_hooks.draft(rejected))
+    cases = [each for each in ledger.cases if each not in left_out and not _is_missed_read(each)]
     grouped = list(clusters(cases, ledger))
     proven = list(_joined((cure for each in grouped for cure in cures.proven(each.cases, ledger)), ledger))
     told: set[Case] = set()
@@ -48,12 +50,18 @@ def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         told.update(cure.cases)
         yield _of_cure(cure, _confidence(cure))
     for cluster in grouped:
-        if sessions(rest := [case for case in cluster.cases if case not in told]) > 1:
+        rest = [case for case in cluster.cases if case not in told]
+        if sessions(rest) > 1 and not error_lines.is_verdict(rest[0].line):
             yield (pattern := _of_cluster(Cluster(cluster.mark, rest), ledger))
             told.update(rest if pattern.draft else ())
     accounted = {case for cure in proven for case in cure.cases}
     uncured_clusters = [each for each in grouped if accounted.isdisjoint(each.cases)]
     yield from _seen_once(uncured_clusters, [each for each in proven if told.isdisjoint(each.cases)], ledger)
+
+
+def _is_missed_read(case: Case) -> bool:
+    """That is for the paths miner."""
+    return case.call.looks and case.failure.cause == "path" and case.call.program not in ("echo", "printf")
 
 
 def _seen_once(grouped: Sequence[Cluster], proven: Sequence[Cure], ledger: Ledger) -> Iterator[Pattern]:
@@ -132,8 +140,11 @@ def _pattern(
     job: str = "",
 ) -> Pattern:
     def steps(case: Case) -> list[int]:
-        between = case.retry.steps if case.retry and change and change.kind == "step" else ()
-        return [step.number for step in between if change and step.call.job == change.value]
+        if not change:
+            taken = [case.failure.fixer] if case.failure.fixer else case.retry.steps[-2:] if case.retry else ()
+            return [step.number for step in taken]
+        between = case.retry.steps if case.retry and change.kind == "step" else ()
+        return [step.number for step in between if step.call.job == change.value]
 
     [usual] = commonest(case.call.job for case in cases)
     return Pattern(

@@ -7,7 +7,8 @@ import msgspec
 
 from beacon_core.builtin.miners import error_lines, places
 from beacon_core.builtin.miners.calls import Call, calls_of
-from beacon_core.learning import runs
+from beacon_core.builtin.miners.diagnostics import diagnostics
+from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import Event
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import steps
@@ -16,10 +17,11 @@ REACH = 40
 """Events after a failure within which a pass still answers it."""
 _NEAR = 3
 """Calls within which another program, or a mere look, can be the same job."""
+_REFUSAL_LINES = 8
 _QUOTED_NAME = lazy(r"['\"`]([\w@./-]{3,60})['\"`]")
 _OBJECTS = lazy(
     r"(?i)unknown|unrecogni|invalid|illegal|expected|unsupported|not (?:supported|allowed|defined|a \w+ command)|\bbad "
-    r"|cannot be|can't be|no rule|no such (?:option|command|task)|missing script"
+    r"|cannot be|can't be|did not match any|no rule|no such (?:option|command|task)|missing script"
     r"|(?:script|task|recipe) .*not found|deprecated"
 )
 NO_SUCH_JOB = lazy(
@@ -80,7 +82,8 @@ def find(failure: Event, failed: Call, lines: Sequence[str], later: Sequence[Eve
                 exported += [word for word in call.arguments if "=" in word and word not in calls[again or 0].variables]
             elif not call.looks and not call.is_tool and (again is None or call.words not in already):
                 between.append(Step(call, event.number))
-        if again is not None and passed and event.status == "ok":
+        got_further = again is not None and not (gap or edits) and _gets_further(failure, lines[0], event)
+        if again is not None and (got_further or (passed and event.status == "ok")):
             return Retry(
                 call=msgspec.structs.replace(calls[again], variables=(*exported, *calls[again].variables)),
                 number=event.number,
@@ -91,6 +94,14 @@ def find(failure: Event, failed: Call, lines: Sequence[str], later: Sequence[Eve
             )
         gap += 1
     return None
+
+
+def _gets_further(failure: Event, line: str, retry: Event) -> bool:
+    """The call was refused before it did anything, and its retry did the work, if only to find a fault in the code."""
+    was_refused = failure.output.count("\n") < _REFUSAL_LINES and _OBJECTS.search(line) and not diagnostics(line)
+    if not was_refused or retry.command == failure.command or retry.output.count("\n") < _REFUSAL_LINES:
+        return False
+    return error_lines.failed(retry) and symptoms.symptom(retry.output).cause in ("code", "other")
 
 
 def _shows(output: str, template: str) -> bool:
@@ -126,7 +137,10 @@ def is_same_job(failed: Call, call: Call, line: str, *, near: bool) -> bool:
         if failed.job.endswith((" -c", " -e")):
             return call.job.endswith(" FILE")
         unknown = bool(NO_SUCH_JOB.search(line)) and not failed.job.startswith(f"{call.job} ")
-        return unknown and bool(set(failed.job.split()[1:]) & rejected(failed, call, line))
+        replaced = [word for word in failed.words if word not in call.words and not word.startswith("-")]
+        return unknown and len(replaced) == 1 and bool(set(failed.job.split()[1:]) & rejected(failed, call, line))
+    if dropped_prefix(failed, call):
+        return True
     wrapped = len(call.words) > len(failed.words) and call.words[-len(failed.words) :] == failed.words
     same_arguments = bool(failed.arguments) and call.arguments == failed.arguments
     # `cargo test` and `npm test` are two jobs; `npm test` and `pnpm test`, or two runners of one file, are one.
@@ -134,6 +148,11 @@ def is_same_job(failed: Call, call: Call, line: str, *, near: bool) -> bool:
         failed.program in call.program or call.program in failed.program or any("." in each for each in call.tokens)
     )
     return wrapped or (same_arguments and (related or {failed.program, call.program} <= _NODE_MANAGERS))
+
+
+def dropped_prefix(failed: Call, retry: Call) -> str:
+    """The program that `failed` was run through, if `retry` is the same command without it."""
+    return failed.program if len(retry.words) > 1 and failed.words[1:] == retry.words else ""
 
 
 def likeness(one: Call, other: Call) -> float:
@@ -147,9 +166,13 @@ def likeness(one: Call, other: Call) -> float:
 
 def rejected(failed: Call, retry: Call, line: str) -> set[str]:
     """The arguments of `failed` that the error objects to, and that `retry` does without."""
+    return objected_to(failed, line) - retry.tokens
+
+
+def objected_to(failed: Call, line: str) -> set[str]:
     if not _OBJECTS.search(line) or _NOT_THERE.search(line) or " ".join(failed.words[:3]) + " " in line:
         return set()
-    return {token for token in failed.tokens - retry.tokens if names(line, token)}
+    return {token for token in failed.tokens if names(line, token)}
 
 
 def names(line: str, token: str) -> bool:

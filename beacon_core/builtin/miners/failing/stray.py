@@ -6,7 +6,7 @@ from beacon_core.builtin.miners import places, wording
 from beacon_core.builtin.miners.failing import describing
 from beacon_core.builtin.miners.failing.changes import Change, changes
 from beacon_core.builtin.miners.failing.ledger import Case, sessions
-from beacon_core.builtin.miners.failing.retries import names
+from beacon_core.builtin.miners.failing.retries import NO_SUCH_JOB, names
 from beacon_core.builtin.miners.wording import code, commonest, listed
 from beacon_core.model.memory import Lesson
 from beacon_core.text.cleaning import count
@@ -17,7 +17,8 @@ def is_stray(case: Case) -> bool:
     folder = case.folder(case.call)
     if folder == "." or not places.is_inside(folder) or case.failure.cause == "code":
         return False
-    if ("/" in case.line or case.failure.cause == "path") and Change("folder", ".") in changes(case):
+    names_a_place = "/" in case.line or case.failure.cause == "path" or NO_SUCH_JOB.search(case.line)
+    if names_a_place and Change("folder", ".") in changes(case):
         return True
     top = folder.partition("/")[0]
     return any(token.partition("/")[0] == top and names(case.line, token) for token in case.call.tokens)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from attrs import frozen
 
 from beacon_core.builtin.miners import error_lines, wording
-from beacon_core.builtin.miners.failing import describing
+from beacon_core.builtin.miners.failing import describing, refusals
 from beacon_core.builtin.miners.failing.clusters import Cluster
 from beacon_core.builtin.miners.failing.cures import is_rerun, is_reworded
 from beacon_core.builtin.miners.failing.ledger import Case, Ledger, sessions
 from beacon_core.builtin.miners.failing.retries import NO_SUCH_JOB, names
 from beacon_core.builtin.miners.wording import code, commonest
+from beacon_core.learning import runs
 from beacon_core.model.memory import Lesson
 from beacon_core.text.cleaning import count
 from beacon_core.text.regex import lazy
@@ -38,15 +39,15 @@ def _guarded(cluster: Cluster, ledger: Ledger) -> Reading | None:
     cases, job = cluster.cases, cluster.mark.job
     if not (job and cases[0].failure.denied and _GUARD.search(cases[0].line)):
         return None
-    runs = len(cases) + ledger.passes(job)
-    if 3 * len(cases) < runs:
+    tries = len(cases) + ledger.passes(job)
+    if 3 * len(cases) < tries:
         return Reading(0.45)
     shown = min(cases, key=lambda case: (case.call.job != job, len(case.call.text)))
     lines = [
         f"Error: {code(shown.call.text if shown.call.job == job else job, 90)} was denied: {code(shown.line, 200)}.",
         "Do: leave that step to the person, or ask how they want it done. Do not work around the hook.",
         describing.remark(cases),
-        f"Evidence: denied in {len(cases)} of {count(runs, 'try', 'tries')}, in {count(sessions(cases), 'session')}.",
+        f"Evidence: denied in {len(cases)} of {count(tries, 'try', 'tries')}, in {count(sessions(cases), 'session')}.",
     ]
     title = f"A hook denies {code(job)} here: ask instead of running it"
     return Reading(
@@ -65,17 +66,17 @@ def _stalls(cluster: Cluster, ledger: Ledger) -> Reading | None:
     cases, job = cluster.cases, cluster.mark.job
     if not (job and _STALLS.search(cases[0].line)):
         return None
-    runs = len(cases) + ledger.passes(job)
-    if sessions(cases) < 3 or 10 * len(cases) < runs:
+    tries = len(cases) + ledger.passes(job)
+    if sessions(cases) < 3 or 10 * len(cases) < tries:
         return Reading(0.5)
     instead = [case.failure.instead for case in cases if case.failure.instead not in ("", job)]
     next_step = f" Agents went on with {code(commonest(instead)[0])}." if 2 * len(instead) > len(cases) else ""
-    usually = 2 * len(cases) > runs
+    usually = 2 * len(cases) > tries
     lines = [
         f"Error: {code(job)} ends with {code(cases[-1].line, 120)}.",
         f"Do: {'do without it' if usually else 'run a narrower part, or allow it more time'}.{next_step * usually}",
         describing.remark(cases),
-        f"Evidence: timed out in {len(cases)} of {count(runs, 'run')}, in {count(sessions(cases), 'session')}.",
+        f"Evidence: timed out in {len(cases)} of {count(tries, 'run')}, in {count(sessions(cases), 'session')}.",
     ]
     title = f"{code(job)} {'usually' if usually else 'often'} times out here"
     draft = wording.lesson("gotcha", title, f"before running {code(job)}", lines, [job.split()[0]], True)
@@ -110,6 +111,11 @@ def _unavailable(cluster: Cluster, ledger: Ledger) -> Reading | None:
     return Reading(
         0.75, wording.lesson("gotcha", title, f"before running {code(what)}", lines, what.split()[:1], is_program)
     )
+
+
+def _not_accepted(cluster: Cluster, ledger: Ledger) -> Reading | None:
+    draft = refusals.draft(cluster.cases, ledger)
+    return Reading(0.75 if sessions(cluster.cases) > 2 else 0.6, draft) if draft else None
 
 
 def _says_little(cluster: Cluster, ledger: Ledger) -> Reading | None:
@@ -158,12 +164,14 @@ def _explained(cluster: Cluster, ledger: Ledger) -> Reading | None:
     cases = cluster.cases
     if sessions(cases) < 4 or cases[0].call.is_tool or not _is_one_thing(cases) or not describing.remark(cases):
         return None
+    if _most(cases, lambda case: runs.is_check(case.call.job) and case.failure.cause not in ("tool", "environment")):
+        return None  # What a check finds is for the checks miner.
     return Reading(0.6, _warning(cases, describing.typical(cases), "", "; the history shows no one fix"))
 
 
 def _warning(cases: Sequence[Case], shown: Case, fix: str, evidence: str) -> Lesson:
     jobs, line = describing.jobs(cases), error_lines.message(describing.typical(cases).line)
-    parts = [line, *re.split(r"[:.] ", line)]
+    parts = [line, *re.split(r"[:.] ", line), *re.split(r"[:.] ", re.split(" ['\"`]", line)[0])]
     titles = [f"{jobs} keeps failing with {code(part)}" for part in parts if error_lines.is_distinctive(part.lower())]
     lines = [
         describing.error(cases, shown),
@@ -181,6 +189,8 @@ def _is_one_thing(cases: Sequence[Case]) -> bool:
     """From one program, and not an assertion, which fails in the same words for any reason."""
     if _ASSERTION.search(describing.typical(cases).line):
         return False
+    # A commit fails as its hook's checks do.
+    cases = [case for case in cases if case.call.job != "git commit"] or cases
     [program] = describing.programs(cases)[:1]
     return 4 * sum(case.call.program == program for case in cases) >= 3 * len(cases)
 
@@ -194,6 +204,7 @@ _RULES: tuple[Callable[[Cluster, Ledger], Reading | None], ...] = (
     _refused,
     _stalls,
     _unavailable,
+    _not_accepted,
     _says_little,
     _transient,
     _misused,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from beacon_core.builtin.miners.said import chores, phrases, rules
+from beacon_core.builtin.miners.said import chores, phrases, rules, templates
 from beacon_core.builtin.miners.said.remarks import Note, observe, remarks_of
 from beacon_core.model.pattern import Observed, Pattern
 
@@ -21,6 +21,7 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     repeated = list(phrases.patterns(remarks, told=[each for each in (*stated, *asked) if len(each.occurrences) > 1]))
     yield from asked
     yield from repeated
+    yield from templates.patterns(remarks)
     quoted = {each.text for pattern in (*asked, *repeated) if pattern.draft for each in pattern.occurrences}
     yield from (each for each in stated if not all(one.text in quoted for one in each.occurrences))
     # Whether these outlast their task is for a reader to judge.

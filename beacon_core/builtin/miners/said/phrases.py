@@ -97,7 +97,12 @@ def _is_habit(phrase: _Phrase, ordinary: Counter[str], least: float) -> bool:
     if len({each.trace.started_at[:10] for each in phrase.remarks}) < 3:
         return False
     urged = _orders(phrase)
-    return len(urged) >= 0.4 * len(phrase.remarks) and sessions(remark for remark, _ in urged) > 1
+    if len(urged) < 0.4 * len(phrase.remarks) or sessions(remark for remark, _ in urged) < 2:
+        return False
+    # An order that is mostly words of one task would make a title of that task.
+    order = set(language.signed_terms(_most_usual([clause for _, clause in urged])))
+    reach = [sessions(each for each in phrase.remarks if term.lstrip("!") in each.words) for term in order]
+    return 3 * sum(each > 1 for each in reach) >= 2 * len(order)
 
 
 def _is_request(remark: Remark) -> bool:

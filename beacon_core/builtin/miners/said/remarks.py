@@ -16,6 +16,7 @@ from beacon_core.text.regex import lazy
 from beacon_core.text.shell import steps
 
 _SENTENCE = lazy(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+|(?<=[。！？；])|\.{2,}\s")
+_RUN_ON = lazy(r"; |, (?=(?:and |but |so |then |just ))")
 _PASTED = lazy(r"(?s)```.*?(?:```|$)|<(\w[\w-]*)[^>]*>.*?</\1>|\[[Ii]mage[^\]]*\]|\w+://\S+")
 _MACHINE = lazy(r"\s*(?:[<{\[]\S|---|#+ |You are |Your task)")
 _NOT_PROSE = lazy(r"[=(){}\[\]|<>$:/\\_\d]")
@@ -135,10 +136,15 @@ def _sentences(prompt: str) -> list[str]:
     if _MACHINE.match(prompt) and not prompt.lower().startswith("[image"):
         return []
     found = [each.strip(" -*•\t\\") for each in _SENTENCE.split(_PASTED.sub("", prompt.replace("’", "'"))[:8000])]
-    found = [each for each in found if each]
+    found = [piece for each in found if each for piece in _pieces(each, len(prompt))]
     if len(prompt) > _LONG_PROMPT:
         found = found[:2] + found[2:][-2:]
     return [" ".join(each.split()) for each in found if 3 < len(each) <= _LONGEST and _is_prose(each)]
+
+
+def _pieces(sentence: str, prompt_length: int) -> list[str]:
+    """Some people write a whole request as one sentence. In a long prompt, such a one was more likely pasted."""
+    return _RUN_ON.split(sentence) if len(sentence) > _LONGEST and prompt_length <= _LONG_PROMPT else [sentence]
 
 
 def _is_prose(sentence: str) -> bool:
