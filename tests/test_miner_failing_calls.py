@@ -295,3 +295,31 @@ def test_a_refused_name_gives_way_to_its_full_form_and_is_no_lesson_once_it_is_a
     refused = [[tool("Skill", "Unknown skill: ship", skill="ship")]] * 2
     assert titles(*refused, [tool("Skill", skill="acme:ship")]) == ["`Skill` has no `ship` here: use `acme:ship`"]
     assert titles(*refused, [tool("Skill", skill="ship")]) == []
+
+
+def test_installing_two_things_is_two_lessons():
+    def installed(name):
+        return [no(f"{name} x", f"bash: {name}: command not found"), ok(f"brew install {name}"), ok(f"{name} x")]
+
+    assert sorted(titles(*map(installed, ["buf", "buf", "yq", "yq"]))) == [
+        "Run `brew install buf` before `buf x`",
+        "Run `brew install yq` before `yq`",
+    ]
+
+
+NO_CURES = {
+    "a strict flag left out": [no("cc -Werror a.c", "cc1: all warnings being treated as errors"), ok("cc a.c")],
+    "a wrapper that timed out": [no("timeout 9 sim", "Command 'timeout 9 sim' was stopped early"), ok("sim")],
+    "a step before a timeout": [no("train", "(timed out after 600s)"), ok("shuffle data"), ok("train")],
+    "reading the help": [no("mailer", "No module named 'mailer.conf'"), ok("mailer-ctl -h"), ok("mailer")],
+}
+
+
+@pytest.mark.parametrize("name", NO_CURES)
+def test_what_merely_came_before_a_pass_is_not_advised(name):
+    assert titles(NO_CURES[name], NO_CURES[name]) == []
+
+
+def test_a_query_about_a_missing_program_is_not_a_way_to_run_it():
+    asked = [no("engine", "sh: 1: engine: not found"), ok("dpkg -L engine")]
+    assert titles(asked, asked) == ["`engine` is not installed here"]

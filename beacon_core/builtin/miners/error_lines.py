@@ -36,6 +36,7 @@ _VERDICT = lazy(
     r"|(?:exited with|exit|failed \()[ ]?(?:code|status):? \d+\W*$|\*\*\* \[.*\] error \d"
     r"|^\W*(?:error: )?(?:some |\d+ )?(?:errors|tests?|checks?) (?:were|failed)\b"
 )
+_TIMEOUT = lazy(r"(?i)timed? ?out")
 _SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] ")
 _PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
 _JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
@@ -93,6 +94,10 @@ def error_lines(output: str) -> tuple[str, ...]:
 
 def is_verdict(line: str) -> bool:
     return bool(_VERDICT.search(line))
+
+
+def is_timeout(line: str) -> bool:
+    return bool(_TIMEOUT.search(line))
 
 
 def passing_lines(output: str) -> Iterator[str]:

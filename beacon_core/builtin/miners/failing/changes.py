@@ -51,6 +51,8 @@ class Change:
     """The error names it, or is of the sort that it mends."""
     advised: bool = field(default=False, eq=False)
     """The error says to do it."""
+    supplies: str = ""
+    """Of a step that installs what the error misses, its name. Installing another thing is another lesson."""
 
     @property
     def is_in_the_call(self) -> bool:
@@ -82,7 +84,7 @@ class Change:
 
 def changes(case: Case) -> list[Change]:
     """Empty for an unchanged rerun, and for a pass that was got by skipping the check."""
-    if not case.retry or unsafe.bypasses(case.call, case.retry.call):
+    if not case.retry or unsafe.bypasses(case.call, case.retry.call, refused=case.failure.cause == "usage"):
         return []
     # Of what a guard refused, only asking for leave is a cure: anything else works around it.
     rules = (_escalation,) if case.failure.denied else _RULES
@@ -120,8 +122,9 @@ def _other_runner(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
 
 
 def _dropped_wrapper(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
-    if failed.wrappers and failed.wrappers[0] not in retry.call.wrappers and names(case.line, failed.wrappers[0]):
-        yield Change("wrapper", failed.wrappers[0], True)
+    for wrapper in failed.wrappers[:1]:
+        if case.failure.cause == "tool" and names(case.line, wrapper) and wrapper not in retry.call.wrappers:
+            yield Change("wrapper", wrapper, True)
 
 
 def _dropped_arguments(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
@@ -175,9 +178,10 @@ def _steps_between(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
             advised = any(_advises(line, call) for line in case.failure.lines)
             installs = case.failure.cause == "tool" and _INSTALLS.search(call.text) and not case.failure.own_work
             certain = not retry.edits or any(name in call.text for name in quoted_names(case.line))
-            yield Change(
-                "step", call.job, advised or bool((installs or _shares_a_name(case.line, call)) and certain), advised
-            )
+            plain = advised or bool((installs or _shares_a_name(case.line, call, failed)) and certain)
+            packages = (word for word in call.arguments if word not in call.job.split() and names(case.line, word))
+            if plain or not error_lines.is_timeout(case.line):
+                yield Change("step", call.job, plain, advised, next(packages, "") if installs else "")
 
 
 def _edits_between(case: Case, failed: Call, retry: Retry) -> Iterator[Change]:
@@ -202,6 +206,10 @@ _RULES: tuple[Callable[[Case, Call, Retry], Iterator[Change]], ...] = (
 def _could_cure(step: Call, failed: Call) -> bool:
     if unsafe.is_destructive(step) or any(map(unsafe.is_bypass, step.words)) or _READS.search(step.job):
         return False
+    if not {"-h", "--help", "--version"}.isdisjoint(step.words) or any(
+        each.startswith("list") for each in step.words[:3]
+    ):
+        return False
     scratch = step.job.endswith((" FILE", " -c", " -e", " -")) or places.is_temporary(step.words[0])
     if scratch or _HOUSEKEEPING.match(step.job) or step.words[0].startswith(('"$', "$")):
         return False
@@ -215,14 +223,14 @@ def _advises(line: str, step: Call) -> bool:
     return names(said, step.program) and any(names(said, option) for option in _options(step))
 
 
-def _shares_a_name(line: str, step: Call) -> bool:
-    """As `make generate` does with a missing `app.generated`."""
-    if symptoms.symptom(line).cause in ("tool", "path") and set(quoted_names(line)) & set(step.words[1:]):
+def _shares_a_name(line: str, step: Call, failed: Call) -> bool:
+    """As `make generate` does with a missing `app.generated`. Naming a missing program may be only a query."""
+    cause = symptoms.symptom(line).cause
+    if cause in ("tool", "path") and set(quoted_names(line)) & set(step.words[1:]):
         return True
-    shared = set(terms(error_lines.message(line))) & set(terms(" ".join(step.words)))
-    return any(len(each) > 4 and error_lines.is_distinctive(f"the {each}") for each in shared) and symptoms.symptom(
-        line
-    ).cause in ("tool", "environment", "path")
+    shared = set(terms(error_lines.message(line))) & set(terms(" ".join(step.words))) - set(terms(failed.program))
+    telling = any(len(each) > 4 and error_lines.is_distinctive(f"the {each}") for each in shared)
+    return telling and cause in ("tool", "environment", "path")
 
 
 def _variables(call: Call) -> dict[str, str]:

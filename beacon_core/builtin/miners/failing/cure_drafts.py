@@ -145,7 +145,8 @@ def _step(cure: Cure) -> _Advice:
     calls = [step.call for case in cure.cured if case.retry for step in case.retry.steps]
     calls = [call for call in calls if call.job == cure.change.value]
     shared = [word for word in calls[0].words if all(word in call.words for call in calls) and "…" not in word]
-    step = " ".join(filter(None, (calls[0].launcher, *shared)))
+    shared += [calls[0].words[0]] * (calls[0].words[0] not in shared)  # One program may be written in several ways.
+    step = " ".join(filter(None, (calls[0].launcher, *sorted(shared, key=calls[0].words.index))))
     if len(step) > 44:  # What is installed says more than the options do.
         step = " ".join(word for word in step.split() if not word.startswith("-"))
     titles = [f"Run {code(what)} before {each}" for what in (step, cure.change.value) for each in (jobs, job)]

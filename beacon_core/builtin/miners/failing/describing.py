@@ -10,7 +10,8 @@ from beacon_core.text.regex import lazy
 from beacon_core.text.terms import terms
 
 _OF_MACHINE = lazy(
-    r"(?i)command not found|not recognized as|not permitted|permission denied|sandbox|no matches found|no module named"
+    r"(?im)command not found|: not found$|identity unknown|shared object"
+    r"|not recognized as|not permitted|permission denied|sandbox|no matches found|no module named"
     r"|timed out|credential|authenticat|logged in|account|\bsign(?:ing|er)?\b|goto :"
 )
 _OF_ANY_FAILURE = frozenset(terms("error fail failure test build run fix check issue file command see need"))

@@ -26,8 +26,13 @@ _QUIET_SESSIONS = 10
 
 
 def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
+    titles: set[str] = set()
     for pattern in with_all_drafts(history):
-        yield pattern if pattern.confidence >= SUGGESTED else evolve(pattern, draft=None)
+        # Two wordings of one error, as from two shells, lead to one draft.
+        is_new = pattern.draft and pattern.confidence >= SUGGESTED and pattern.draft.title not in titles
+        yield pattern if is_new else evolve(pattern, draft=None)
+        if is_new and pattern.draft:
+            titles.add(pattern.draft.title)
 
 
 def with_all_drafts(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
@@ -101,7 +106,7 @@ def _key(cure: Cure) -> str:
         return f"runner {' '.join(change.value.split()[:2])}"
     if change.kind in ("dropped", "added", "folder", "job", "edit"):
         [detail] = commonest(case.call.job if change.kind != "folder" else case.call.program for case in cure.cured)
-    return f"{change.kind} {change.value} {detail}".strip()
+    return f"{change.kind} {change.value} {detail or change.supplies}".strip()
 
 
 def _is_long_past(cases: Sequence[Case], ledger: Ledger) -> bool:

@@ -53,6 +53,8 @@ def _refused(case: Case) -> str:
     named = retries.objected_to(case.call, case.line) - set(case.call.job.split())
     if case.call.is_tool:  # Of `skill=commit`, an error that names both is about the value.
         named &= {word.partition("=")[2] for word in case.call.words}
+    else:
+        named &= set(case.call.words)
     return max(sorted(named), key=len, default="")
 
 

@@ -25,7 +25,7 @@ _OBJECTS = lazy(
     r"|(?:script|task|recipe) .*not found|deprecated"
 )
 NO_SUCH_JOB = lazy(
-    r"(?i)missing script|(?:script|task|command|recipe)(?: \S+)? not found|no rule to make"
+    r"(?i)missing script|(?:script|task|command|recipe)(?: \S+)? not found|^[\w.-]+: not found$|no rule to make"
     r"|no such (?:sub)?(?:command|task)"
     r"|(?:unknown|unrecogni[sz]ed|invalid) (?:sub)?command|is not (?:a \w+ command|recognized as)"
 )
@@ -84,8 +84,9 @@ def find(failure: Event, failed: Call, lines: Sequence[str], later: Sequence[Eve
                 between.append(Step(call, event.number))
         got_further = again is not None and not (gap or edits) and _gets_further(failure, lines[0], event)
         if again is not None and (got_further or (passed and event.status == "ok")):
+            variables = (*exported, *calls[again].variables)
             return Retry(
-                call=msgspec.structs.replace(calls[again], variables=(*exported, *calls[again].variables)),
+                call=msgspec.structs.replace(calls[again], variables=tuple(dict.fromkeys(variables))),
                 number=event.number,
                 gap=gap,
                 steps=tuple(between[-6:]),
@@ -141,7 +142,7 @@ def is_same_job(failed: Call, call: Call, line: str, *, near: bool) -> bool:
         return unknown and len(replaced) == 1 and bool(set(failed.job.split()[1:]) & rejected(failed, call, line))
     if dropped_prefix(failed, call):
         return True
-    wrapped = len(call.words) > len(failed.words) and call.words[-len(failed.words) :] == failed.words
+    wrapped = len(call.words) > len(failed.words) > 1 and call.words[-len(failed.words) :] == failed.words
     same_arguments = bool(failed.arguments) and call.arguments == failed.arguments
     # `cargo test` and `npm test` are two jobs; `npm test` and `pnpm test`, or two runners of one file, are one.
     related = (

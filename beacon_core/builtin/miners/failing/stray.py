@@ -15,7 +15,7 @@ from beacon_core.text.cleaning import count
 def is_stray(case: Case) -> bool:
     """The path that the error names starts with the very folder that the command ran in, or the root cured it."""
     folder = case.folder(case.call)
-    if folder == "." or not places.is_inside(folder) or case.failure.cause == "code":
+    if folder in ("", ".") or not places.is_inside(folder) or case.failure.cause == "code":
         return False
     names_a_place = "/" in case.line or case.failure.cause == "path" or NO_SUCH_JOB.search(case.line)
     if names_a_place and Change("folder", ".") in changes(case):

@@ -19,7 +19,6 @@ from beacon_core.text.regex import lazy
 
 _GUARD = lazy(r"(?i)\bhook\b|\bpolicy\b|\brule\b")
 _ASSERTION = lazy(r"(?i:assert|expect(?:ed)?(?:\(|equal)|not equal|to be\b)|\bFAIL")
-_STALLS = lazy(r"(?i)timed? ?out")
 
 
 @frozen
@@ -59,12 +58,12 @@ def _guarded(cluster: Cluster, ledger: Ledger) -> Reading | None:
 def _refused(cluster: Cluster, ledger: Ledger) -> Reading | None:
     """Any other refusal is the harness's own, and explains itself."""
     case = cluster.cases[0]
-    return Reading(0.3) if case.failure.denied and not _STALLS.search(case.line) else None
+    return Reading(0.3) if case.failure.denied and not error_lines.is_timeout(case.line) else None
 
 
 def _stalls(cluster: Cluster, ledger: Ledger) -> Reading | None:
     cases, job = cluster.cases, cluster.mark.job
-    if not (job and _STALLS.search(cases[0].line)):
+    if not (job and error_lines.is_timeout(cases[0].line)):
         return None
     tries = len(cases) + ledger.passes(job)
     if sessions(cases) < 3 or 10 * len(cases) < tries:
@@ -90,7 +89,7 @@ def _unavailable(cluster: Cluster, ledger: Ledger) -> Reading | None:
     if not NO_SUCH_JOB.search(shown.line) or shown.call.is_tool:
         return None
     missing = next((each for each in (*shown.call.wrappers[:1], shown.call.program) if names(shown.line, each)), "")
-    is_program = bool(missing) and "command not found" in shown.line
+    is_program = bool(missing) and ("command not found" in shown.line or shown.line.endswith(": not found"))
     what = missing if is_program else shown.call.job
     cases = [case for case in cases if error_lines.template(case.line) == error_lines.template(shown.line)]
     if (
@@ -172,7 +171,8 @@ def _explained(cluster: Cluster, ledger: Ledger) -> Reading | None:
 def _warning(cases: Sequence[Case], shown: Case, fix: str, evidence: str) -> Lesson:
     jobs, line = describing.jobs(cases), error_lines.message(describing.typical(cases).line)
     parts = [line, *re.split(r"[:.] ", line), *re.split(r"[:.] ", re.split(" ['\"`]", line)[0])]
-    titles = [f"{jobs} keeps failing with {code(part)}" for part in parts if error_lines.is_distinctive(part.lower())]
+    usual = (part for part in parts if 2 * sum(part in case.line for case in cases) >= len(cases))
+    titles = [f"{jobs} keeps failing with {code(part)}" for part in usual if error_lines.is_distinctive(part.lower())]
     lines = [
         describing.error(cases, shown),
         fix,

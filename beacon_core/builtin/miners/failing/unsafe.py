@@ -11,6 +11,9 @@ _BYPASS = lazy(
     r"|(?:HUSKY\w*|LEFTHOOK|SKIP\w*|\w*_SKIP\w*|UPDATE_\w+|\w*NO_VERIFY|\w*REJECT_UNAUTHORIZED|\w*INSECURE\w*"
     r"|\w*ALLOW_\w+|\w*BYPASS\w*|\w*DISABLE_\w+)="
 )
+_STRICTNESS = lazy(
+    r"--(?:check|strict|frozen|locked|max-warnings|error-on|fail-)|-Werror|-fsanitize|-race$|-?D?warnings$"
+)
 _DESTROYERS = frozenset(
     "rm rmdir unlink del rd shred truncate dd mv kill pkill killall taskkill chown dropdb".split()  # noqa: SIM905
 )
@@ -25,9 +28,14 @@ def is_bypass(word: str) -> bool:
     return bool(_BYPASS.match(word))
 
 
-def bypasses(failed: Call, retry: Call) -> bool:
-    """Whether the retry passed by skipping, narrowing or forcing what had stopped the first try."""
+def bypasses(failed: Call, retry: Call, *, refused: bool = False) -> bool:
+    """Whether the retry passed by skipping, narrowing or forcing what had stopped the first try.
+
+    `refused` says that the program did not understand the first call, so leaving a flag out relaxes nothing.
+    """
     new = {*retry.words, *retry.variables} - {*failed.words, *failed.variables}
+    if any(_STRICTNESS.match(word) for word in failed.words if word not in retry.words) and not refused:
+        return True
     return any(map(is_bypass, new)) or ("sudo" in retry.wrappers and "sudo" not in failed.wrappers)
 
 
