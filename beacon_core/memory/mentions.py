@@ -1,10 +1,11 @@
-"""Where a text seems to name a path, a make target or a package script. Nothing here looks at files."""
+"""Where a text seems to name a path, a target, a script or a task. Nothing here looks at files."""
 
 import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
+from beacon_core.memory.invocations import PROGRAMS, invocation
 from beacon_core.model.memory import Reference
 from beacon_core.text.regex import lazy
 
@@ -15,10 +16,9 @@ _RUN = lazy(r"[\w./@+$,()\[\]-]+")
 _QUOTED = lazy(r"(?=([`\"'])([^`\"'\n]{1,200})\1)")
 _PATH = lazy(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
 _CD = lazy(r"""\bcd +(?:"([^"\n]+)"|'([^'\n]+)'|([\w./@-]+))""")
-_COMMAND = lazy(r"""\b(make|npm|pnpm|yarn|bun)(?=((?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}))""", re.ASCII)
+_ARGUMENTS = r"""(?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}"""
+_COMMAND = lazy(rf"\b({'|'.join(PROGRAMS)})(?=({_ARGUMENTS}))", re.ASCII)
 _WORD = lazy(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-_FOLDER_FLAGS = ("-C", "--directory", "--prefix", "--dir", "--cwd")
-_PACKAGE_FLAGS = ("--filter", "-F", "--workspace", "workspace")
 _MOST_CUTS = 60
 _MOST_FOLDERS = 8
 
@@ -37,15 +37,14 @@ def mentions(text: str, folders_of: Callable[[str], list[str]]) -> Iterator[Ment
         paths = (_joined(folder, name) for name in spellings for folder in places(position))
         yield [[Reference(kind="path", name=each) for each in dict.fromkeys(paths) if each]]
     for found in _COMMAND.finditer(text):
-        words, folder, package = _arguments(found[1], found[2])
-        near = places(found.start())
-        if package:
-            folders = folders_of(package)
+        asked = invocation(found[1], (re.sub("[\"']", "", each) for each in _WORD.findall(found[2])))
+        near, folder = places(found.start()), asked.folder
+        if asked.package:
+            folders = folders_of(asked.package)
         else:
             folders = [_joined(each, folder) for each in near] if folder else [*near, *(f for _, f in moves), *named]
         folders = list(dict.fromkeys(_joined(each.rstrip("."), "") for each in folders))
-        kind, names = ("make", words) if found[1] == "make" else ("script", words[:1])
-        yield [[Reference(kind=kind, name=name, folder=each) for each in folders] for name in names]
+        yield [[Reference(kind=asked.kind, name=name, folder=each) for each in folders] for name in asked.names]
 
 
 def _joined(folder: str, name: str) -> str:
@@ -68,25 +67,3 @@ def _paths(text: str) -> Iterator[tuple[int, list[str]]]:
             spans = [run[start:end].rstrip(".") for end in [end for end in ends if end > start][:_MOST_CUTS]]
             if spellings := [each for each in reversed(spans) if len(each) < 256 and _PATH.fullmatch(each)]:
                 yield found.start() + start, spellings
-
-
-def _arguments(program: str, text: str) -> tuple[list[str], str, str]:
-    """The words that may be targets or scripts, and the folder and the workspace package that flags name."""
-    names: list[str] = []
-    folder = package = ""
-    words = (re.sub("[\"']", "", each) for each in _WORD.findall(text))
-    for word in words:
-        flag, _, value = word.partition("=")
-        if flag in _FOLDER_FLAGS:
-            folder = value or next(words, "")
-        elif program != "make" and (flag in _PACKAGE_FLAGS or (program, flag) == ("npm", "-w")):
-            package = value or next(words, "")
-        elif word == "--":
-            break
-        elif not (word.startswith("-") or "=" in word or word.isdigit()):
-            if program == "make" or word not in ("run", "run-script"):
-                names.append(word.rstrip(".:"))
-            # Prose follows the end of a sentence, and a script's own arguments follow its name, except with npm.
-            if word.endswith((".", ":")) or (names and program not in ("make", "npm")):
-                break
-    return names, folder, package.rstrip(".")

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from beacon_core.memory import tasks
 from beacon_core.memory.mentions import mentions
 from beacon_core.model.memory import Lesson, Reference
+from beacon_core.system.working_tree import Ignores, read
 
 MAX_REFERENCES = 40
-_SEPARATOR = re.compile(r"[,;]\s*(?=(?:path|make|script) |$)")
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_SEPARATOR = re.compile(rf"[,;]\s*(?=(?:path|{'|'.join(tasks.RUNNERS)}) |$)")
 
 
 def cited(lesson: Lesson, root: Path | None, earlier: Iterable[Reference] = ()) -> tuple[Reference, ...]:
@@ -43,12 +44,7 @@ def exists(reference: Reference, root: Path) -> bool:
         return False
     if reference.kind == "path":
         return bool(relative.parts) and os.path.exists(root / relative)  # noqa: PTH110 (Path.exists can raise)
-    if reference.kind == "make":
-        return reference.name in _targets(root / relative)
-    try:
-        return reference.name in json.loads(_read(root / relative / "package.json"))["scripts"]
-    except (ValueError, LookupError, TypeError):
-        return False
+    return reference.kind in tasks.RUNNERS and tasks.defined(reference.kind, root / relative).has(reference.name)
 
 
 def listed(text: str) -> list[str]:
@@ -61,10 +57,10 @@ def parsed(text: str) -> Reference:
     match text.strip().split(maxsplit=1):
         case ["path", name]:
             return Reference(kind="path", name=name)
-        case ["make" | "script" as kind, rest]:
+        case [kind, rest] if kind in tasks.RUNNERS:
             name, *folder = rest.split(maxsplit=1)
             return Reference(kind=kind, name=name, folder="".join(folder))
-    raise ValueError("each of `cites` must be `path FILE`, `make TARGET` or `script NAME`")
+    raise ValueError(f"each of `cites` must be `path FILE`, or one of {', '.join(tasks.RUNNERS)} and then a name")
 
 
 def _chosen(
@@ -76,7 +72,7 @@ def _chosen(
     @cache
     def folders_of(package: str) -> list[str]:
         # A package that has gone can no longer be found by its name.
-        return (_workspaces(package, root) if root else []) or [each.folder for each in earlier if each.folder]
+        return (workspaces(package, root) if root else []) or [each.folder for each in earlier if each.folder]
 
     text = "\n".join((lesson.title, lesson.applicability, lesson.body))
     for mention in mentions(text.replace(f"{root}/", "") if root else text, folders_of):
@@ -86,7 +82,7 @@ def _chosen(
             yield reference
 
 
-def _workspaces(package: str, root: Path) -> list[str]:
+def workspaces(package: str, root: Path) -> list[str]:
     """The folders of the packages with this name, then of those with it as their unscoped name or their folder."""
     exact, loose = [], []
     level = [root]
@@ -94,7 +90,7 @@ def _workspaces(package: str, root: Path) -> list[str]:
         level = [each for folder in level for each in folder.glob("[!.]*/") if each.name != "node_modules"]
         for folder in level:
             try:
-                name = str(json.loads(_read(folder / "package.json")).get("name", ""))
+                name = str(json.loads(read(folder / "package.json")).get("name", ""))
             except (ValueError, AttributeError):
                 continue
             relative = folder.relative_to(root).as_posix()
@@ -106,38 +102,13 @@ def _workspaces(package: str, root: Path) -> list[str]:
 
 
 def _describe(reference: Reference) -> str:
-    noun = {"path": "", "make": "the make target ", "script": "the package script "}[reference.kind]
+    noun = f"the {runner.noun} " if (runner := tasks.RUNNERS.get(reference.kind)) else ""
     return f"{noun}{reference.name}" + (reference.folder and f" in {reference.folder}")
 
 
 def _ignored(reference: Reference, root: Path) -> bool:
     """An ignored file, such as `.env` or build output, is missing from every fresh clone, which means nothing."""
-    from pathspec import GitIgnoreSpec
-
     if reference.kind != "path":
         return False
-    path = PurePosixPath(reference.name)
-    ending = "/" if (root / path).is_dir() else ""
-    return path.parts[0] == ".git" or any(
-        GitIgnoreSpec.from_lines(_read(root / folder / ".gitignore").split("\n")).match_file(
-            f"{path.relative_to(folder)}{ending}"
-        )
-        for folder in path.parents
-    )
-
-
-def _targets(folder: Path) -> set[str]:
-    text = next(filter(None, (_read(folder / name) for name in _MAKEFILES)), "")
-    for included in " ".join(re.findall(r"^-?include +(.*)", text, re.MULTILINE)).split()[:20]:
-        if re.fullmatch(r"\w[\w./*-]*", included) and ".." not in included and "**" not in included:
-            text += "".join(f"\n{_read(path)}" for path in folder.glob(included))
-    return {
-        name for names in re.findall(r"^([^\s:=#][^:=#\n]*)::?(?![=:])", text, re.MULTILINE) for name in names.split()
-    }
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-    except OSError:
-        return ""
+    ending = "/" if (root / reference.name).is_dir() else ""
+    return PurePosixPath(reference.name).parts[0] == ".git" or Ignores(root).cover(reference.name + ending)
