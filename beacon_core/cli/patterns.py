@@ -8,6 +8,7 @@ from beacon_core.cli.suggest import all_projects_option, searched_json, where_se
 from beacon_core.memory.pattern_views import pattern_json
 from beacon_core.model.codec import present
 from beacon_core.services import digest, patterns
+from beacon_core.services.instructions import Statements
 from beacon_core.text.cleaning import count
 
 _JSON_LIMIT = 50
@@ -25,7 +26,7 @@ def list_patterns(run: Run, pattern_id: str | None, all_projects: bool, since: s
         return
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
-        found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until)
+        found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until, run.project)
         shown = found.findings[: limit if limit > 0 else _JSON_LIMIT if run.as_json else None]
         lines = [] if run.as_json else digest.overview(index, found, shown, all_projects)
     place = scope.project.path if scope else ""
@@ -41,8 +42,9 @@ def list_patterns(run: Run, pattern_id: str | None, all_projects: bool, since: s
 
 def _show(run: Run, pattern_id: str, since: str, until: str) -> None:
     with run.index() as index, run.beacon.store() as store:
-        finding, lesson = patterns.in_period(run.beacon, index, store, pattern_id, since, until)
-        lines = digest.detail(index, finding, lesson, [])
+        finding, lesson = patterns.in_period(run.beacon, index, store, pattern_id, since, until, run.project)
+        mentions = Statements(run.beacon, index, store, run.project).mentions(finding)
+        lines = digest.detail(index, finding, lesson, mentions)
     ending = f"To write its lesson: `beacon memory candidates create --pattern {finding.id[:14]}`."
     view = pattern_json(finding) | present(state=digest.state(finding, lesson))
     run.emit({"patterns": [view | {"digest": "\n".join(lines)}]}, lines if lesson else [*lines, "", ending])

@@ -25,7 +25,7 @@ def suggest(run: Run, all_projects: bool, since: str, until: str, limit: int) ->
     """List what agents keep tripping over here, each with a draft lesson. Local; writes no memory."""
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
-        found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until)
+        found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until, run.project)
     shown = found.open[: page_size(limit)]
     place = scope.project.path if scope else ""
     data = {

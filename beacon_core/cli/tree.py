@@ -38,6 +38,7 @@ _COMMANDS = {
         "patterns": "patterns",
         "review": "review",
         "team": "export import check",
+        "audit": "audit",
         "impact": "impact",
         "projects": "projects",
         "pins": "pin unpin pins",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from attrs import frozen
@@ -18,6 +19,7 @@ from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
+from beacon_core.services.instructions import Statements
 from beacon_core.system import database
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.projects import Scope
@@ -55,9 +57,19 @@ _kept: WeakKeyDictionary[Beacon, dict[Scope, tuple[object, Mined]]] = WeakKeyDic
 
 
 def survey(
-    beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None, since: str = "", until: str = ""
+    beacon: Beacon,
+    index: Index,
+    store: Store,
+    project_ids: Collection[str] | None,
+    since: str = "",
+    until: str = "",
+    folder: Path | None = None,
 ) -> Survey:
-    """Of these projects, or of all. With a period, only what its sessions show, counted by them."""
+    """Of these projects, or of all. With a period, only what its sessions show, counted by them.
+
+    A project's instruction files are read in `folder`, or the working directory, if that is a clone of it.
+    """
+    statements = Statements(beacon, index, store, folder)
     period = set(index.ids(Selection(project_ids=project_ids, since=since, until=until)))
     records: dict[str, list[Record]] = defaultdict(list)
     stored: list[Record] = [*store.all(Candidate, project_ids), *store.live_memories(project_ids)]
@@ -71,6 +83,7 @@ def survey(
     for mined in mine(beacon, index, store, project_ids):
         own = [record for project_id in sorted(mined.scope.ids) for record in records.get(project_id, ())]
         found = patterns.within(mined.findings, mined.history, period) if since or until else mined.findings
+        found = statements.marked(found, mined.scope)
         linked |= _lessons(mined.findings, own)
         findings += found
         unseen += [each for each in found if each.id not in linked and _is_open(each, mined.scope, own, taken)]
@@ -94,12 +107,12 @@ def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "p
 
 
 def in_period(
-    beacon: Beacon, index: Index, store: Store, wanted: str, since: str, until: str
+    beacon: Beacon, index: Index, store: Store, wanted: str, since: str, until: str, folder: Path | None = None
 ) -> tuple[Finding, Record | None]:
     """One pattern, as the sessions of a period show it, and the lesson that is about it."""
     finding = find(beacon, index, store, wanted)
     ids = beacon.scope(finding.project, store, index).ids if finding.project.id else [""]
-    found = survey(beacon, index, store, ids, since, until)
+    found = survey(beacon, index, store, ids, since, until, folder)
     for each in found.findings:
         if each.id == finding.id:
             return each, found.lessons.get(each.id)

@@ -1,0 +1,185 @@
+"""Which of the paths and tasks that an instruction file cites are surely not there. In doubt, nothing is said."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from attrs import evolve, frozen
+
+from beacon_core.memory import references, tasks
+from beacon_core.memory.citations import Citation, CitedCommand, CitedPath, launched
+from beacon_core.memory.invocations import PROGRAMS, Invocation, invocation
+from beacon_core.memory.repository import Repository, is_inside, joined
+from beacon_core.text.regex import lazy
+from beacon_core.text.terms import terms
+
+_LITERAL = lazy(r"[\w.][\w./+-]*")
+_PLACEHOLDER = lazy(
+    r"path/to|\.\.\.|(?<![A-Za-z])(?:X{2,}|N{2,}|YYYY|X\.Y)|(?:^|/)[A-Z][A-Z_]*/|(?<=[a-z])Name\b|\b(?:My|Your|Foo)[A-Z.]"
+    r"|(?i:(?<![a-z])(?:foo|bar|baz|my|your|some|something|specific|xxx|xyz|example|name|filename)(?![a-z]))"
+)
+_TASK_PLACEHOLDER = lazy(r"[A-Z_]+|.|targets?|task|script|recipe|command|cmd|sure")
+_UNTRACKED = lazy(
+    r"(?:^|/)(?:\.git|node_modules|\.?venv|dist|build|target|out|coverage|te?mp|vendor|__pycache__|\.env[^/]*)(?:/|$)"
+    r"|generated|[._]gen[./]|\.local\b|\.override\.|\.(?:log|lock|db)$"
+)
+_HOST = lazy(r"[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/")
+_EXTENSION = lazy(r".*\.[a-z][a-z0-9]{0,5}")
+_TEMPLATES = (".example", ".sample", ".template", ".tmpl", ".dist", ".in", ".j2")
+_TWINS = ({".yml", ".yaml"}, {".js", ".mjs", ".cjs", ".ts", ".mts"}, {".json", ".jsonc"}, {".md", ".rst", ".mdx"})
+_DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html", ".yml", ".yaml", ".toml", ".ini")
+_MAKEFILE_SOURCES = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
+
+
+@frozen
+class Absence:
+    citation: Citation
+    subject: str
+    problem: str
+
+
+class Lookup:
+    """For one instruction file. `homes` are the folder that it is in, and the one that it is about."""
+
+    def __init__(self, repository: Repository, homes: Sequence[str]) -> None:
+        self._repository = repository
+        self._homes = tuple(dict.fromkeys((*homes, "")))
+
+    def absences(self, citations: Sequence[Citation]) -> Iterator[Absence]:
+        yield from self._paths([each for each in citations if isinstance(each, CitedPath)])
+        for each in citations:
+            if isinstance(each, CitedCommand) and not (each.tone.warns or each.tone.supposes):
+                yield from self._tasks(each)
+
+    def places(self, cited: CitedPath) -> list[str]:
+        """Every path from the root that it may mean."""
+        names = [cited.name.lstrip("/") if cited.form == "link" else cited.name]
+        if cited.form == "branch" and not self._repository.ending(cited.name.partition("/")[0]):
+            names.append(cited.name.partition("/")[2])  # A tree often starts at the repository's own name.
+        return list(dict.fromkeys(joined(base, name) for name in names for base in self._bases(cited)))
+
+    def is_there(self, cited: CitedPath) -> bool:
+        repository, name = self._repository, joined("", cited.name)
+        tail = re.sub(r"^(?:\.\./)+", "", name)
+        if any(map(repository.has, self.places(cited))) or repository.ending(tail):
+            return True
+        if cited.form == "branch" and not repository.ending(name.partition("/")[0]):
+            return "/" in name and bool(repository.ending(name.partition("/")[2]))
+        # A module is named without its extension, and `pkg/file.Symbol` with something else.
+        is_file = posixpath.splitext(name)[1] in repository.extensions - {""} or self._twin(name)
+        return not is_file and not cited.name.endswith("/") and bool(repository.namesakes(tail))
+
+    def _bases(self, cited: Citation) -> list[str]:
+        near = (joined(home, each) for each in cited.near for home in self._homes)
+        return [*self._homes, *(each for each in near if each in self._repository.folders)]
+
+    def _paths(self, cited: Sequence[CitedPath]) -> Iterator[Absence]:
+        literal = [each for each in cited if _is_literal(each)]
+        absent = [each for each in literal if not self.is_there(each)]
+        listed, lacking = Counter(each.group for each in literal), Counter(each.group for each in absent)
+        gone: set[tuple[int, str]] = set()
+        for each in absent:
+            name = joined("", each.name)
+            below_gone = any((each.group, str(parent)) in gone for parent in PurePosixPath(name).parents)
+            if each.form == "branch":
+                gone.add((each.group, name))
+            # A listing of which most is missing shows some other place.
+            vouched = bool(each.group) and 2 * lacking[each.group] < listed[each.group]
+            if not below_gone and not self._is_excused(each) and self._is_ours(each, vouched):
+                twin = self._twin(name)
+                yield Absence(each, each.name, f"`{each.name}` does not exist" + f"; there is `{twin}`" * bool(twin))
+
+    def _is_excused(self, cited: CitedPath) -> bool:
+        repository, tone, name = self._repository, cited.tone, joined("", cited.name)
+        is_followed = cited.form in ("link", "run")
+        if tone.warns or tone.supposes or (tone.is_made and not is_followed):
+            return True
+        if _PLACEHOLDER.search(cited.name) or _UNTRACKED.search(name):
+            return True
+        start, extension = posixpath.splitext(name)
+        if any(repository.ending(each) for end in _TEMPLATES for each in (name + end, start + end + extension)):
+            return True
+        places = self.places(cited)
+        if not is_inside(places[0]):
+            return True
+        if not any(map(self._has_start, places)):
+            places += [joined(folder, name) for folder in repository.holding([".gitignore"])]
+        return any(repository.may_lack(each) for each in places if is_inside(each))
+
+    def _is_ours(self, cited: CitedPath, vouched: bool) -> bool:
+        """Whether it is surely meant as a path in this repository."""
+        repository, name = self._repository, joined("", cited.name)
+        first, extension = name.partition("/")[0], posixpath.splitext(name)[1]
+        is_folder, is_file = cited.name.endswith("/"), bool(_EXTENSION.fullmatch(name))
+        anchored = "/" in name and any(joined(base, first) in repository.folders for base in self._bases(cited))
+        if cited.form in ("link", "run"):
+            return anchored or is_file or (is_folder and cited.form == "run")
+        if cited.form == "branch":
+            return vouched and (is_file or is_folder)
+        if cited.form == "argument":  # One test's file is nearly always an example.
+            return anchored and (is_folder or extension == ".txt")
+        if cited.form == "word":
+            return anchored and extension in repository.extensions - {""}
+        if anchored:
+            return is_file or is_folder or vouched or name.count("/") > 1
+        if _HOST.match(name):
+            return False
+        if is_folder:
+            return vouched
+        if "/" in name:
+            return is_file and (vouched or cited.tone.directs)
+        # A bare name may as well be a method, a product, or a file that the program reads when it runs.
+        is_source = is_file and extension in repository.extensions and extension not in _DATA
+        return bool(self._twin(name) and name.startswith(".")) or (is_source and (vouched or cited.tone.directs))
+
+    def _has_start(self, path: str) -> bool:
+        return "/" in path and path.partition("/")[0] in self._repository.folders
+
+    def _twin(self, name: str) -> str:
+        start, extension = posixpath.splitext(name)
+        others = sorted(other for family in _TWINS if extension in family for other in family - {extension})
+        return next((path for other in others for path in self._repository.ending(start + other)), "")
+
+    def _tasks(self, cited: CitedCommand) -> Iterator[Absence]:
+        program, *arguments = launched(cited.step)
+        if program not in PROGRAMS or not (asked := invocation(program, arguments)).certain:
+            return
+        # In a block that names no language, a sentence may start with "make" or "just".
+        if not all(map(terms, asked.names)) or _TASK_PLACEHOLDER.fullmatch(asked.names[0]):
+            return
+        asked = evolve(asked, folder=posixpath.join(cited.folder, asked.folder))
+        if (folders := self._folders(cited, asked)) is None:
+            return
+        defined = [self._repository.defined(asked.kind, folder) for folder in folders]
+        if not any(each.names for each in defined) and not self._needs_a_file(asked.kind):
+            return
+        for name in asked.names:
+            is_literal = re.fullmatch(r"\w[\w:-]*", name) and not _PLACEHOLDER.search(name)
+            is_file = asked.kind == "make" and self._repository.namesakes(name) and name not in ("test", "docs")
+            if is_literal and not is_file and not any(each.may_have(name) for each in defined):
+                where = f" in {place}" if (place := asked.package or joined("", asked.folder)) else ""
+                problem = f"the {tasks.RUNNERS[asked.kind].noun} `{name}` does not exist{where}"
+                yield Absence(cited, " ".join(launched(cited.step)), problem)
+
+    def _folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
+        """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
+        repository = self._repository
+        if asked.package:
+            return references.workspaces(asked.package, repository.root) or None
+        if not joined("", asked.folder):
+            return sorted({"", *repository.holding(tasks.RUNNERS[asked.kind].files)})
+        named = {joined(base, asked.folder) for base in self._bases(cited)} & repository.folders
+        above = (joined("", str(parent)) for each in named for parent in PurePosixPath(each).parents)
+        return sorted({*named, *(() if asked.kind == "make" else above)}) or None
+
+    def _needs_a_file(self, kind: str) -> bool:
+        """With none in the repository. Other runners also have a user's own tasks, or a namesake."""
+        if kind == "make":
+            return not self._repository.holding(_MAKEFILE_SOURCES) and not self._repository.may_lack("Makefile")
+        return kind in ("script", "just")
+
+
+def _is_literal(cited: CitedPath) -> bool:
+    return bool(_LITERAL.fullmatch(cited.name.lstrip("/") if cited.form == "link" else cited.name))

@@ -1,0 +1,183 @@
+"""The paths and commands that an instruction file names. Nothing here looks at other files."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import Literal
+from urllib.parse import unquote
+
+from attrs import frozen
+
+from beacon_core.memory.passages import SPAN, Passage
+from beacon_core.memory.tone import Tone, tone
+from beacon_core.text.regex import lazy
+from beacon_core.text.shell import Step, steps
+from beacon_core.text.shell.step import unquoted
+
+_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "fish", "powershell", "pwsh")
+_PLAIN = ("", "text", "txt", "plaintext", "tree")
+_LINK = lazy(r"\]\(<?([^\s()<>]+)>?(?: +\"[^\"\n]*\")?\)")
+_BARE_PATH = lazy(r"(?<![^\s(*])(@?)((?:[\w.-]+/)*[\w.-]+\.\w+)(?=[*).,;:]*(?:\s|$))", re.ASCII)
+_PATH = lazy(r"(?=.*[/.])[^\s`'\"]+")
+_POSITION = lazy(r"(?:#|::|:(?=[\w])|\?).*")
+_BRANCH = lazy(r"^([\s│|]*(?:[├└][─-]+|[|+`\\]--+)?\s*)(\S+)(.*)")
+_IS_TREE = lazy(r"[├└]─|[|`]-- |^\s*[\w.-]+/\s*(?:#.*)?$")
+_INTERPRETER = lazy(r"python[\d.]*|node|ruby|perl|php|tsx|ts-node|(?:ba|z)?sh|pwsh|source|\.")
+_LAUNCHER = lazy(r"(?:uv|poetry|pipenv|pdm) run|(?:pnpm|bundle) exec")
+_MAKES_FOLDERS = lazy(r"\b(?:mkdir|clone|worktree|init|new|create|unzip|tar|cmake|git checkout)\b")
+_MOST_NEAR = 12
+
+Form = Literal["span", "word", "link", "entry", "branch", "run", "argument"]
+"""In backticks; bare in prose; linked or imported; opening an item or a row; in a drawn tree; run or entered by a
+command; given to a command."""
+
+
+@frozen(kw_only=True)
+class Citation:
+    line: int
+    tone: Tone
+    near: tuple[str, ...]
+    """Folders that the text around it names, the closest first."""
+
+
+@frozen(kw_only=True)
+class CitedPath(Citation):
+    name: str
+    form: Form
+    group: int = 0
+    """Shared by the entries of one listing."""
+
+
+@frozen(kw_only=True)
+class CitedCommand(Citation):
+    step: Step
+    folder: str
+    """Where a `cd` on its own line has gone."""
+    in_block: bool
+
+
+def citations(passages: Sequence[Passage]) -> Iterator[Citation]:
+    recent: list[str] = []
+    for (language, _), group in groupby(passages, lambda each: (each.language, each.group)):
+        members = list(group)
+        if language is None:
+            for passage in members:
+                yield from _in_prose(passage, _near(passage, recent))
+                recent = [*_folders(passage.text), *recent][:_MOST_NEAR]
+        elif language in (*_SHELLS, *_PLAIN) and any(_IS_TREE.search(each.text) for each in members):
+            yield from _in_tree(members, _near(members[0], recent))
+        elif language in _SHELLS:
+            yield from _in_block(members, _near(members[0], recent))
+
+
+def launched(step: Step) -> tuple[str, ...]:
+    """Its words without quotes, and from the program on that a launcher such as `uv run` starts."""
+    words = tuple(map(unquoted, step.words))
+    return words[2:] if words[2:] and _LAUNCHER.fullmatch(" ".join(words[:2])) and words[0] != "pdm" else words
+
+
+def _near(passage: Passage, recent: Sequence[str]) -> tuple[str, ...]:
+    texts = (passage.text, passage.lead, *reversed(passage.headings))
+    return tuple(dict.fromkeys([*(folder for text in texts for folder in _folders(text)), *recent]))[: 2 * _MOST_NEAR]
+
+
+def _folders(text: str) -> list[str]:
+    """Whatever may be one. Those that are not on disk count for nothing."""
+    spans = (each[0].strip("` ") for each in SPAN.finditer(text))
+    found = (*spans, *re.findall(r"(?<![\w./-])[\w.-][\w./-]*/(?![\w.])", text))
+    return [each.removeprefix("cd ").rstrip("/") for each in found if re.fullmatch(r"(?:cd )?[\w.][\w./-]*", each)]
+
+
+def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
+    def path(found: re.Match[str], name: str, form: Form) -> CitedPath:
+        return CitedPath(
+            line=passage.line_at(found.start()),
+            tone=tone(passage, *found.span()),
+            near=near,
+            name=_POSITION.sub("", name) if "://" not in name else name,
+            form=form,
+            group=passage.group * (form == "entry"),
+        )
+
+    prose = passage.prose
+    for span in SPAN.finditer(passage.text):
+        text = " ".join(span[0].strip("`").split())
+        if prose.startswith("](", span.end()):
+            continue
+        if _PATH.fullmatch(text):
+            opens = passage.group and not passage.text[: span.start()].strip("|*_ ")
+            yield path(span, text, "entry" if opens else "run" if re.fullmatch(r"\./.*\.sh", text) else "span")
+        line, said = passage.line_at(span.start()), tone(passage, *span.span())
+        for each in _in_line(text, Citation(line=line, tone=said, near=near), in_block=False):
+            if " " in text or isinstance(each, CitedCommand):
+                yield each
+    for link in _LINK.finditer(prose):
+        if ":" not in link[1].partition("#")[0]:
+            yield path(link, unquote(link[1]), "link")
+    for word in _BARE_PATH.finditer(_LINK.sub(lambda link: " " * len(link[0]), prose)):
+        is_import = word[1] and word[2].endswith(".md")
+        if is_import or ("/" in word[2] and not word[1]):
+            yield path(word, word[2], "link" if is_import else "word")
+
+
+def _in_tree(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[CitedPath]:
+    parents: list[tuple[int, str]] = []
+    for passage in lines:
+        if not (found := _BRANCH.match(passage.text)) or found[2].startswith(("#", "│", "|")):
+            continue
+        depth = len(found[1])
+        parents = [each for each in parents if each[0] < depth]
+        name = posixpath.join(parents[-1][1] if parents else "", found[2])
+        parents.append((depth, name))
+        if _PATH.fullmatch(found[2]):
+            said = tone(passage, 0, len(passage.text))
+            yield CitedPath(line=passage.line, tone=said, near=near, name=name, form="branch", group=passage.group)
+
+
+def _in_block(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[Citation]:
+    prompted = any(each.text.lstrip().startswith("$ ") for each in lines)
+    makes_folders = any(_MAKES_FOLDERS.search(each.text.partition("#")[0]) for each in lines)
+    waiting = iter(lines)
+    for passage in waiting:
+        text = passage.text.strip()
+        while text.endswith("\\") and (following := next(waiting, None)):
+            text = f"{text[:-1]} {following.text.strip()}"
+        if "<<" in text:  # What follows is a document.
+            return
+        if prompted and not text.startswith("$ "):  # It is output.
+            continue
+        at = Citation(line=passage.line, tone=tone(passage, 0, len(passage.text)), near=near)
+        for each in _in_line(text.removeprefix("$ "), at, in_block=True):
+            if isinstance(each, CitedCommand) and each.step.program == "cd":
+                near = (*each.step.words[1:2], *near)[: 2 * _MOST_NEAR]
+            if isinstance(each, CitedCommand) or not makes_folders:
+                yield each
+
+
+def _in_line(text: str, at: Citation, in_block: bool) -> Iterator[Citation]:
+    folder, near = "", at.near
+    # A placeholder would be read as two redirections.
+    for step in steps(re.sub(r"<[\w][\w ./|:-]*>", "…", text)):
+        if not step.words or step.nested:
+            continue
+        yield CitedCommand(line=at.line, tone=at.tone, near=near, step=step, folder=folder, in_block=in_block)
+        for name, form in _paths_of(step):
+            yield CitedPath(line=at.line, tone=at.tone, near=near, name=_POSITION.sub("", name), form=form)
+        if step.program == "cd" and step.words[1:]:
+            folder = posixpath.join(folder, unquoted(step.words[1]))
+            near = (folder, *near)
+
+
+def _paths_of(step: Step) -> Iterator[tuple[str, Form]]:
+    words = launched(step)
+    if words[0] == "cd" and words[1:] and step.then == "&&":
+        yield f"{words[1].rstrip('/')}/", "run"
+    elif words[0].startswith("./") or re.fullmatch(r".+/.+\.(?:sh|py|ps1)", words[0]):
+        yield words[0], "run"
+    elif _INTERPRETER.fullmatch(words[0]) and words[1:] and "/" in words[1]:
+        yield words[1], "run"
+    elif words[0] not in ("mkdir", "cp", "mv", "rm", "touch", "git", "echo"):
+        for before, word in pairwise(words):
+            if _PATH.fullmatch(word) and not word.startswith("-") and (before == "-r" or not before.startswith("-")):
+                yield word, "argument"

@@ -1,0 +1,82 @@
+"""What a working tree holds, for looking up a path or a task that is named without saying where it is."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from beacon_core.memory import tasks
+from beacon_core.system.working_tree import Ignores, read, walk
+
+
+class Repository:
+    """Paths are from the root, with forward slashes; the root is the empty one."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.ignores = Ignores(root)
+        self._defined: dict[tuple[str, str], tasks.Defined] = {}
+        self.folders: set[str] = set()
+        self._named: dict[str, list[str]] = defaultdict(list)
+        self._stems: dict[str, list[str]] = defaultdict(list)
+        for folder, folders, files in walk(root, self.ignores):
+            parent = "" if folder == root else folder.relative_to(root).as_posix()
+            self.folders.add(parent)
+            for name in (*folders, *files):
+                path = posixpath.join(parent, name)
+                self._named[name.casefold()].append(path)
+                self._stems[stem(name).casefold()].append(path)
+        self.extensions = {posixpath.splitext(name)[1] for name in self._named}
+        self._submodules = re.findall(r"^\s*path *= *(.+?)\s*$", read(root / ".gitmodules"), re.MULTILINE)
+
+    @property
+    def faults(self) -> list[str]:
+        """Of the definitions that have been asked for."""
+        return [
+            f"the {tasks.RUNNERS[kind].noun}s in {folder or 'the root'} cannot be read ({each.fault})"
+            for (kind, folder), each in self._defined.items()
+            if each.fault
+        ]
+
+    def defined(self, kind: str, folder: str) -> tasks.Defined:
+        if (kind, folder) not in self._defined:
+            self._defined[kind, folder] = tasks.defined(kind, self.root / folder)
+        return self._defined[kind, folder]
+
+    def has(self, path: str) -> bool:
+        return is_inside(path) and os.path.lexists(self.root / path)
+
+    def ending(self, tail: str) -> list[str]:
+        """The paths that end with these names, in any case."""
+        found = self._named.get(posixpath.basename(tail).casefold(), ())
+        return [path for path in found if f"/{path}".casefold().endswith(f"/{tail}".casefold())]
+
+    def namesakes(self, tail: str) -> list[str]:
+        """The paths that end with these names, but for their extensions."""
+        folder, name = posixpath.split(tail.casefold())
+        found = self._stems.get(stem(name), ())
+        return [path for path in found if not folder or f"/{posixpath.dirname(path)}".casefold().endswith(f"/{folder}")]
+
+    def holding(self, names: Iterable[str]) -> list[str]:
+        """The folders that hold something of one of these names."""
+        return sorted({posixpath.dirname(path) for name in names for path in self.ending(name)})
+
+    def may_lack(self, path: str) -> bool:
+        """Whether a fresh clone would not have it anyway."""
+        in_submodule = any(f"{path}/".startswith(f"{each}/") for each in self._submodules)
+        return in_submodule or self.ignores.cover(path) or self.ignores.cover(f"{path}/")
+
+
+def is_inside(path: str) -> bool:
+    return not (path.startswith(("/", "~")) or ".." in path.split("/") or re.search(r"[\\:\0]", path))
+
+
+def joined(folder: str, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, name))
+    return "" if path == "." else path
+
+
+def stem(name: str) -> str:
+    return name[:1] + name[1:].partition(".")[0]

@@ -1,0 +1,189 @@
+"""Holding a repository's instruction files against its code and its history. Nothing is edited."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from beacon_core.memory.absences import Lookup
+from beacon_core.memory.citations import Citation, CitedCommand, CitedPath, citations, launched
+from beacon_core.memory.failures import Failures
+from beacon_core.memory.passages import Passage, passages
+from beacon_core.memory.repository import Repository, is_inside, joined
+from beacon_core.memory.statements import statements, stating
+from beacon_core.memory.store import Store
+from beacon_core.model.codec import present
+from beacon_core.model.pattern import Finding, Pattern
+from beacon_core.services import instructions, patterns
+from beacon_core.services.app import Beacon
+from beacon_core.traces.index import Index
+from beacon_core.traces.views import Json
+from beacon_core.wiring.survey import Instructions, survey
+
+WAIVER = "<!-- beacon-audit: ignore -->"
+_LEAST_SESSIONS = 2
+
+
+@frozen(kw_only=True)
+class AuditFinding:
+    path: Path
+    """Of the instruction file."""
+    line: int
+    subject: str
+    """The path or the command, as the file has it."""
+    kind: str
+    """`missing_path`, `missing_task`, `failing_path` or `failing_command`."""
+    problem: str
+    sessions: int = 0
+    """Those that failed on it."""
+    pattern_id: str = ""
+
+
+@frozen
+class _File:
+    source: Instructions
+    passages: list[Passage]
+    citations: list[Citation]
+    lookup: Lookup
+
+
+class Audit:
+    """Of one working tree."""
+
+    def __init__(self, beacon: Beacon, root: Path) -> None:
+        self._beacon = beacon
+        layout = instructions.layout(beacon, root)
+        if not layout.declared:
+            beacon.warn("no harness plugin is installed, so no instruction file is known; install beacon-core[all]")
+        self.files = survey(layout)
+        self._repository = Repository(layout.root)
+        self._read = [self._parsed(each) for each in self.files]
+
+    def of_code(self) -> list[AuditFinding]:
+        """Needs no history, and opens no database."""
+        return self._presented(list(self._absent()))
+
+    def of_all(self, index: Index, store: Store) -> list[AuditFinding]:
+        """What the code and the history both show is one finding, with its sessions."""
+        found = {_place(each): each for each in self._absent()}
+        for failing in sorted(self._failing(index, store), key=lambda each: -each.sessions):
+            known = found.setdefault(_place(failing), failing)
+            if not known.pattern_id:
+                found[_place(failing)] = evolve(known, sessions=failing.sessions, pattern_id=failing.pattern_id)
+        return self._presented(list(found.values()))
+
+    def _parsed(self, file: Instructions) -> _File:
+        read = list(passages(file.text))
+        lines = file.text.split("\n")
+        waived = {number for number, line in enumerate(lines, 1) if WAIVER in line}
+        waived |= {number + 1 for number in waived if lines[number - 1].strip() == WAIVER}
+        blocks = {each.group for each in read if each.language is not None} & waived
+        waived |= {each.line for each in read if each.language is not None and each.group in blocks}
+        homes = posixpath.dirname(file.name), joined("", file.folder.relative_to(self._repository.root).as_posix())
+        cited = [each for each in citations(read) if each.line not in waived]
+        return _File(file, read, cited, Lookup(self._repository, homes))
+
+    def _absent(self) -> Iterator[AuditFinding]:
+        for file in self._read:
+            for each in file.lookup.absences(file.citations):
+                kind = "missing_path" if isinstance(each.citation, CitedPath) else "missing_task"
+                line = each.citation.line
+                yield AuditFinding(
+                    path=file.source.path, line=line, subject=each.subject, kind=kind, problem=each.problem
+                )
+        for fault in self._repository.faults:
+            self._beacon.warn(f"{fault}; mend that file to have them checked")
+
+    def _failing(self, index: Index, store: Store) -> Iterator[AuditFinding]:
+        beacon = self._beacon
+        scope = beacon.scope(beacon.project_at(self._repository.root), store, index)
+        said = [each for file in self._read for each in statements(file.source.name, file.passages)]
+        for mined in patterns.mine(beacon, index, store, scope.ids) if self.files else ():
+            failures = Failures(index, mined.history)
+            for finding in mined.findings:
+                if finding.sessions < _LEAST_SESSIONS or not finding.pattern.subject:
+                    continue
+                is_stated = bool(stating(finding.pattern, said))
+                if finding.pattern.kind == "path":
+                    yield from self._failing_paths(finding, is_stated)
+                elif not is_stated:
+                    yield from self._failing_commands(finding, failures)
+
+    def _failing_paths(self, finding: Finding, is_stated: bool) -> Iterator[AuditFinding]:
+        for file in self._read:
+            for cited in file.citations:
+                if isinstance(cited, CitedPath) and self._misleads(cited, file.lookup, finding.pattern, is_stated):
+                    yield _from_history(file, cited, cited.name, "failing_path", finding, finding.sessions)
+
+    def _misleads(self, cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: bool) -> bool:
+        subject, name = pattern.subject.rstrip("/"), joined("", cited.name)
+        if cited.tone.warns or cited.tone.supposes or posixpath.basename(subject) not in name:
+            return False
+        if not is_inside(subject):
+            return name == subject and cited.tone.directs
+        places = lookup.places(cited)
+        if lookup.is_there(cited):  # One that was missed has since been made, or is another of that name.
+            is_unreadable = pattern.key.startswith(("large ", "folder ")) and not cited.name.endswith("/")
+            return is_unreadable and cited.tone.directs and subject in places and not is_stated
+        if self._repository.has(subject) or (self._repository.may_lack(subject) and not cited.tone.directs):
+            return False
+        is_tail = "/" in name and subject.endswith(f"/{name}")
+        return is_tail or any(f"{each}/".startswith(f"{subject}/") for each in places)
+
+    def _failing_commands(self, finding: Finding, failures: Failures) -> Iterator[AuditFinding]:
+        title = finding.pattern.draft.title if finding.pattern.draft else ""
+        for file in self._read:
+            home = posixpath.dirname(file.source.name)
+            for cited in file.citations:
+                if not isinstance(cited, CitedCommand):
+                    continue
+                sessions = failures.sessions(cited, finding.pattern)
+                # Where the cure is to run it from a folder, the file may have said so a line earlier.
+                if sessions >= _LEAST_SESSIONS and not any(f"from `{each}`" in title for each in (home, *cited.near)):
+                    yield _from_history(
+                        file, cited, " ".join(launched(cited.step)), "failing_command", finding, sessions
+                    )
+
+    def _presented(self, found: Sequence[AuditFinding]) -> list[AuditFinding]:
+        """Those that cost most sessions first, and then as the files have them."""
+        redact = self._beacon.registry.redaction()
+        order = {file.path: position for position, file in enumerate(self.files)}
+        ordered = sorted(dict.fromkeys(found), key=lambda each: (-each.sessions, order[each.path], each.line))
+        return [evolve(each, subject=redact(each.subject), problem=redact(each.problem)) for each in ordered]
+
+
+def findings(beacon: Beacon, index: Index, store: Store, root: Path) -> list[AuditFinding]:
+    return Audit(beacon, root).of_all(index, store)
+
+
+def finding_json(finding: AuditFinding, root: Path) -> Json:
+    return {
+        "path": finding.path.relative_to(root.resolve()).as_posix(),
+        "line": finding.line,
+        "subject": finding.subject,
+        "kind": finding.kind,
+        "problem": finding.problem,
+        "sessions": finding.sessions,
+        **present(pattern_id=finding.pattern_id),
+    }
+
+
+def _place(finding: AuditFinding) -> tuple[Path, int, str]:
+    return finding.path, finding.line, finding.subject
+
+
+def _from_history(
+    file: _File, cited: Citation, subject: str, kind: str, finding: Finding, sessions: int
+) -> AuditFinding:
+    pattern = finding.pattern
+    advice = f". Suggested: {pattern.draft.title}" if pattern.draft else ""
+    return AuditFinding(
+        path=file.source.path,
+        line=cited.line,
+        subject=subject,
+        kind=kind,
+        problem=f"{pattern.label}{advice}",
+        sessions=sessions,
+        pattern_id=finding.id,
+    )
