@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from beacon_core.memory import references, tasks
 from beacon_core.memory.citations import Citation, CitedCommand, CitedPath, launched
@@ -33,18 +33,15 @@ _DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html", ".yml", ".yaml", ".
 _MAKEFILE_SOURCES = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 
 
-@frozen
-class Absence:
-    citation: Citation
-    subject: str
-    problem: str
+Absence = tuple[Citation, str]
+"""With what is wrong."""
 
 
 class Lookup:
     """For one instruction file. `homes` are the folder that it is in, and the one that it is about."""
 
     def __init__(self, repository: Repository, homes: Sequence[str]) -> None:
-        self._repository = repository
+        self.repository = repository
         self._homes = tuple(dict.fromkeys((*homes, "")))
 
     def absences(self, citations: Sequence[Citation]) -> Iterator[Absence]:
@@ -55,13 +52,13 @@ class Lookup:
 
     def places(self, cited: CitedPath) -> list[str]:
         """Every path from the root that it may mean."""
-        names = [cited.name.lstrip("/") if cited.form == "link" else cited.name]
-        if cited.form == "branch" and not self._repository.ending(cited.name.partition("/")[0]):
-            names.append(cited.name.partition("/")[2])  # A tree often starts at the repository's own name.
-        return list(dict.fromkeys(joined(base, name) for name in names for base in self._bases(cited)))
+        names = [cited.subject.lstrip("/") if cited.form == "link" else cited.subject]
+        if cited.form == "branch" and not self.repository.ending(cited.subject.partition("/")[0]):
+            names.append(cited.subject.partition("/")[2])  # A tree often starts at the repository's own name.
+        return list(dict.fromkeys(joined(base, name) for name in names for base in self.bases(cited)))
 
     def is_there(self, cited: CitedPath) -> bool:
-        repository, name = self._repository, joined("", cited.name)
+        repository, name = self.repository, joined("", cited.subject)
         tail = re.sub(r"^(?:\.\./)+", "", name)
         if any(map(repository.has, self.places(cited))) or repository.ending(tail):
             return True
@@ -69,11 +66,11 @@ class Lookup:
             return "/" in name and bool(repository.ending(name.partition("/")[2]))
         # A module is named without its extension, and `pkg/file.Symbol` with something else.
         is_file = posixpath.splitext(name)[1] in repository.extensions - {""} or self._twin(name)
-        return not is_file and not cited.name.endswith("/") and bool(repository.namesakes(tail))
+        return not is_file and not cited.subject.endswith("/") and bool(repository.namesakes(tail))
 
-    def _bases(self, cited: Citation) -> list[str]:
+    def bases(self, cited: Citation) -> list[str]:
         near = (joined(home, each) for each in cited.near for home in self._homes)
-        return [*self._homes, *(each for each in near if each in self._repository.folders)]
+        return [*self._homes, *(each for each in near if each in self.repository.folders)]
 
     def _paths(self, cited: Sequence[CitedPath]) -> Iterator[Absence]:
         literal = [each for each in cited if _is_literal(each)]
@@ -81,7 +78,7 @@ class Lookup:
         listed, lacking = Counter(each.group for each in literal), Counter(each.group for each in absent)
         gone: set[tuple[int, str]] = set()
         for each in absent:
-            name = joined("", each.name)
+            name = joined("", each.subject)
             below_gone = any((each.group, str(parent)) in gone for parent in PurePosixPath(name).parents)
             if each.form == "branch":
                 gone.add((each.group, name))
@@ -89,14 +86,14 @@ class Lookup:
             vouched = bool(each.group) and 2 * lacking[each.group] < listed[each.group]
             if not below_gone and not self._is_excused(each) and self._is_ours(each, vouched):
                 twin = self._twin(name)
-                yield Absence(each, each.name, f"`{each.name}` does not exist" + f"; there is `{twin}`" * bool(twin))
+                yield each, f"`{each.subject}` does not exist" + f"; there is `{twin}`" * bool(twin)
 
     def _is_excused(self, cited: CitedPath) -> bool:
-        repository, tone, name = self._repository, cited.tone, joined("", cited.name)
+        repository, tone, name = self.repository, cited.tone, joined("", cited.subject)
         is_followed = cited.form in ("link", "run")
         if tone.warns or tone.supposes or (tone.is_made and not is_followed):
             return True
-        if _PLACEHOLDER.search(cited.name) or _UNTRACKED.search(name):
+        if _PLACEHOLDER.search(cited.subject) or _UNTRACKED.search(name):
             return True
         start, extension = posixpath.splitext(name)
         if any(repository.ending(each) for end in _TEMPLATES for each in (name + end, start + end + extension)):
@@ -110,10 +107,10 @@ class Lookup:
 
     def _is_ours(self, cited: CitedPath, vouched: bool) -> bool:
         """Whether it is surely meant as a path in this repository."""
-        repository, name = self._repository, joined("", cited.name)
+        repository, name = self.repository, joined("", cited.subject)
         first, extension = name.partition("/")[0], posixpath.splitext(name)[1]
-        is_folder, is_file = cited.name.endswith("/"), bool(_EXTENSION.fullmatch(name))
-        anchored = "/" in name and any(joined(base, first) in repository.folders for base in self._bases(cited))
+        is_folder, is_file = cited.subject.endswith("/"), bool(_EXTENSION.fullmatch(name))
+        anchored = "/" in name and any(joined(base, first) in repository.folders for base in self.bases(cited))
         if cited.form in ("link", "run"):
             return anchored or is_file or (is_folder and cited.form == "run")
         if cited.form == "branch":
@@ -135,12 +132,12 @@ class Lookup:
         return bool(self._twin(name) and name.startswith(".")) or (is_source and (vouched or cited.tone.directs))
 
     def _has_start(self, path: str) -> bool:
-        return "/" in path and path.partition("/")[0] in self._repository.folders
+        return "/" in path and path.partition("/")[0] in self.repository.folders
 
     def _twin(self, name: str) -> str:
         start, extension = posixpath.splitext(name)
         others = sorted(other for family in _TWINS if extension in family for other in family - {extension})
-        return next((path for other in others for path in self._repository.ending(start + other)), "")
+        return next((path for other in others for path in self.repository.ending(start + other)), "")
 
     def _tasks(self, cited: CitedCommand) -> Iterator[Absence]:
         program, *arguments = launched(cited.step)
@@ -152,34 +149,34 @@ class Lookup:
         asked = evolve(asked, folder=posixpath.join(cited.folder, asked.folder))
         if (folders := self._folders(cited, asked)) is None:
             return
-        defined = [self._repository.defined(asked.kind, folder) for folder in folders]
+        defined = [self.repository.defined(asked.kind, folder) for folder in folders]
         if not any(each.names for each in defined) and not self._needs_a_file(asked.kind):
             return
         for name in asked.names:
             is_literal = re.fullmatch(r"\w[\w:-]*", name) and not _PLACEHOLDER.search(name)
-            is_file = asked.kind == "make" and self._repository.namesakes(name) and name not in ("test", "docs")
+            is_file = asked.kind == "make" and self.repository.namesakes(name) and name not in ("test", "docs")
             if is_literal and not is_file and not any(each.may_have(name) for each in defined):
                 where = f" in {place}" if (place := asked.package or joined("", asked.folder)) else ""
                 problem = f"the {tasks.RUNNERS[asked.kind].noun} `{name}` does not exist{where}"
-                yield Absence(cited, " ".join(launched(cited.step)), problem)
+                yield cited, problem
 
     def _folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
         """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
-        repository = self._repository
+        repository = self.repository
         if asked.package:
             return references.workspaces(asked.package, repository.root) or None
         if not joined("", asked.folder):
             return sorted({"", *repository.holding(tasks.RUNNERS[asked.kind].files)})
-        named = {joined(base, asked.folder) for base in self._bases(cited)} & repository.folders
+        named = {joined(base, asked.folder) for base in self.bases(cited)} & repository.folders
         above = (joined("", str(parent)) for each in named for parent in PurePosixPath(each).parents)
         return sorted({*named, *(() if asked.kind == "make" else above)}) or None
 
     def _needs_a_file(self, kind: str) -> bool:
         """With none in the repository. Other runners also have a user's own tasks, or a namesake."""
         if kind == "make":
-            return not self._repository.holding(_MAKEFILE_SOURCES) and not self._repository.may_lack("Makefile")
+            return not self.repository.holding(_MAKEFILE_SOURCES) and not self.repository.may_lack("Makefile")
         return kind in ("script", "just")
 
 
 def _is_literal(cited: CitedPath) -> bool:
-    return bool(_LITERAL.fullmatch(cited.name.lstrip("/") if cited.form == "link" else cited.name))
+    return bool(_LITERAL.fullmatch(cited.subject.lstrip("/") if cited.form == "link" else cited.subject))

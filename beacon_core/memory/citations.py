@@ -37,13 +37,14 @@ command; given to a command."""
 class Citation:
     line: int
     tone: Tone
+    subject: str = ""
+    """As written."""
     near: tuple[str, ...]
     """Folders that the text around it names, the closest first."""
 
 
 @frozen(kw_only=True)
 class CitedPath(Citation):
-    name: str
     form: Form
     group: int = 0
     """Shared by the entries of one listing."""
@@ -95,7 +96,7 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
             line=passage.line_at(found.start()),
             tone=tone(passage, *found.span()),
             near=near,
-            name=_POSITION.sub("", name) if "://" not in name else name,
+            subject=_POSITION.sub("", name) if "://" not in name else name,
             form=form,
             group=passage.group * (form == "entry"),
         )
@@ -132,7 +133,7 @@ def _in_tree(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[CitedP
         parents.append((depth, name))
         if _PATH.fullmatch(found[2]):
             said = tone(passage, 0, len(passage.text))
-            yield CitedPath(line=passage.line, tone=said, near=near, name=name, form="branch", group=passage.group)
+            yield CitedPath(line=passage.line, tone=said, near=near, subject=name, form="branch", group=passage.group)
 
 
 def _in_block(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[Citation]:
@@ -161,9 +162,11 @@ def _in_line(text: str, at: Citation, in_block: bool) -> Iterator[Citation]:
     for step in steps(re.sub(r"<[\w][\w ./|:-]*>", "…", text)):
         if not step.words or step.nested:
             continue
-        yield CitedCommand(line=at.line, tone=at.tone, near=near, step=step, folder=folder, in_block=in_block)
+        yield CitedCommand(
+            line=at.line, tone=at.tone, near=near, subject=step.text, step=step, folder=folder, in_block=in_block
+        )
         for name, form in _paths_of(step):
-            yield CitedPath(line=at.line, tone=at.tone, near=near, name=_POSITION.sub("", name), form=form)
+            yield CitedPath(line=at.line, tone=at.tone, near=near, subject=_POSITION.sub("", name), form=form)
         if step.program == "cd" and step.words[1:]:
             folder = posixpath.join(folder, unquoted(step.words[1]))
             near = (folder, *near)

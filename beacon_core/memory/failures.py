@@ -1,48 +1,74 @@
-"""Whether a command failed in a project's history as an instruction file has it, and still does."""
+"""Which of the paths and commands that an instruction file recommends keep failing in a project's history."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
+
+from attrs import frozen
 
 from beacon_core.learning.patterns import History
-from beacon_core.memory.citations import CitedCommand
+from beacon_core.memory.absences import Lookup
+from beacon_core.memory.citations import Citation, CitedCommand, CitedPath
+from beacon_core.memory.repository import is_inside, joined
+from beacon_core.memory.statements import Statement, stating
 from beacon_core.model.event import Event
-from beacon_core.model.pattern import Occurrence, Pattern
+from beacon_core.model.pattern import Finding, Occurrence, Pattern
 from beacon_core.text.shell import Step, steps
 from beacon_core.text.shell.step import unquoted
 from beacon_core.traces.index import Index
 
 _UNEXPLAINED = 0.5
 """Below this confidence, a miner has put an error down to the work itself, as with a failing test."""
-_NEWEST_TRACES = 30
+_LEAST_SESSIONS = 2
+_MOST_TRACES = 30
+"""Read in search of a pass."""
 _NOT_FOUND = 127
 
 Words = frozenset[str]
 
 
+@frozen
+class Failure:
+    finding: Finding
+    """The one that accounts for most."""
+    sessions: int
+
+
 class Failures:
-    def __init__(self, index: Index, history: History) -> None:
+    """`said` is what all the instruction files say: where they give the cure, they are not at fault."""
+
+    def __init__(self, index: Index, history: History, findings: Iterable[Finding], said: Sequence[Statement]) -> None:
         self._index, self._history = index, history
+        self._findings = [each for each in findings if each.pattern.subject]
+        self._stated = {each.id for each in self._findings if stating(each.pattern, said)}
         self._passed = cache(self._read_passed)
         self._runs = cache(self._read_runs)
 
-    def sessions(self, cited: CitedCommand, pattern: Pattern) -> int:
-        """How many met this pattern by doing as the file says. None did if it has worked since."""
-        if not _is_obstacle(pattern) or not _is_recommended(cited) or not _runs_job(cited.step, pattern.subject):
-            return 0
-        written = _words(cited.step)
-        blanks = sum(map(_is_placeholder, cited.step.words))
+    def of(self, cited: Citation, lookup: Lookup) -> Failure | None:
+        """Several patterns may come of one citation, as with the files of a folder that has gone."""
+        if cited.tone.warns:
+            return None
+        met = [(each, traces) for each in self._findings if (traces := self._traces(cited, lookup, each))]
+        sessions = len(self._history.starts(trace for _, traces in met for trace in traces))
+        return Failure(max(met, key=lambda pair: len(pair[1]))[0], sessions) if sessions >= _LEAST_SESSIONS else None
+
+    def _traces(self, cited: Citation, lookup: Lookup, finding: Finding) -> set[str]:
+        pattern, is_stated = finding.pattern, finding.id in self._stated
+        if isinstance(cited, CitedPath) and pattern.kind == "path" and _misleads(cited, lookup, pattern, is_stated):
+            return {each.trace_id for each in pattern.occurrences}
+        if isinstance(cited, CitedCommand) and not is_stated and _recommends(cited, lookup, pattern):
+            return self._failed_as_written(cited.step, pattern)
+        return set()
+
+    def _failed_as_written(self, step: Step, pattern: Pattern) -> set[str]:
+        """None, if it has worked since."""
+        written, blanks = _words(step), sum(map(_is_placeholder, step.words))
         traces = {each.trace_id for each in pattern.occurrences if self._did(each, pattern.subject, written, blanks)}
-        if not traces:
-            return 0
-        everything = list(self._history.traces)
-        later = everything[max(map(everything.index, traces)) + 1 :][-_NEWEST_TRACES:]
+        later = list(takewhile(lambda each: each not in traces, reversed(self._history.traces)))[:_MOST_TRACES]
         # With no cure known, one pass among its failures shows that the command itself is sound.
-        witnesses = later if pattern.draft else [*later, *sorted(traces)[:_NEWEST_TRACES]]
-        if any(written in self._passed(each) for each in witnesses):
-            return 0
-        return len(self._history.starts(traces))
+        witnesses = later if pattern.draft else [*later, *sorted(traces)[:_MOST_TRACES]]
+        return set() if not traces or any(written in self._passed(each) for each in witnesses) else traces
 
     def _did(self, occurrence: Occurrence, job: str, written: Words, blanks: int) -> bool:
         """What the agent added of its own must not be the cause: it was kept in the fix, or nothing ran at all."""
@@ -67,16 +93,37 @@ class Failures:
         return {_words(step) for each in passed if not each.escalated for step in _decisive(list(_steps(each)))}
 
 
-def _is_obstacle(pattern: Pattern) -> bool:
-    """Not a check that finds faults, nor an error that an edit mends: those commands are doing their job."""
-    is_work = pattern.kind in ("check", "said", "path") or pattern.key.startswith(("edit ", "stray "))
-    return bool(pattern.subject) and not is_work and (bool(pattern.draft) or pattern.confidence >= _UNEXPLAINED)
+def _misleads(cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: bool) -> bool:
+    subject, name, repository = pattern.subject.rstrip("/"), joined("", cited.subject), lookup.repository
+    if cited.tone.supposes or not name or set(name.split("/")).isdisjoint(subject.split("/")):
+        return False
+    if not is_inside(subject):
+        return name == subject and cited.tone.directs
+    places = lookup.places(cited)
+    if lookup.is_there(cited):  # One that was missed has since been made, or is another of that name.
+        is_unreadable = pattern.key.startswith(("large ", "folder ")) and not cited.subject.endswith("/")
+        return is_unreadable and cited.tone.directs and subject in places and not is_stated
+    is_optional = cited.tone.is_made or repository.may_lack(subject)
+    if repository.has(subject) or pattern.key.startswith("ignored ") or (is_optional and not cited.tone.directs):
+        return False
+    is_tail = "/" in name and f"/{name}/" in f"/{subject}/"
+    return is_tail or any(f"{each}/".startswith(f"{subject}/") or subject.startswith(f"{each}/") for each in places)
 
 
-def _is_recommended(cited: CitedCommand) -> bool:
-    """One word in backticks may only name a tool."""
+def _recommends(cited: CitedCommand, lookup: Lookup, pattern: Pattern) -> bool:
+    # One word in backticks may only name a tool.
     is_command = cited.in_block or cited.tone.directs or len(cited.step.words) > 1
-    return is_command and not cited.tone.warns
+    if not (is_command and _is_obstacle(pattern) and _runs_job(cited.step, pattern.subject)):
+        return False
+    # Where the cure is to run it from a folder, the file may be in it, or have gone there a line earlier.
+    title = pattern.draft.title if pattern.draft else ""
+    return not any(f"from `{each}`" in title for each in lookup.bases(cited))
+
+
+def _is_obstacle(pattern: Pattern) -> bool:
+    """Not a check that finds faults, an error that an edit mends, or an agent that lost its way."""
+    is_work = pattern.kind in ("check", "said", "path") or pattern.key.startswith(("edit ", "stray "))
+    return not is_work and (bool(pattern.draft) or pattern.confidence >= _UNEXPLAINED)
 
 
 def _runs_job(step: Step, job: str) -> bool:

@@ -7,14 +7,13 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from beacon_core.memory.absences import Lookup
-from beacon_core.memory.citations import Citation, CitedCommand, CitedPath, citations, launched
-from beacon_core.memory.failures import Failures
+from beacon_core.memory.citations import Citation, CitedPath, citations
+from beacon_core.memory.failures import Failure, Failures
 from beacon_core.memory.passages import Passage, passages
-from beacon_core.memory.repository import Repository, is_inside, joined
-from beacon_core.memory.statements import statements, stating
+from beacon_core.memory.repository import Repository, joined
+from beacon_core.memory.statements import statements
 from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
-from beacon_core.model.pattern import Finding, Pattern
 from beacon_core.services import instructions, patterns
 from beacon_core.services.app import Beacon
 from beacon_core.traces.index import Index
@@ -22,7 +21,6 @@ from beacon_core.traces.views import Json
 from beacon_core.wiring.survey import Instructions, survey
 
 WAIVER = "<!-- beacon-audit: ignore -->"
-_LEAST_SESSIONS = 2
 
 
 @frozen(kw_only=True)
@@ -67,10 +65,9 @@ class Audit:
     def of_all(self, index: Index, store: Store) -> list[AuditFinding]:
         """What the code and the history both show is one finding, with its sessions."""
         found = {_place(each): each for each in self._absent()}
-        for failing in sorted(self._failing(index, store), key=lambda each: -each.sessions):
-            known = found.setdefault(_place(failing), failing)
-            if not known.pattern_id:
-                found[_place(failing)] = evolve(known, sessions=failing.sessions, pattern_id=failing.pattern_id)
+        for failing in self._failing(index, store) if self.files else ():
+            known = found.get(_place(failing), failing)
+            found[_place(failing)] = evolve(known, sessions=failing.sessions, pattern_id=failing.pattern_id)
         return self._presented(list(found.values()))
 
     def _parsed(self, file: Instructions) -> _File:
@@ -86,64 +83,26 @@ class Audit:
 
     def _absent(self) -> Iterator[AuditFinding]:
         for file in self._read:
-            for each in file.lookup.absences(file.citations):
-                kind = "missing_path" if isinstance(each.citation, CitedPath) else "missing_task"
-                line = each.citation.line
+            for cited, problem in file.lookup.absences(file.citations):
                 yield AuditFinding(
-                    path=file.source.path, line=line, subject=each.subject, kind=kind, problem=each.problem
+                    path=file.source.path,
+                    line=cited.line,
+                    subject=cited.subject,
+                    kind="missing_path" if isinstance(cited, CitedPath) else "missing_task",
+                    problem=problem,
                 )
         for fault in self._repository.faults:
             self._beacon.warn(f"{fault}; mend that file to have them checked")
 
     def _failing(self, index: Index, store: Store) -> Iterator[AuditFinding]:
-        beacon = self._beacon
-        scope = beacon.scope(beacon.project_at(self._repository.root), store, index)
+        scope = self._beacon.scope(self._beacon.project_at(self._repository.root), store, index)
         said = [each for file in self._read for each in statements(file.source.name, file.passages)]
-        for mined in patterns.mine(beacon, index, store, scope.ids) if self.files else ():
-            failures = Failures(index, mined.history)
-            for finding in mined.findings:
-                if finding.sessions < _LEAST_SESSIONS or not finding.pattern.subject:
-                    continue
-                is_stated = bool(stating(finding.pattern, said))
-                if finding.pattern.kind == "path":
-                    yield from self._failing_paths(finding, is_stated)
-                elif not is_stated:
-                    yield from self._failing_commands(finding, failures)
-
-    def _failing_paths(self, finding: Finding, is_stated: bool) -> Iterator[AuditFinding]:
-        for file in self._read:
-            for cited in file.citations:
-                if isinstance(cited, CitedPath) and self._misleads(cited, file.lookup, finding.pattern, is_stated):
-                    yield _from_history(file, cited, cited.name, "failing_path", finding, finding.sessions)
-
-    def _misleads(self, cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: bool) -> bool:
-        subject, name = pattern.subject.rstrip("/"), joined("", cited.name)
-        if cited.tone.warns or cited.tone.supposes or posixpath.basename(subject) not in name:
-            return False
-        if not is_inside(subject):
-            return name == subject and cited.tone.directs
-        places = lookup.places(cited)
-        if lookup.is_there(cited):  # One that was missed has since been made, or is another of that name.
-            is_unreadable = pattern.key.startswith(("large ", "folder ")) and not cited.name.endswith("/")
-            return is_unreadable and cited.tone.directs and subject in places and not is_stated
-        if self._repository.has(subject) or (self._repository.may_lack(subject) and not cited.tone.directs):
-            return False
-        is_tail = "/" in name and subject.endswith(f"/{name}")
-        return is_tail or any(f"{each}/".startswith(f"{subject}/") for each in places)
-
-    def _failing_commands(self, finding: Finding, failures: Failures) -> Iterator[AuditFinding]:
-        title = finding.pattern.draft.title if finding.pattern.draft else ""
-        for file in self._read:
-            home = posixpath.dirname(file.source.name)
-            for cited in file.citations:
-                if not isinstance(cited, CitedCommand):
-                    continue
-                sessions = failures.sessions(cited, finding.pattern)
-                # Where the cure is to run it from a folder, the file may have said so a line earlier.
-                if sessions >= _LEAST_SESSIONS and not any(f"from `{each}`" in title for each in (home, *cited.near)):
-                    yield _from_history(
-                        file, cited, " ".join(launched(cited.step)), "failing_command", finding, sessions
-                    )
+        for mined in patterns.mine(self._beacon, index, store, scope.ids):
+            failures = Failures(index, mined.history, mined.findings, said)
+            for file in self._read:
+                for cited in file.citations:
+                    if failure := failures.of(cited, file.lookup):
+                        yield _from_history(file.source.path, cited, failure)
 
     def _presented(self, found: Sequence[AuditFinding]) -> list[AuditFinding]:
         """Those that cost most sessions first, and then as the files have them."""
@@ -173,17 +132,15 @@ def _place(finding: AuditFinding) -> tuple[Path, int, str]:
     return finding.path, finding.line, finding.subject
 
 
-def _from_history(
-    file: _File, cited: Citation, subject: str, kind: str, finding: Finding, sessions: int
-) -> AuditFinding:
-    pattern = finding.pattern
+def _from_history(path: Path, cited: Citation, failure: Failure) -> AuditFinding:
+    pattern = failure.finding.pattern
     advice = f". Suggested: {pattern.draft.title}" if pattern.draft else ""
     return AuditFinding(
-        path=file.source.path,
+        path=path,
         line=cited.line,
-        subject=subject,
-        kind=kind,
+        subject=cited.subject,
+        kind="failing_path" if isinstance(cited, CitedPath) else "failing_command",
         problem=f"{pattern.label}{advice}",
-        sessions=sessions,
-        pattern_id=finding.id,
+        sessions=failure.sessions,
+        pattern_id=failure.finding.id,
     )
