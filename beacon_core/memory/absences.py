@@ -29,7 +29,7 @@ _HOST = lazy(r"[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/")
 _EXTENSION = lazy(r".*\.[a-z][a-z0-9]{0,5}")
 _TEMPLATES = (".example", ".sample", ".template", ".tmpl", ".dist", ".in", ".j2")
 _TWINS = ({".yml", ".yaml"}, {".js", ".mjs", ".cjs", ".ts", ".mts"}, {".json", ".jsonc"}, {".md", ".rst", ".mdx"})
-_DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html", ".yml", ".yaml", ".toml", ".ini")
+_DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html")
 _MAKEFILE_SOURCES = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 
 
@@ -53,7 +53,7 @@ class Lookup:
     def places(self, cited: CitedPath) -> list[str]:
         """Every path from the root that it may mean."""
         names = [cited.subject.lstrip("/") if cited.form == "link" else cited.subject]
-        if cited.form == "branch" and not self.repository.ending(cited.subject.partition("/")[0]):
+        if cited.form == "branch":
             names.append(cited.subject.partition("/")[2])  # A tree often starts at the repository's own name.
         return list(dict.fromkeys(joined(base, name) for name in names for base in self.bases(cited)))
 
@@ -120,7 +120,7 @@ class Lookup:
         if cited.form == "word":
             return anchored and extension in repository.extensions - {""}
         if anchored:
-            return is_file or is_folder or vouched or name.count("/") > 1
+            return is_file or is_folder or vouched or cited.subject.count("/") > 1
         if _HOST.match(name):
             return False
         if is_folder:

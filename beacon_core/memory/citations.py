@@ -7,10 +7,10 @@ from itertools import groupby, pairwise
 from typing import Literal
 from urllib.parse import unquote
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from beacon_core.memory.passages import SPAN, Passage
-from beacon_core.memory.tone import Tone, tone
+from beacon_core.memory.tone import Tone, is_legible, tone
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import Step, steps
 from beacon_core.text.shell.step import unquoted
@@ -60,11 +60,13 @@ class CitedCommand(Citation):
 
 def citations(passages: Sequence[Passage]) -> Iterator[Citation]:
     recent: list[str] = []
+    legible = is_legible(passages)
     for (language, _), group in groupby(passages, lambda each: (each.language, each.group)):
         members = list(group)
         if language is None:
             for passage in members:
-                yield from _in_prose(passage, _near(passage, recent))
+                found = _in_prose(passage, _near(passage, recent))
+                yield from found if legible else map(_in_doubt, found)
                 recent = [*_folders(passage.text), *recent][:_MOST_NEAR]
         elif language in (*_SHELLS, *_PLAIN) and any(_IS_TREE.search(each.text) for each in members):
             yield from _in_tree(members, _near(members[0], recent))
@@ -76,6 +78,11 @@ def launched(step: Step) -> tuple[str, ...]:
     """Its words without quotes, and from the program on that a launcher such as `uv run` starts."""
     words = tuple(map(unquoted, step.words))
     return words[2:] if words[2:] and _LAUNCHER.fullmatch(" ".join(words[:2])) and words[0] != "pdm" else words
+
+
+def _in_doubt(cited: Citation) -> Citation:
+    is_listed = isinstance(cited, CitedPath) and cited.form == "entry"
+    return cited if is_listed else evolve(cited, tone=evolve(cited.tone, is_made=True))
 
 
 def _near(passage: Passage, recent: Sequence[str]) -> tuple[str, ...]:

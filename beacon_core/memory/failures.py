@@ -103,7 +103,7 @@ def _misleads(cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: boo
     if lookup.is_there(cited):  # One that was missed has since been made, or is another of that name.
         is_unreadable = pattern.key.startswith(("large ", "folder ")) and not cited.subject.endswith("/")
         return is_unreadable and cited.tone.directs and subject in places and not is_stated
-    is_optional = cited.tone.is_made or repository.may_lack(subject)
+    is_optional = repository.may_lack(subject)
     if repository.has(subject) or pattern.key.startswith("ignored ") or (is_optional and not cited.tone.directs):
         return False
     is_tail = "/" in name and f"/{name}/" in f"/{subject}/"

@@ -65,7 +65,9 @@ def passages(text: str) -> Iterator[Passage]:
             lists.pop()
             last = ""
         elif token.type in ("fence", "code_block"):
-            around = evolve(around, line=line + (token.type == "fence"), lead=f"{lead} {last}", group=line)
+            around = evolve(
+                around, line=line + (token.type == "fence"), lead=f"{lead} {_introduction(last)}", group=line
+            )
             yield from _code(token.content, evolve(around, language=token.info.strip().partition(" ")[0].lower()))
             last = ""
         elif token.type == "inline" and (opening := tokens[position - 1]).type == "heading_open":
@@ -80,7 +82,8 @@ def passages(text: str) -> Iterator[Passage]:
 
 
 def _introduction(sentence: str) -> str:
-    return sentence if sentence.rstrip("*_ ").endswith((":", "：")) or sentence.endswith("**") else ""
+    """One that is left open, or is set in bold like a heading."""
+    return "" if sentence.endswith((".", "!", "。", "|")) else sentence
 
 
 def _sentences(text: str, around: Passage, last: str) -> Iterator[Passage]:

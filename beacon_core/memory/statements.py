@@ -48,7 +48,7 @@ def bearing_on(pattern: Pattern, among: Sequence[Statement]) -> list[Statement]:
     """Those that name its subject, or what its draft's title names: most names first."""
     title = pattern.draft.title if pattern.draft else pattern.label
     names = {name for name in (pattern.subject, *_names(title)) if len(name) > 2}
-    scored = [(sum(_mentions(each, name) for name in names), each) for each in among]
+    scored = [(sum(_mentions(each, name) for name in names if name in each.passage.text), each) for each in among]
     return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score]
 
 

@@ -1,14 +1,13 @@
 """What the English around a path or a command says of it: go there, keep away, or only suppose."""
 
-import re
+from collections.abc import Iterable
 
 from attrs import frozen
 
 from beacon_core.memory.passages import MASK, Passage, masked
 from beacon_core.text.regex import lazy
 
-_NEGATION = r"\b(?:not|no|never|avoid\w*|cannot|without|instead of|rather than|neither|nor)\b|n['’]t\b|❌|🚫|✗"
-NEGATION = lazy(_NEGATION, re.IGNORECASE)
+NEGATION = lazy(r"(?i)\b(?:not|no|never|avoid\w*|cannot|without|instead of|rather than|neither|nor)\b|n['’]t\b|❌|🚫|✗")
 # "Do not commit before running X" recommends X.
 _TURN = lazy(
     r"(?i)[;:—–(]| - |\b(?:but|before|until|unless|without(?= \w+ing\b)|forget|skip|always)\b|, +(?:use|run|see)\b"
@@ -27,18 +26,22 @@ _SUPPOSED = lazy(
     r"|\b(?:optional(?:ly)?|planned|future|todo|proposed|hypothetical|not yet|would|if any)\b"
 )
 _MADE = lazy(
-    r"(?i)\b(?:creat|generat|produc|emit|scaffold|download|cach|sav|stor|writ|persist|output|cop[yi]|nam(?=ed|ing))"
-    r"(?:e?s?|ed|ing|ion|ten|puts?)\b|\b(?:artifacts?|runtime|untracked|(?:git-?)?ignored|temporary|branch(?:es)?)\b"
+    r"(?i)\b(?:creat|generat|produc|emit|scaffold|download|cach|sav|stor|writ|persist|output|append|captur|cop[yi]|nam(?=ed|ing))"
+    r"(?:e?s?|ed|ing|ion|ten|puts?)\b|\b(?:artifacts?|at runtime|untracked|(?:git-?)?ignored|temporary|branch(?:es)?)\b"
     rf"|\bnew (?:file|folder|director)|\badd(?: an?| the)? {MASK}"
 )
 _ELSEWHERE = lazy(
     r"(?i)\b(?:upstream|sibling|downstream|consumers?|container|user['’]?s['’]?)\b"
     rf"|(?:\b(?:other|another|separate|external|target|your|their)|{MASK}) (?:\w+ )?(?:repo|project|app\b)"
 )
+_READS = lazy(r"(?i)\b(?:see|read|follow|consult|refer to) (?:the )?$")
 _DIRECTS = lazy(
     r"(?i)\b(?:see|read|run|edit|update|follow|use|check|consult|execute|refer to|run with"
     r"|(?:is|are|lives?|defined|configured|documented|described|located|found) (?:in|at|under))[:*\s]*(?:the )?\[?$"
 )
+_MOST_FOREIGN = 0.01
+"""Of the letters of an English text, those outside ASCII."""
+_REMARK = lazy(r"\s(?:(?:#|//|<?-+>?|←|—)\s|\()")
 _HEADING_SUPPOSES = lazy(r"(?i)\bexamples?\b|\b(?:planned|future|roadmap|todo|proposed|changelog|history)\b")
 _LIST_WARNS = lazy(r"(?i)^\W*(?:never|avoid|do not|don['’]?ts?)\b|\b(?:never|avoid|not|n['’]t)\b[\w ]{0,30}:\W*$")
 
@@ -55,14 +58,22 @@ class Tone:
     """The reader is sent to it."""
 
 
+def is_legible(passages: Iterable[Passage]) -> bool:
+    """Whether its prose may be English. In any other language, a warning would be taken for advice."""
+    letters = [letter for each in passages for letter in each.prose if letter.isalpha()]
+    return sum(not letter.isascii() for letter in letters) <= _MOST_FOREIGN * len(letters)
+
+
 def tone(passage: Passage, start: int, end: int) -> Tone:
     """Of `passage.text[start:end]`."""
     prose, lead = passage.prose, masked(passage.lead)
     before, after = " ".join(prose[:start].split("\n")), " ".join(prose[end:].split("\n"))
     if passage.language is not None:
-        before, after = "", " ".join(re.split(r"\s(?:#|//|<?-+>?|←|—)\s", passage.text)[1:])
+        before, after = "", " ".join(_REMARK.split(passage.text)[1:])
     headings = [masked(each) for each in passage.headings]
     nearest, around = "".join(headings[-1:]), f"{lead} {before} {after}"
+    # "Before writing a test, read X" does not write X.
+    making = f"{MASK} {after}" if _READS.search(before) else f"{lead} {before}{MASK} {after}"
     return Tone(
         warns=bool(
             NEGATION.search(_TURN.split(before.rstrip(":* "))[-1])
@@ -75,6 +86,6 @@ def tone(passage: Passage, start: int, end: int) -> Tone:
             or _SUPPOSED.search(around)
             or any(map(_HEADING_SUPPOSES.search, headings[1:] or headings))
         ),
-        is_made=bool(_MADE.search(f"{lead} {before}{MASK} {after}") or _ELSEWHERE.search(around)),
+        is_made=bool(_MADE.search(making) or _ELSEWHERE.search(around)),
         directs=bool(_DIRECTS.search(before)),
     )
