@@ -18,6 +18,7 @@ _PATH = lazy(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
 _CD = lazy(r"""\bcd +(?:"([^"\n]+)"|'([^'\n]+)'|([\w./@-]+))""")
 _ARGUMENTS = r"""(?: +(?:"[^"\n]*"|'[^'\n]*'|[\w./@:=$*+-])+){1,20}"""
 _COMMAND = lazy(rf"\b({'|'.join(PROGRAMS)})(?=({_ARGUMENTS}))", re.ASCII)
+_STARTS_COMMAND = lazy(r"(?:^|[`\n&;$]|\b[Rr]un) *$")
 _WORD = lazy(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _MOST_CUTS = 60
 _MOST_FOLDERS = 8
@@ -37,6 +38,10 @@ def mentions(text: str, folders_of: Callable[[str], list[str]]) -> Iterator[Ment
         paths = (_joined(folder, name) for name in spellings for folder in places(position))
         yield [[Reference(kind="path", name=each) for each in dict.fromkeys(paths) if each]]
     for found in _COMMAND.finditer(text):
+        if found[1] in ("just", "task") and not _STARTS_COMMAND.search(
+            text[max(found.start() - 12, 0) : found.start()]
+        ):
+            continue  # Both are everyday words.
         asked = invocation(found[1], (re.sub("[\"']", "", each) for each in _WORD.findall(found[2])))
         near, folder = places(found.start()), asked.folder
         if asked.package:

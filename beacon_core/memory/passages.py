@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from attrs import evolve, frozen
@@ -10,9 +11,11 @@ from beacon_core.text.markdown import CODE_SPAN, PREAMBLE
 from beacon_core.text.regex import lazy
 
 MASK = "\ue000"
-SPAN = lazy(CODE_SPAN, re.DOTALL)
-_COMMENT = lazy(r"<!--.*?-->", re.DOTALL)
+SPAN = lazy(CODE_SPAN.replace(".+?", ".{1,1000}?"), re.DOTALL)
+_COMMENT = lazy(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _BREAK = lazy(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)[*_]*\s+|(?<=[。！？])|\n(?=\|)")
+REACH = 400
+"""Characters on either side of a word that may bear on it."""
 _LONGEST_LINE = 4000
 """Longer ones are data, and are cut."""
 
@@ -30,7 +33,7 @@ class Passage:
     group: int = 0
     """The same for the lines of one block, and for the openings of the items of one list or the rows of one table."""
 
-    @property
+    @cached_property
     def prose(self) -> str:
         """As long as `text`, with code masked."""
         return masked(self.text) if self.language is None else MASK * len(self.text)
@@ -60,7 +63,7 @@ def passages(text: str) -> Iterator[Passage]:
         group, lead = lists[-1] if lists else (0, "")
         around = Passage(line=line, text="", lead=lead, headings=tuple(headings.values()))
         if token.type.endswith("list_open"):
-            lists.append((line, f"{lead} {last}" if lists else _introduction(last)))
+            lists.append((line, f"{lead} {last[-REACH:]}" if lists else _introduction(last)))
         elif token.type.endswith("list_close"):
             lists.pop()
             last = ""
@@ -83,7 +86,7 @@ def passages(text: str) -> Iterator[Passage]:
 
 def _introduction(sentence: str) -> str:
     """One that is left open, or is set in bold like a heading."""
-    return "" if sentence.endswith((".", "!", "。", "|")) else sentence
+    return "" if sentence.endswith((".", "!", "。", "|")) else sentence[-REACH:]
 
 
 def _sentences(text: str, around: Passage, last: str) -> Iterator[Passage]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Any
 from attrs import frozen
 
 from beacon_core.system.working_tree import read
+from beacon_core.text.regex import lazy
 
 ANY = "*"
 """Among a folder's names when it may define more than its files show, as with an include from elsewhere."""
 _MOST_INCLUDES = 40
+_PLAIN_VALUE = lazy(r"[\w./ \t-]{1,500}")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _JUSTFILES = ("justfile", "Justfile", "JUSTFILE", ".justfile")
 _TASKFILES = tuple(f"{t}askfile{dist}.{end}" for t in "Tt" for dist in ("", ".dist") for end in ("yml", "yaml"))
@@ -56,7 +59,7 @@ def defined(kind: str, folder: Path) -> Defined:
 def _make(folder: Path) -> Iterator[str]:
     texts = [next(filter(None, (read(folder / name) for name in _MAKEFILES)), "")]
     for text in texts:  # It grows with each include.
-        joined = text.replace("\\\n", " ")
+        joined = _expanded(text.replace("\\\n", " "))
         for included in " ".join(re.findall(r"^ *[-s]?include +([^#\n]*)", joined, re.MULTILINE)).split():
             found = _inside(folder, included) if len(texts) < _MOST_INCLUDES else []
             texts += [each for each in map(read, found) if each not in texts]
@@ -64,9 +67,17 @@ def _make(folder: Path) -> Iterator[str]:
                 yield ANY
         if re.search(r"\$[({]eval |^\.DEFAULT *:", joined, re.MULTILINE):
             yield ANY
-        rules = re.sub(r"\$\([^()\n]*\)|\$\{[^{}\n]*\}|%", ANY, joined)
+        rules = re.sub(r"\$\((?:[^()\n]|\([^()\n]*\))*\)|\$\{[^{}\n]*\}|%", ANY, joined)
         for names in re.findall(r"^ *([^\s:=#][^:=#\n]*)::?(?![=:])", re.sub(r"\\:", "\0", rules), re.MULTILINE):
             yield from names.replace("\0", ":").split()
+
+
+def _expanded(makefile: str) -> str:
+    """With each variable that is set once, and to plain words, replaced by them."""
+    settings = re.findall(r"^ *(?:export +)?(\w+) *[:?+]*=[ \t]*([^#\n]*)", makefile, re.MULTILINE)
+    times = Counter(name for name, _ in settings)
+    plain = {name: value.strip() for name, value in settings if times[name] == 1 and _PLAIN_VALUE.fullmatch(value)}
+    return re.sub(r"\$[({](\w+)[)}]", lambda use: plain.get(use[1], use[0]), makefile)
 
 
 def _scripts(folder: Path) -> Iterable[str]:

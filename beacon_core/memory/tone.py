@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from beacon_core.memory.passages import MASK, Passage, masked
+from beacon_core.memory.passages import MASK, REACH, Passage, masked
 from beacon_core.text.regex import lazy
 
 NEGATION = lazy(r"(?i)\b(?:not|no|never|avoid\w*|cannot|without|instead of|rather than|neither|nor)\b|n['’]t\b|❌|🚫|✗")
@@ -67,7 +67,9 @@ def is_legible(passages: Iterable[Passage]) -> bool:
 def tone(passage: Passage, start: int, end: int) -> Tone:
     """Of `passage.text[start:end]`."""
     prose, lead = passage.prose, masked(passage.lead)
-    before, after = " ".join(prose[:start].split("\n")), " ".join(prose[end:].split("\n"))
+    before, after = (
+        each.replace("\n", " ") for each in (prose[max(start - REACH, 0) : start], prose[end : end + REACH])
+    )
     if passage.language is not None:
         before, after = "", " ".join(_REMARK.split(passage.text)[1:])
     headings = [masked(each) for each in passage.headings]
