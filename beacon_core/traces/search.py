@@ -1,17 +1,22 @@
 """Finding traces and events by their words."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
+import orjson
 from attrs import frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.event import Event
 from beacon_core.text.cleaning import one_line, plain
-from beacon_core.traces import fulltext
+from beacon_core.traces import chunks, fulltext
 from beacon_core.traces.index import Index, Selection
 
 SNIPPET = 240
+_SHORT_SNIPPET = 160
+_CHUNKS_READ = 4
 
 Keep = Callable[[Event], bool]
 
@@ -62,22 +67,94 @@ def matching_events(index: Index, query: str, selection: Selection, types: Colle
     scores = ranked(index, query, selection)
     for trace_id in dict.fromkeys([*scores, *index.ids(selection)]):
         for event in of_types(index.events(trace_id), types):
-            fields = (event.text, event.command, event.path, event.server, event.tool, event.arguments)
-            text = "\n".join(filter(None, (*fields, event.diff, event.output)))
-            folded = _folded(text)
+            folded = _folded(text := _text(event))
             if all(word in folded for word in words):
                 yield EventHit(trace_id, event, _snippet(text, words[0] if words else ""), scores.get(trace_id, 0.0))
+
+
+def numbers_holding(events: Iterable[Event], query: str) -> tuple[list[int], bool]:
+    """Of the events that hold every word, and True. A trace is found by words that lie in different events too, so
+    failing that, of those that hold any, and False.
+    """
+    words = _folded(plain(query)).split()[: fulltext.MAX_WORDS]
+    held = {each.number: sum(map(_folded(_text(each)).__contains__, words)) if words else 0 for each in events}
+    whole = [number for number, count in held.items() if count == len(words)]
+    some = [number for number, count in held.items() if count]
+    return whole or some, bool(whole or not some)
+
+
+def best_events(index: Index, query: str, trace_ids: Sequence[str], most: int) -> dict[str, list[EventHit]]:
+    """For each trace that `ranked` found, the events that show why: those that add the most words first."""
+    words = _folded(plain(query)).split()[: fulltext.MAX_WORDS]
+    if not words or not trace_ids:
+        return {}
+    # The full-text table ignores punctuation, so it finds `go test` for `go-test`.
+    pieces = re.findall(r"[^\W_]+", " ".join(words))
+    positions = _best_chunks(index, query, trace_ids)
+    return {
+        trace_id: _best_of(index, trace_id, positions[trace_id], words, most)
+        or _best_of(index, trace_id, positions[trace_id], pieces, most)
+        for trace_id in trace_ids
+    }
+
+
+def _best_chunks(index: Index, query: str, trace_ids: Sequence[str]) -> dict[str, list[int]]:
+    """So that a long trace is not read whole. None where only `_holding` found it."""
+    found: dict[str, list[int]] = {trace_id: [] for trace_id in trace_ids}
+    if phrases := fulltext.phrases(plain(query)):
+        for trace_id, position in index.query(
+            f"""SELECT trace, position FROM search CROSS JOIN chunks ON chunks.id = search.rowid
+            WHERE search MATCH ? AND trace IN (SELECT value FROM json_each(?)) ORDER BY {fulltext.RANK}""",
+            " OR ".join(phrases),
+            orjson.dumps(list(trace_ids)).decode(),
+        ):
+            found[trace_id].append(position)
+    return {trace_id: positions[:_CHUNKS_READ] for trace_id, positions in found.items()}
+
+
+def _best_of(index: Index, trace_id: str, positions: list[int], words: list[str], most: int) -> list[EventHit]:
+    runs = ((each, next(index.rows(trace_id, each), [])) for each in positions)
+    found: list[tuple[list[str], int, chunks.Row]] = []
+    for position, rows in runs if positions else enumerate(index.rows(trace_id)):
+        for number, row in enumerate(rows, position * chunks.SIZE + 1):
+            text = _folded("".join(fulltext.texts([row])))
+            if held := [word for word in words if word in text]:
+                found.append((held, number, row))
+        if sum(held == words for held, *_ in found) >= most:
+            break
+    hits: list[EventHit] = []
+    unshown = set(words)
+    while found and len(hits) < most:
+        best = max(found, key=lambda each: (len(unshown.intersection(each[0])), len(each[0]), -each[1]))
+        found.remove(best)
+        held, event = best[0], Event(number=best[1], **best[2])
+        word = next((each for each in held if each in unshown), held[0])
+        hits.append(EventHit(trace_id, event, _snippet(_text(event), word, _SHORT_SNIPPET, "…"), len(held)))
+        unshown -= set(held)
+    return hits
+
+
+def events_at(index: Index, trace_id: str, numbers: Iterable[int]) -> list[Event]:
+    """Those of these numbers that the trace has, in the order given."""
+    run_at = lru_cache(1)(lambda position: next(index.rows(trace_id, position), []))
+    places = ((number, *divmod(number - 1, chunks.SIZE)) for number in numbers)
+    return [Event(number=number, **run_at(run)[row]) for number, run, row in places if row < len(run_at(run))]
+
+
+def _text(event: Event) -> str:
+    fields = (event.text, event.command, event.path, event.server, event.tool, event.arguments)
+    return "\n".join(filter(None, (*fields, event.diff, event.output)))
 
 
 def _folded(text: str) -> str:
     return fulltext.normalised(text).lower()
 
 
-def _snippet(text: str, word: str) -> str:
-    """As it was written, unless `word` is there only in another normal form."""
+def _snippet(text: str, word: str, width: int = SNIPPET, cut: str = "") -> str:
+    """As it was written, unless `word` is there only in another normal form. `cut` stands for a lost start."""
     shown = text if word in text.lower() else fulltext.normalised(text)
-    start = max(shown.lower().find(word) - SNIPPET // 4, 0)
-    return one_line(shown[start : start + 4 * SNIPPET], SNIPPET)
+    start = max(shown.lower().find(word) - width // 4, 0)
+    return one_line(cut * bool(start) + shown[start : start + 4 * width], width)
 
 
 def of_types(events: Iterable[Event], types: Collection[str]) -> Iterator[Event]:
