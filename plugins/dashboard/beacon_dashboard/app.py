@@ -10,11 +10,14 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from beacon_core import BeaconError, NotFoundError
-from beacon_core.browse import Browser
+from beacon_core.browse import AmbiguousError, Browser
+from beacon_dashboard import query
+from beacon_dashboard.evaluations import evaluations_page
 from beacon_dashboard.guard import Guard
 from beacon_dashboard.lesson import lesson_page
 from beacon_dashboard.memory import memory_page
-from beacon_dashboard.query import Json, QueryError
+from beacon_dashboard.patterns import pattern_page, patterns_page, suggestion_page
+from beacon_dashboard.query import Json, QueryError, UnknownProjectError
 from beacon_dashboard.rendering import Renderer
 from beacon_dashboard.traces import trace_page, traces_page
 
@@ -23,6 +26,7 @@ _ASSETS = {
     "/static/script.js": "text/javascript",
     "/static/icon.svg": "image/svg+xml",
 }
+_SEE_TERMINAL = "The cause is in the terminal that runs the dashboard. Try `beacon doctor`."
 
 
 def create_app(
@@ -39,27 +43,36 @@ def create_app(
 
     def page(path: str, template: str, build: Callable[[Browser, Request], Json]) -> Route:
         def answer(request: Request) -> Response:
+            links = query.links(request)
             try:
-                return renderer.page(template, build(browser, request))
-            except NotFoundError as error:
+                return renderer.page(template, {"links": links} | build(browser, request))
+            except AmbiguousError as error:
+                return renderer.error(300, str(error), links, error.matches)
+            except UnknownProjectError as error:
                 return renderer.error(404, str(error))
+            except NotFoundError as error:
+                return renderer.error(404, str(error), links)
             except QueryError as error:
-                return renderer.error(400, str(error))
+                return renderer.error(400, str(error), links)
             except BeaconError as error:
-                return renderer.error(500, str(error))
+                return renderer.error(500, str(error), links)
             except Exception as error:
                 warn(f"the page {path} failed ({type(error).__name__}: {error}); please report this as a bug")
-                return renderer.error(500, "The cause is in the terminal that runs the dashboard. Try `beacon doctor`.")
+                return renderer.error(500, _SEE_TERMINAL, links)
 
         return Route(path, answer)
 
     def missing(request: Request, error: Exception) -> Response:
-        return renderer.error(404, "There is no page at this address.")
+        return renderer.error(404, "There is no page at this address.", query.links(request))
 
     routes = [
         page("/", "memory.html", memory_page),
         page("/memory.html", "memory.html", memory_page),
         page("/memory/{id}", "lesson.html", lesson_page),
+        page("/patterns", "patterns.html", patterns_page),
+        page("/patterns/{id}", "pattern.html", pattern_page),
+        page("/suggestions/{id}", "pattern.html", suggestion_page),
+        page("/evaluations", "evaluations.html", evaluations_page),
         page("/traces", "traces.html", traces_page),
         page("/traces/{id:path}", "trace.html", trace_page),
         *(_asset(path, media_type) for path, media_type in _ASSETS.items()),

@@ -1,21 +1,44 @@
 """The dashboard's own addresses."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote, urlencode
 
-
-def link(path: str, kept: Mapping[str, object] | None = None, **more: object) -> str:
-    parameters = {**(kept or {}), **more}
-    return f"{path}?{urlencode(parameters)}" if parameters else path
+_SECTIONS = {"pattern": "patterns", "suggestion": "suggestions"}
 
 
-def lesson_link(record_id: str) -> str:
-    return f"/memory/{quote(record_id, safe='')}"
+@dataclass(frozen=True)
+class Links:
+    kept: Mapping[str, str] = field(default_factory=dict)
+    """The chosen project and the query, which every address carries on."""
+
+    def to(self, path: str, given: Mapping[str, object] | None = None, **more: object) -> str:
+        """A parameter that is None is left out."""
+        parameters = {**self.kept, **(given or {}), **more}
+        query = urlencode({name: value for name, value in parameters.items() if value is not None})
+        return f"{path}?{query}" if query else path
+
+    def record(self, record_id: str) -> str:
+        """Of a pattern, a suggestion or a lesson."""
+        section = _SECTIONS.get(record_id.partition("_")[0], "memory")
+        return self.to(f"/{section}/{quote(record_id, safe='')}")
+
+    def trace(self, trace_id: str) -> str:
+        return self.to(trace_path(trace_id))
+
+    def event(self, trace_id: str, number: int, given: Mapping[str, object] | None = None) -> str:
+        return f"{self.to(trace_path(trace_id), given, event=number)}#event-{number}"
+
+    def seen_by(self, evaluation: Mapping[str, Any]) -> Callable[[int], str]:
+        """The address of an event that the evaluator saw. Any other number in its reasons may mean something else."""
+        trace = evaluation["trace"]
+        seen = trace.get("event_ids", ()) if evaluation["indexed"] else ()
+        return lambda number: self.event(trace["id"], number) if f"{trace['id']}#{number}" in seen else ""
 
 
-def trace_link(trace_id: str, number: int | None = None) -> str:
-    path = f"/traces/{quote(trace_id, safe=':')}"
-    return f"{path}?event={number}#event-{number}" if number else path
+def trace_path(trace_id: str) -> str:
+    return f"/traces/{quote(trace_id, safe=':')}"
 
 
 def event_numbers(evidence: Mapping[str, object]) -> list[int]:

@@ -7,7 +7,8 @@ from http import HTTPStatus
 import jinja2
 from starlette.responses import HTMLResponse, Response
 
-from beacon_dashboard import links, wording
+from beacon_dashboard import chart, wording
+from beacon_dashboard.links import Links, event_numbers
 from beacon_dashboard.query import Json
 
 
@@ -23,22 +24,23 @@ class Renderer:
         self._templates.filters.update(
             label=wording.label,
             prose=wording.prose,
+            marked=wording.marked,
+            with_events=wording.with_events,
             counted=wording.count,
             moment=wording.moment,
             probability=wording.probability,
         )
         self._templates.globals.update(
             beacon=lambda words, *arguments: shlex.join(["beacon", *words.split(), *arguments, *flags]),
-            link=links.link,
-            lesson_link=links.lesson_link,
-            trace_link=links.trace_link,
-            event_numbers=links.event_numbers,
+            event_numbers=event_numbers,
+            spread=chart.spread,
         )
 
     def page(self, template: str, values: Json, status: int = 200) -> Response:
         # A transcript or a file name can hold half of a surrogate pair.
         return HTMLResponse(self._templates.get_template(template).render(values).encode(errors="replace"), status)
 
-    def error(self, status: int, message: str) -> Response:
+    def error(self, status: int, message: str, links: Links | None = None, choices: Sequence[str] = ()) -> Response:
+        """`choices` are the ids that the address may have meant."""
         values = {"status": status, "phrase": HTTPStatus(status).phrase.capitalize(), "message": message}
-        return self.page("error.html", values, status)
+        return self.page("error.html", values | {"links": links or Links(), "choices": choices}, status)

@@ -1,50 +1,74 @@
 """The list of traces, and one trace's timeline."""
 
 import json
+from bisect import bisect_left, bisect_right
+from functools import partial
+from typing import get_args
 
 from starlette.requests import Request
 
-from beacon_core import NotFoundError
+from beacon_core import EventType, NotFoundError
 from beacon_core.browse import Browser
-from beacon_dashboard import query
-from beacon_dashboard.query import Json, Pager
+from beacon_dashboard import query, wording
+from beacon_dashboard.links import trace_path
+from beacon_dashboard.query import Json
 
 EVENTS_PER_PAGE = 200
+_TYPES = get_args(EventType)
+_MARKS = ("failure", "change", "fix", "correction")
 
 
 def traces_page(browser: Browser, request: Request) -> Json:
-    filters = {"q": query.text(request, "q"), "harness": query.text(request, "harness")}
-    scope = query.project_filter(browser, request)
-    page, size = query.number(request, "page", 1), query.limit(request, 50)
-
-    def fetch(offset: int) -> Json:
-        return browser.traces(
-            query=filters["q"], project_id=scope["project_id"], harness=filters["harness"], offset=offset, limit=size
-        )
-
-    found = fetch((page - 1) * size)
-    pager = Pager(page, size, found["total_matched"])
-    if pager.page != page:
-        found = fetch(pager.start)
-    carried = query.carried(request, scope["project_id"], filters)
-    return scope | found | {"filters": filters, "carried": carried, "pager": pager}
+    harness = query.text(request, "harness")
+    page = query.listing(browser, request, harness=harness)
+    fetch = partial(browser.traces, query=page["q"], project_id=page["project_id"], harness=harness)
+    return page | query.paged(query.number(request, "page", 1), query.limit(request, 20 if page["q"] else 50), fetch)
 
 
 def trace_page(browser: Browser, request: Request) -> Json:
-    """`event` picks the page that holds that event."""
+    """Filters hide the other events, unless `event` or `view=all` asks to see the matches in their place.
+
+    `q`, the query of the list that led here, only ever highlights.
+    """
     target = query.number(request, "event", 0)
+    event_type, mark = query.choice(request, "type", _TYPES), query.choice(request, "mark", _MARKS)
+    filters = query.given(find=query.text(request, "find"), type=event_type, mark=mark)
+    words = filters.get("find", "") if filters else query.text(request, "q")
+    narrowed = bool(filters) and not target and not query.choice(request, "view", ["all"])
+    fetch = partial(
+        browser.trace, request.path_params["id"], query=words, event_type=event_type, mark=mark, only_matches=narrowed
+    )
     page = (target - 1) // EVENTS_PER_PAGE + 1 if target else query.number(request, "page", 1)
+    found = query.paged(page, EVENTS_PER_PAGE, fetch)
+    trace = found["trace"]
+    if target > trace["event_count"]:
+        raise NotFoundError(f"This trace has no event {target}; it ends at {trace['event_count']}.")
+    return (
+        found
+        | browser.trace_context(trace["id"])
+        | _neighbours(found.get("matches", []), target)
+        | {"events": _with_days([_row(each) for each in found["events"]]), "path": trace_path(trace["id"])}
+        | {"target": target, "filters": filters, "words": words, "narrowed": narrowed, "types": _TYPES, "marks": _MARKS}
+    )
 
-    def fetch(offset: int) -> Json:
-        return browser.trace(request.path_params["id"], offset=offset, limit=EVENTS_PER_PAGE)
 
-    found = fetch((page - 1) * EVENTS_PER_PAGE)
-    pager = Pager(page, EVENTS_PER_PAGE, found["trace"]["event_count"])
-    if target > pager.total:
-        raise NotFoundError(f"This trace has no event {target}; it ends at {pager.total}.")
-    if pager.page != page:
-        found = fetch(pager.start)
-    return {"trace": found["trace"], "events": list(map(_row, found["events"])), "pager": pager, "target": target}
+def _neighbours(matches: list[int], target: int) -> Json:
+    """The matches on either side of the event, and its own place among them."""
+    earlier, later = matches[: bisect_left(matches, target)], matches[bisect_right(matches, target) :]
+    return {
+        "previous_match": earlier[-1] if earlier else 0,
+        "next_match": later[0] if later else 0,
+        "match_place": len(earlier) + 1 if target in matches else 0,
+    }
+
+
+def _with_days(rows: list[Json]) -> list[Json]:
+    """The first row of each date gains it as `day`."""
+    latest = ""
+    for row in rows:
+        if (day := wording.moment(row["timestamp"], "%A, %Y-%m-%d")) and day != latest:
+            row["day"] = latest = day
+    return rows
 
 
 def _row(event: Json) -> Json:

@@ -7,6 +7,7 @@ import httpx
 import pytest
 import uvicorn
 from beacon_dashboard.app import create_app
+from evaluator_server import Server
 from support import Session, ask, repository
 
 from beacon_core import Environment
@@ -38,6 +39,30 @@ def serve():
             return client
 
         yield start
+
+
+@pytest.fixture
+def remote(monkeypatch):
+    """The loopback server, as both Jev and SubQ."""
+    with Server() as server:
+        for name in ("JEV", "SUBQ"):
+            monkeypatch.setenv(f"BEACON_{name}_ENDPOINT", server.url)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def recurring():
+    """One failure, with its fix, in three sessions a week apart. `hit` adds another."""
+    shop = repository()
+
+    def hit(day, steps=0):
+        session = Session(shop, f"Work of {day}", day=day)
+        for number in range(steps):
+            session.reply(f"Step {number}")
+        return session.command("pytest", "error: SHOP_DB is not set", 1).command("SHOP_DB=test.db pytest", "4 passed")
+
+    return SimpleNamespace(shop=shop, hit=hit, sessions=[hit(f"2026-03-{day:02}") for day in (1, 8, 15)])
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from beacon_dashboard.links import trace_link
+from beacon_dashboard.links import Links
 from support import Session, remember, repository
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
@@ -55,7 +55,7 @@ def test_markup_is_shown_as_text(page, serve):
     memory = remember(session, markup, f"{markup} and `{markup}`", "--applicability", markup, "--events", "1-2")
     client = serve()
     page.goto(client.launch_url)
-    for path in ("/", f"/memory/{memory['id']}", "/traces", trace_link(session.id)):
+    for path in ("/", f"/memory/{memory['id']}", "/traces", Links().trace(session.id)):
         page.goto(str(client.base_url.join(path)))
         expect(page.get_by_role("heading", name=markup).first).to_be_visible()
         expect(page.locator("main img, main script")).to_have_count(0)
@@ -83,6 +83,79 @@ def test_keyboard_copying_themes_and_phone_width(page, serve, learned):
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).not_to_have_css("background-color", light)
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in ("/", learned.path, "/traces", trace_link(learned.session.id)):
+    for path in ("/", learned.path, "/patterns", "/evaluations", "/traces?q=pytest", Links().trace(learned.session.id)):
         page.goto(str(client.base_url.join(path)))
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_from_a_pattern_to_an_occurrence_and_back(page, serve, recurring):
+    for day in range(16, 28):
+        recurring.hit(f"2026-03-{day}", steps=250)
+    page.goto(serve().launch_url)
+    page.get_by_role("link", name="Patterns", exact=True).click()
+    expect(page.get_by_role("img", name="15 sessions, from 2026-03-01 to 2026-03-27")).to_be_visible()
+    page.get_by_role("link", name="SHOP_DB is not set").first.click()
+    occurrence = page.get_by_role("link", name="Event 252").last
+    occurrence.scroll_into_view_if_needed()
+    address, top = page.url, page.evaluate("scrollY")
+    assert top > 0
+    occurrence.click()
+    expect(page.locator(":target").get_by_text("error: SHOP_DB is not set")).to_be_in_viewport()
+    page.go_back()
+    expect(occurrence).to_be_focused()
+    assert (page.url, page.evaluate("scrollY")) == (address, top)
+
+
+def test_from_a_search_to_its_event_and_the_next(page, serve):
+    session = Session(repository())
+    for number in range(2, 600):
+        session.reply(f"Step {number}" + " saw a quokka" * (number == 250))
+    session.command("go test", "ok\n" * 60 + "panic: quokka is nil\n" + "ok\n" * 60, 1)
+    page.goto(serve().launch_url)
+    page.get_by_role("link", name="Traces").click()
+    page.get_by_role("searchbox").fill("quokka")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Event 250").click()
+    expect(page.locator("#event-250 mark")).to_be_in_viewport()
+    page.get_by_role("link", name="Next match").click()
+    expect(page.locator("#event-600 pre mark")).to_be_in_viewport()
+    page.get_by_role("link", name="Traces").click()
+    expect(page.get_by_role("searchbox")).to_have_value("quokka")
+
+
+def test_back_finds_a_timeline_as_it_was_left(page, serve):
+    session = Session(repository())
+    for number in range(2, 260):
+        session.command(f"echo {number}", f"Output of {number}")
+    client = serve()
+    page.goto(client.launch_url)
+    page.goto(str(client.base_url.join(f"/traces/{session.id}?event=5")))
+    page.locator("#event-199 summary").click()
+    page.get_by_role("link", name="Next").last.click()
+    expect(page.locator("#event-201")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("Output of 199")).to_be_in_viewport()
+    page.get_by_role("searchbox").fill("echo 77")
+    page.keyboard.press("Enter")
+    expect(page.locator(".timeline [id]")).to_have_count(2)
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("")
+
+
+def test_on_a_phone_controls_come_first_errors_wrap_and_the_menu_closes(page, serve):
+    session = Session(repository()).command("pytest", "Error: " + "x" * 400, 1)
+    client = serve()
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(client.launch_url)
+    menu = page.get_by_role("navigation", name="Projects")
+    for keys in (["Escape"], ["Tab"] * 3, ["Shift+Tab"]):
+        page.locator(".switcher summary").click()
+        expect(menu).to_be_visible()
+        for key in keys:
+            page.keyboard.press(key)
+        expect(menu).to_be_hidden()
+    page.goto(str(client.base_url.join(Links().trace(session.id))))
+    assert page.locator("pre").evaluate("each => each.scrollWidth <= each.clientWidth")
+    controls = [each.bounding_box()["y"] for each in page.locator("main :is(button, input:visible, select)").all()]
+    assert max(controls) < page.locator("#event-1").bounding_box()["y"]
+    assert page.locator(".timeline ~ :is(form, section), section:has(.timeline) ~ *").count() == 0

@@ -1,32 +1,25 @@
-import html
 import re
-import shlex
 import sqlite3
 from contextlib import closing
 
 from beacon_dashboard.changes import pieces
 from beacon_dashboard.chart import chart
-from beacon_dashboard.links import trace_link
+from beacon_dashboard.links import Links
 from beacon_dashboard.wording import probability
+from dashboard_pages import commands, follow, words
 from support import ROOT, Session, ask, propose, remember, repository, run
 
 from beacon_core.browse import Browser
 
 
-def words(reply, status=200):
-    assert reply.status_code == status, reply.text
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", reply.text)).split())
-
-
-def commands(reply):
-    found = re.findall(r"<code>(<span>beacon</span>.*?)</code>", reply.text, re.DOTALL)
-    return [shlex.split(html.unescape(re.sub(r"</?span>", "", each))) for each in found]
-
-
 def test_an_empty_home_says_what_to_run(serve):
     client = serve("--log-path 'my logs/runtime.jsonl'")
-    for path in ("/", "/traces"):
-        assert ["beacon", "endpoint", "sync", "--log-path", "my logs/runtime.jsonl"] in commands(client.get(path))
+    flags = ["--log-path", "my logs/runtime.jsonl"]
+    expected = [["beacon", *command, *flags] for command in (["demo"], ["doctor"], ["endpoint", "sync"])]
+    for path in ("/", "/patterns", "/traces", "/evaluations"):
+        assert commands(client.get(path)) == expected
+    for command in expected:
+        run(*command[1:], "--help")
 
 
 def test_lessons_are_counted_filtered_and_paged(serve, learned):
@@ -62,8 +55,9 @@ def test_a_suggestion_links_its_events_and_its_command_works(serve):
     session = Session(repository()).command("pytest", "error: SHOP_DB is not set", 1)
     session.command("SHOP_DB=test.db pytest", "4 passed")
     client = serve()
-    reply = client.get("/")
-    assert trace_link(session.id, 3) in reply.text
+    reply = follow(client, client.get("/"), "SHOP_DB")
+    assert reply.url.path.startswith("/suggestions/suggestion_")
+    assert Links().event(session.id, 3) in reply.text
     run(*next(each for each in commands(reply) if "--suggestion" in each)[1:])
     assert "1 Candidates to review 0 Suggestions waiting" in words(client.get("/"))
 
@@ -91,7 +85,7 @@ def test_a_memory_shows_its_changes_scores_and_impact_and_nothing_is_written(ser
     assert "1 of 1 before approval, 0 of 1 after" in text
     assert f"Task success meets gate 0.50 {scored['questions'][0]['probability']:.2f}" in text
     assert f"gate 0.60 {scored['score']:.2f}" in text
-    for path in ("/", "/traces?q=pytest", trace_link(learned.session.id)):
+    for path in ("/", "/traces?q=pytest", Links().trace(learned.session.id)):
         assert "Get the tests to pass" in words(client.get(path))
     assert files == {path: path.read_bytes() for path in (home / ".beacon").rglob("*") if path.is_file()}
 
@@ -123,7 +117,7 @@ def test_traces_are_searched_and_marked(serve, learned):
     assert "No trace matches" in words(client.get("/traces?harness=codex_cli"))
     assert "Tidy the slugs" in words(client.get("/traces?page=9"))
     for session, marks in ((learned.session, ["", "failure", "change", "fix"]), (other, ["", "", "correction", ""])):
-        assert re.findall(r'<li id="event-\d+" class="(\w*)"', client.get(trace_link(session.id)).text) == marks
+        assert re.findall(r'<li id="event-\d+" class="(\w*)"', client.get(Links().trace(session.id)).text) == marks
 
 
 def test_a_long_trace_is_paged(serve):
@@ -132,9 +126,9 @@ def test_a_long_trace_is_paged(serve):
         session.reply(f"Step {number}")
     client = serve()
     for query, first in (("", 1), ("?event=200", 1), ("?event=201", 201), ("?event=10000", 9801), ("?page=999", 9801)):
-        found = re.findall(r'<li id="event-(\d+)"', client.get(trace_link(session.id) + query).text)
+        found = re.findall(r'<li id="event-(\d+)"', client.get(Links().trace(session.id) + query).text)
         assert list(map(int, found)) == list(range(first, first + 200))
-    assert "no event 10001" in words(client.get(trace_link(session.id, 10_001)), 404)
+    assert "no event 10001" in words(client.get(Links().event(session.id, 10_001)), 404)
 
 
 def test_odd_ids_make_working_links_and_safe_commands(serve):
@@ -152,7 +146,7 @@ def test_errors_are_pages(serve, learned, home, monkeypatch):
         assert "must be" in words(client.get(path), 400)
     assert "Traces" in words(client.get("/traces", params={"q": '" AND ( * \0'}))
     monkeypatch.setattr(Browser, "trace", lambda *_, **options: 1 / 0)
-    assert "ZeroDivisionError" not in words(client.get(trace_link(learned.session.id)), 500)
+    assert "ZeroDivisionError" not in words(client.get(Links().trace(learned.session.id)), 500)
     assert "ZeroDivisionError" in client.warnings[-1]
     (home / ".beacon/endpoint/memory.db").write_bytes(b"not a database" * 100)
     assert "is damaged" in words(client.get("/"), 500)
