@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from beacon_core.environment import Environment
 from beacon_core.model.memory import KINDS, STATES
 from beacon_core.services.app import Beacon
-from beacon_core.services.browsing import evaluations, lessons, projects, recurring, timelines
+from beacon_core.services.browsing import evaluations, instruction_files, lessons, projects, recurring, timelines
 from beacon_core.services.browsing.prefixes import AmbiguousError
 from beacon_core.services.browsing.recurring import PATTERN_STATES
 from beacon_core.services.browsing.visit import Cache, Visit, visit
@@ -103,6 +103,11 @@ class Browser:
         """By its id or its suggestion's: `pattern`, and `occurrences`, each with its `trace`, `text` and `events`."""
         with self._visit() as here:
             return recurring.one(here, pattern_id, _page(offset, limit))
+
+    def audit(self, project_id: str) -> Json:
+        """One project's instruction `files` and the audit's `findings` in them; `root`, if it is checked out here."""
+        with self._visit() as here:
+            return instruction_files.audited(here, project_id)
 
     def evaluations(
         self, *, query: str = "", project_id: str = "", passed: bool | None = None, offset: int = 0, limit: int = 50

@@ -142,7 +142,7 @@ def _overlap(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
 
 
-def redacted_memory(memory: Memory, redact: Callable[[str], str]) -> Memory:
+def redacted_memory(memory: R, redact: Callable[[str], str]) -> R:
     """With today's redactors, which may hide more than those at the time of approval did."""
     evidence = tuple(
         evolve(

@@ -6,10 +6,10 @@ from attrs import evolve
 
 from beacon_core.learning import symptoms
 from beacon_core.memory import lessons
-from beacon_core.model.memory import Memory, Review
+from beacon_core.model.memory import Review
 
 
-def shown_memory(memory: Memory, redact: Callable[[str], str]) -> Memory:
+def shown_memory(memory: lessons.R, redact: Callable[[str], str]) -> lessons.R:
     shown = lessons.redacted_memory(memory, redact)
     references = tuple(evolve(each, name=redact(each.name), folder=redact(each.folder)) for each in memory.references)
     signature = memory.signature

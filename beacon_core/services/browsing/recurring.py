@@ -15,7 +15,7 @@ from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding, Occurrence
 from beacon_core.model.project import Project
 from beacon_core.services import digest, patterns, pins
-from beacon_core.services.browsing import prefixes, shown
+from beacon_core.services.browsing import instruction_files, prefixes, shown
 from beacon_core.services.browsing.visit import Visit
 from beacon_core.services.patterns import Survey
 from beacon_core.traces import search
@@ -54,7 +54,8 @@ class _Standing:
 
 
 def survey(visit: Visit, ids: frozenset[str] | None) -> Survey:
-    return visit.cached(("survey", ids), partial(patterns.survey, visit.beacon, visit.index, visit.store, ids))
+    make = partial(patterns.survey, visit.beacon, visit.index, visit.store, ids)
+    return visit.cached(("survey", ids), make, instruction_files.stamp(visit, ids))
 
 
 def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, page: slice) -> Json:

@@ -73,7 +73,7 @@ class Visit:
         self.beacon = beacon
         self.index = index
         self.store = store
-        self._cache = cache
+        self.cache = cache
         self._stamp = stamp
         self._roots: dict[str, Path | None] = {}
 
@@ -106,7 +106,7 @@ class Visit:
 
     def cached(self, key: Hashable, make: Callable[[], T], also: object = None) -> T:
         """Made again when either database, the config or `also` has changed."""
-        return self._cache.get(key, (self._stamp, also), make)
+        return self.cache.get(key, (self._stamp, also), make)
 
 
 @contextmanager

@@ -13,7 +13,9 @@ def patterns_page(browser: Browser, request: Request) -> Json:
     state, kind = query.choice(request, "state", PATTERN_STATES), query.text(request, "kind")
     page = query.listing(browser, request, state=state, kind=kind)
     fetch = partial(browser.patterns, query=page["q"], project_id=page["project_id"], state=state, kind=kind)
-    return page | query.paged(query.number(request, "page", 1), query.limit(request, 25), fetch)
+    page |= query.paged(query.number(request, "page", 1), query.limit(request, 25), fetch)
+    project = page["projects"][0] if len(page["projects"]) == 1 else page["project"]
+    return page | {"audit": browser.audit(project["id"]) if project else None}
 
 
 def pattern_page(browser: Browser, request: Request) -> Json:
@@ -28,4 +30,9 @@ def suggestion_page(browser: Browser, request: Request) -> Json:
 def _page(browser: Browser, request: Request, wanted: str) -> Json:
     page, size = query.number(request, "page", 1), query.limit(request, 20)
     found = query.paged(page, size, partial(browser.pattern, wanted), lambda each: each["pattern"]["occurrences"])
-    return found | {"filters": query.given(limit=query.text(request, "limit"))}
+    pattern = found["pattern"]
+    audited = browser.audit(pattern["project"]["id"])["findings"] if pattern["project"]["id"] else []
+    return found | {
+        "findings": [each for each in audited if each.get("pattern_id") == pattern["id"]],
+        "filters": query.given(limit=query.text(request, "limit")),
+    }
