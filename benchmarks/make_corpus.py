@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
 """Write a synthetic Claude Code and Codex history for benchmarks.
 
-    make_corpus.py HOME --sessions N [--seed S]
+    make_corpus.py HOME --sessions N [--seed S] [--projects P]
 
 Half the sessions go to HOME/.claude/projects and half to HOME/.codex/sessions, the latter split
 evenly between the older and the newer rollout format. Sizes are log-normal with a mean of about
 500 kB. The same arguments give the same bytes. A JSON summary goes to standard output, with
 planted terms that each occur in exactly one session.
+
+With --projects the history is wide instead: short Claude Code sessions, shared evenly between P
+repositories in HOME/code, in which a command fails and is repaired.
 
 The record shapes follow real recordings, but the text is nonsense with a Zipf word distribution:
 use it to measure speed, size and coverage, never ranking or lesson quality.
@@ -22,7 +25,7 @@ import random
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -123,10 +126,11 @@ class Project:
     words: list[str]
     names: list[str]
     files: list[str]
+    parent: str = "/home/dev"
 
     @property
     def cwd(self) -> str:
-        return f"/home/dev/{self.name}"
+        return f"{self.parent}/{self.name}"
 
 
 def make_projects(rng: random.Random) -> list[Project]:
@@ -218,6 +222,12 @@ class Session(ABC):
         self.lines.append(line)
         self.size += len(line)
         self.summary.tool_output_bytes += len(line) * tool_output
+
+    def save(self, home: Path) -> None:
+        path = home / self.path()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(self.lines))
+        os.utime(path, (self.now.timestamp(),) * 2)
 
     def tick(self) -> str:
         self.now += timedelta(seconds=self.rng.expovariate(0.4))
@@ -638,10 +648,7 @@ def write_corpus(home: Path, sessions: int, seed: int) -> Summary:
         session = formats[number % len(formats)](rng, rng.choices(projects, popularity)[0], summary)
         plants = plan.get(number, [])
         session.play(round(weight * scale), plants)
-        path = home / session.path()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(b"".join(session.lines))
-        os.utime(path, (session.now.timestamp(),) * 2)
+        session.save(home)
         for plant in plants:
             plant.harness, plant.session = session.harness, session.id
             plant.cwd, plant.file = session.project.cwd, session.path().as_posix()
@@ -652,18 +659,51 @@ def write_corpus(home: Path, sessions: int, seed: int) -> Summary:
     return summary
 
 
+def write_wide_corpus(home: Path, sessions: int, seed: int, repositories: int) -> Summary:
+    """All of a repository's sessions meet the same failure, so each repository has something to suggest."""
+    rng = random.Random(seed)
+    summary = Summary(seed)
+    kinds = make_projects(rng)
+    for number in range(repositories):
+        kind = kinds[number % len(kinds)]
+        project = replace(kind, name=f"{kind.name}{number}", parent=str(home.absolute() / "code"))
+        (git := Path(project.cwd, ".git")).mkdir(parents=True)
+        (git / "HEAD").write_text("ref: refs/heads/main\n")
+        (git / "config").write_text(f'[remote "origin"]\n\turl = https://example.com/acme/{project.name}.git\n')
+        word = rng.choice(project.names)
+        command = project.stack.checks[0].replace("%s", word)
+        error, repair = next(each for each in project.stack.failures if each[1])
+        for _ in range(number, sessions, repositories):
+            session = ClaudeSession(rng, project, summary)
+            session.ask()
+            session.run(command, f"{error % word}\nFAIL", 1)
+            session.run(repair, "done")
+            session.run(command, "12 passed in 0.31s")
+            session.say(session.prose(10), final=True)
+            session.save(home)
+            summary.sessions += 1
+            summary.bytes += session.size
+            summary.records += len(session.lines)
+    return summary
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Write a synthetic Claude Code and Codex history.")
     parser.add_argument("home", type=Path, metavar="HOME", help="a throwaway home directory")
     parser.add_argument("--sessions", type=int, required=True, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="S")
+    parser.add_argument("--projects", type=int, metavar="P")
     args = parser.parse_args()
-    if args.sessions < 1:
-        parser.error("--sessions must be at least 1")
+    if args.sessions < 1 or (args.projects is not None and args.projects < 1):
+        parser.error("--sessions and --projects must be at least 1")
     for store in (".claude", ".codex"):
         if (args.home / store).exists():
             parser.error(f"{args.home / store} exists; refusing to mix with another history")
-    print(json.dumps(asdict(write_corpus(args.home, args.sessions, args.seed)), indent=2))
+    if args.projects:
+        summary = write_wide_corpus(args.home, args.sessions, args.seed, args.projects)
+    else:
+        summary = write_corpus(args.home, args.sessions, args.seed)
+    print(json.dumps(asdict(summary), indent=2))
 
 
 if __name__ == "__main__":

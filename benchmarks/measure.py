@@ -1,16 +1,21 @@
-"""Timing whole commands, and MCP calls, in a throwaway HOME."""
+"""Timing whole commands in a throwaway HOME."""
 
-import json
 import os
-import statistics
+import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from stage import variables
+from stage import BEACON, variables
 
+SYNC = (*BEACON, "endpoint", "sync")
+SUGGEST = (*BEACON, "memory", "suggest", "--all-projects", "--json")
+_FLOOR = (
+    "import orjson, pathlib; [all(map(orjson.loads, p.open('rb', 1 << 20))) for p in pathlib.Path().rglob('*.jsonl')]"
+)
 _QUIET = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
 
 
@@ -38,26 +43,23 @@ def timed(home: Path, *command: object, **extra: str) -> Timed:
 def medians(runs: int, *measures) -> list:
     """Each measure's median. They take turns, so that a change in the machine's speed falls on all of them alike."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
-    return [sorted(results)[runs // 2] for results in zip(*rounds, strict=True)]
+    return [middle(results) for results in zip(*rounds, strict=True)]
 
 
-def mcp(home: Path, command: list[str], calls: list[dict]) -> tuple[float, float, float]:
-    """Seconds from the start to the first answer; then the median of a call, and of a ping."""
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-    start = time.perf_counter()
-    with subprocess.Popen(command, env=variables(home), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+def floor(home: Path) -> Timed:
+    """One process that reads every file and parses each line."""
+    return timed(home, sys.executable, "-c", _FLOOR)
 
-        def ask(method: str, params: dict) -> float:
-            began = time.perf_counter()
-            server.stdin.write(
-                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
-            )
-            server.stdin.flush()
-            assert not json.loads(server.stdout.readline())["result"].get("isError")
-            return time.perf_counter() - began
 
-        ask("initialize", hello)
-        ask("tools/call", {"name": "get_memory_context", "arguments": calls[0]})
-        first = time.perf_counter() - start
-        later = [ask("tools/call", {"name": "get_memory_context", "arguments": each}) for each in calls[1:]]
-        return first, statistics.median(later), statistics.median(ask("ping", {}) for _ in later)
+def cold(home: Path) -> Timed:
+    shutil.rmtree(home / ".beacon", ignore_errors=True)
+    return timed(home, *SYNC)
+
+
+def cold_then_suggest(home: Path) -> tuple[Timed, Timed, Timed]:
+    """A cold index, the first `suggest` after it, and a later one."""
+    return cold(home), timed(home, *SUGGEST), timed(home, *SUGGEST)
+
+
+def middle(results):
+    return sorted(results)[len(results) // 2]
