@@ -21,6 +21,8 @@ def run(place: Workplace) -> None:
         finally:
             server.terminate()
     floor = statistics.median(times.pop("floor"))
-    for name, taken in times.items():
-        median = statistics.median(taken)
-        row(f"Dashboard, {number:,} memories, {name}", median, "stylesheet", floor, "500 ms", median <= 500, "ms")
+    figures = {name: statistics.median(taken) for name, taken in times.items()}
+    # A median would hide the request that fills the server's caches.
+    figures["slowest request"] = max(map(max, times.values()))
+    for name, taken in figures.items():
+        row(f"Dashboard, {number:,} memories, {name}", taken, "stylesheet", floor, "500 ms", taken <= 500, "ms")
