@@ -3,30 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from beacon_core.environment import Environment
-from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
-from beacon_core.hookspecs import hookimpl
-from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
-from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
-from beacon_core.model.event import Event, EventType, Operation, Result, Rewind, Status, exit_status
-from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
-from beacon_core.model.pattern import Observation, Observed, Occurrence, Pattern
-from beacon_core.model.project import Project
-from beacon_core.model.times import timestamp
-from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
-from beacon_core.model.wiring import InstructionFile, McpConfig, Wiring
-from beacon_core.reading.files import find_sources, open_source
 from beacon_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from beacon_core.builtin.miners.episodes import find_episodes
+    from beacon_core.environment import Environment
+    from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
+    from beacon_core.hookspecs import hookimpl
+    from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
     from beacon_core.learning.runs import is_check, true_status
     from beacon_core.learning.symptoms import error_signature
     from beacon_core.memory.ranking import keyword_matches
     from beacon_core.model.episode import Episode
+    from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
+    from beacon_core.model.event import Event, EventType, Operation, Result, Rewind, Status, exit_status
+    from beacon_core.model.memory import Evidence, Excerpt, Lesson, Match, Memory, Reference
+    from beacon_core.model.pattern import Observation, Observed, Occurrence, Pattern
+    from beacon_core.model.project import Project
+    from beacon_core.model.times import timestamp
+    from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
+    from beacon_core.model.wiring import InstructionFile, McpConfig, Wiring
     from beacon_core.reading.arguments import parse_if_json
     from beacon_core.reading.editors import editor_folder, uri_path
     from beacon_core.reading.edits import patch_events, replacement_diff
+    from beacon_core.reading.files import find_sources, open_source
     from beacon_core.reading.jsonl import (
         Record,
         content_text,
@@ -142,6 +142,19 @@ __all__ = [
 
 # Imported on first use, since every command pays for this module.
 _DEFERRED = {
+    "environment": "Environment",
+    "errors": "BeaconError EvaluatorError NotFoundError",
+    "hookspecs": "hookimpl",
+    "interfaces": "Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer",
+    "model.evaluation": "Answer Preview Projection Question Request Setting Usage Verdict",
+    "model.event": "Event EventType Operation Result Rewind Status exit_status",
+    "model.memory": "Evidence Excerpt Lesson Match Memory Reference",
+    "model.pattern": "Observation Observed Occurrence Pattern",
+    "model.project": "Project",
+    "model.times": "timestamp",
+    "model.trace": "Item Skipped Source Trace TraceInfo",
+    "model.wiring": "InstructionFile McpConfig Wiring",
+    "reading.files": "find_sources open_source",
     "memory.ranking": "keyword_matches",
     "builtin.miners.episodes": "find_episodes",
     "learning.symptoms": "error_signature",
@@ -165,7 +178,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for module, names in _DEFERRED.items():
             if name in names.split():
-                return getattr(import_module(f"{__name__}.{module}"), name)
+                return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

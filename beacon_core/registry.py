@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import pluggy
-from attrs import Factory, define, frozen
+from attrs import Factory, define
 
 from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
-from beacon_core.model.evaluation import Setting
 from beacon_core.system.printing import call_quietly, quiet
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
@@ -21,6 +20,8 @@ from beacon_core.version import __version__
 GROUP = "beacon.plugins"
 REDACTS_GROUP = "beacon.redacts"
 """Holds `yes` or `no` under a plugin's name. Entry points can be read when the plugin cannot be imported."""
+PROVIDES_GROUP = "beacon.provides"
+"""May hold the nouns of a plugin's hooks, such as `ranker.command`, so that it is imported only when one is wanted."""
 HOOKS: dict[type, str] = {
     Normalizer: "normalizer",
     Miner: "miner",
@@ -33,8 +34,7 @@ HOOKS: dict[type, str] = {
 T = TypeVar("T", Normalizer, Miner, Evaluator, Redactor, SkillRenderer, Ranker, Command)
 
 
-@frozen(kw_only=True)
-class Fault:
+class Fault(NamedTuple):
     error: BaseException
     in_config: bool
     """The plugin works, and refuses what the person wrote in `config.toml`."""
@@ -47,6 +47,8 @@ class Plugin:
     entry_point: EntryPoint
     redacts: str = ""
     """As declared: `yes`, `no`, or "" by a plugin that does not say."""
+    nouns: tuple[str, ...] = ()
+    """Of the hooks that it declares; empty if it does not say."""
     provides: list[str] = Factory(list)
     faults: list[Fault] = Factory(list)
     disabled: bool = False
@@ -55,6 +57,9 @@ class Plugin:
     @property
     def errors(self) -> list[str]:
         return [describe(each.error) for each in self.faults]
+
+    def may_provide(self, kind: type) -> bool:
+        return not self.nouns or HOOKS[kind] in self.nouns or (kind is Redactor and self.redacts != "no")
 
     @property
     def may_be_a_missing_redactor(self) -> bool:
@@ -100,6 +105,7 @@ class Registry:
 
     def survey(self) -> list[Plugin]:
         """Every installed plugin, with all of its hooks tried."""
+        self._load_all(self._plugins)
         # Installers enforce this too, so other commands do not spend time on it.
         for plugin in self._plugins:
             if plugin.loaded and not plugin.faults:
@@ -140,11 +146,15 @@ class Registry:
         off = {_canonical(name) for name in listed.split(",")} - {""}
         plugins = _installed()
         for plugin in plugins:
-            if off and off & {_canonical(plugin.name), _canonical(plugin.distribution)}:
-                plugin.disabled = True
-            else:
-                self._attempt(plugin, partial(self._load, plugin))
+            plugin.disabled = bool(off and off & {_canonical(plugin.name), _canonical(plugin.distribution)})
         return plugins
+
+    def _load_all(self, wanted: Iterable[Plugin]) -> None:
+        """With their namesakes, so that the same one wins a name whichever hook is called first."""
+        names = {plugin.name for plugin in wanted}
+        for plugin in self._plugins:
+            if plugin.name in names and not (plugin.disabled or plugin.loaded or plugin.faults):
+                self._attempt(plugin, partial(self._load, plugin))
 
     def _load(self, plugin: Plugin) -> None:
         if self._manager.has_plugin(plugin.name):
@@ -153,12 +163,14 @@ class Registry:
         try:
             self._manager.register(module, plugin.name)
             self._manager.check_pending()
-        except pluggy.PluginValidationError:
+            _check_nouns(plugin, {hook.name for hook in self._manager.get_hookcallers(module) or ()})
+        except (pluggy.PluginValidationError, BeaconError):
             self._manager.unregister(module)
             raise
         plugin.loaded = True
 
     def _collect(self, kind: type[T]) -> dict[str, T]:
+        self._load_all(plugin for plugin in self._plugins if plugin.may_provide(kind))
         loaded = [plugin for plugin in self._plugins if plugin.loaded]
         # pluggy's own call would stop at the first implementation that raises.
         implementations = getattr(self._manager.hook, f"beacon_{HOOKS[kind]}s").get_hookimpls()
@@ -178,8 +190,8 @@ class Registry:
         for each in cast(Iterable[T], implementation.function(*arguments) or ()):
             if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
                 raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
-            if isinstance(each, Evaluator) and not all(isinstance(s, Setting) for s in each.settings):
-                raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
+            if isinstance(each, Evaluator):
+                _check_settings(each)
             if each.name in found:
                 self._report(plugin, BeaconError(f"another plugin already provides the {noun} {each.name}"), kind)
             else:
@@ -206,10 +218,34 @@ class Registry:
 def _installed() -> list[Plugin]:
     """The defaults come first, so that a plugin cannot displace one by taking its name."""
     everything = entry_points()
+    declarations = (*everything.select(group=REDACTS_GROUP), *everything.select(group=PROVIDES_GROUP))
     # By distribution too, so that none can speak for another's plugin.
-    declared = {(each.dist, each.name): each.value for each in everything.select(group=REDACTS_GROUP)}
+    declared = {(each.group, each.dist, each.name): each.value for each in declarations}
     found = sorted(everything.select(group=GROUP), key=lambda e: (not e.value.startswith("beacon_core."), e.name))
-    return [Plugin(each, redacts=declared.get((each.dist, each.name), "")) for each in found]
+    return [
+        Plugin(
+            each,
+            redacts=declared.get((REDACTS_GROUP, each.dist, each.name), ""),
+            nouns=tuple(declared.get((PROVIDES_GROUP, each.dist, each.name), "").replace(".", " ").split()),
+        )
+        for each in found
+    ]
+
+
+def _check_nouns(plugin: Plugin, hooks: set[str]) -> None:
+    truth = [noun for noun in HOOKS.values() if f"beacon_{noun}s" in hooks]
+    if plugin.nouns and set(plugin.nouns) != set(truth):
+        raise BeaconError(
+            f'its entry point in {PROVIDES_GROUP} must name its hooks, as "{".".join(truth)}" does, '
+            f'not "{".".join(plugin.nouns)}"'
+        )
+
+
+def _check_settings(evaluator: Evaluator) -> None:
+    from beacon_core.model.evaluation import Setting
+
+    if not all(isinstance(each, Setting) for each in evaluator.settings):
+        raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
 
 
 def _check_core_version(plugin: Plugin) -> None:

@@ -175,7 +175,7 @@ def test_a_ranker_that_raises_gives_way_to_the_next(monkeypatch, session):
 
 
 def test_importing_the_api_loads_nothing_heavy():
-    script = "import sys, beacon_core; print(*sys.modules)"
+    script = "import sys; from beacon_core import Event, Normalizer, find_sources, hookimpl; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"click", "httpx", "mcp", "rich", "sqlite_utils", "re2", "yaml", "zstandard"}
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
-from attrs import define
 
 from beacon_core.cli import output
 from beacon_core.environment import Environment
@@ -31,12 +30,9 @@ Decorator = Callable[[Callback], Callback]
 PATH = click.Path(path_type=Path)
 
 
-@define
 class Run:
-    beacon: Beacon
-    as_json: bool
-    project: Path | None
-    sync: bool
+    def __init__(self, beacon: Beacon, as_json: bool, project: Path | None, sync: bool) -> None:
+        self.beacon, self.as_json, self.project, self.sync = beacon, as_json, project, sync
 
     def emit(self, data: object, lines: Iterable[str]) -> None:
         if self.as_json:

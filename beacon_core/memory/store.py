@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import orjson
 from attrs import evolve
@@ -13,7 +13,6 @@ from attrs import evolve
 from beacon_core.errors import BeaconError
 from beacon_core.memory import documents, stored_projects
 from beacon_core.model.codec import decode, encode
-from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
@@ -21,16 +20,20 @@ from beacon_core.system import database
 from beacon_core.text.cleaning import plain
 from beacon_core.traces.projects.links import Link
 
+# Imported where it is used: with the records that it holds, it would add a twentieth to every recall.
+if TYPE_CHECKING:
+    from beacon_core.model.evaluation import Evaluation
+
 MIGRATIONS = frozenset({"create_tables", "create_links"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
 _NOT_NEEDED_TO_READ = frozenset({"create_links"})
 
-R = TypeVar("R", Candidate, Memory, Evaluation)
+R = TypeVar("R", Candidate, Memory, "Evaluation")
 # Each record's table, noun, id prefix and the command that lists it.
-_TABLES: dict[type, tuple[str, str, str, str]] = {
-    Candidate: ("beacon_candidates", "candidate", "candidate_", "beacon memory candidates list"),
-    Memory: ("beacon_memories", "memory", "memory_", "beacon memory list"),
-    Evaluation: ("beacon_evaluations", "evaluation", "eval_", "beacon memory evaluations list"),
+_TABLES: dict[str, tuple[str, str, str, str]] = {
+    "Candidate": ("beacon_candidates", "candidate", "candidate_", "beacon memory candidates list"),
+    "Memory": ("beacon_memories", "memory", "memory_", "beacon memory list"),
+    "Evaluation": ("beacon_evaluations", "evaluation", "eval_", "beacon memory evaluations list"),
 }
 # Memories come before candidates, whose history quotes them.
 _ORIGINAL_TABLES = {"evaluations": "evaluation_json", "memories": "memory_json", "candidates": "candidate_json"}
@@ -78,12 +81,12 @@ class Store:
         database.put_row(self.connection, self.path, table, **columns)
 
     def get(self, kind: type[R], record_id: str) -> R | None:
-        rows = self.query(f"SELECT record FROM {_TABLES[kind][0]} WHERE id = ?", record_id)
+        rows = self.query(f"SELECT record FROM {_TABLES[kind.__name__][0]} WHERE id = ?", record_id)
         return self._decode(rows[0][0], kind) if rows else None
 
     def find(self, kind: type[R], wanted: str) -> R:
         """By id or a unique prefix, with or without the likes of `memory_` in front."""
-        table, noun, prefix, command = _TABLES[kind]
+        table, noun, prefix, command = _TABLES[kind.__name__]
         wanted = plain(wanted).strip()
         start = wanted if wanted.startswith(prefix) else prefix + wanted
         rows = self.query(f"SELECT id FROM {table} WHERE substr(id, 1, ?) = ? OR id = ?", len(start), start, wanted)
@@ -93,7 +96,7 @@ class Store:
     def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
         """Most recently updated first."""
         rows = self.query(
-            f"""SELECT record FROM {_TABLES[kind][0]}
+            f"""SELECT record FROM {_TABLES[kind.__name__][0]}
             WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY updated_at DESC, rowid DESC""",
             None if project_ids is None else orjson.dumps(list(project_ids)).decode(),
         )
@@ -125,7 +128,7 @@ class Store:
         return str(stamp)
 
     def put(self, record: R) -> None:
-        table = _TABLES[type(record)][0]
+        table = _TABLES[type(record).__name__][0]
         derived = {documents.KEY: documents.stored_form(record)} if isinstance(record, Memory) else {}
         self.put_row(
             table,
@@ -257,6 +260,8 @@ class Store:
 
     def check(self) -> None:
         """Read all of it, and raise `DamagedError` at the first fault."""
+        from beacon_core.model.evaluation import Evaluation
+
         database.check(self.connection, self.path)
         self.all(Candidate)
         self.all(Memory)

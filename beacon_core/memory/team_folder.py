@@ -4,8 +4,7 @@ import os
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from beacon_core.model.memory import record_id
 from beacon_core.system import atomic
@@ -18,8 +17,7 @@ _HEADER = lazy(r"(?ms)\s*---.*?(?:^---|^\.\.\.|\Z)")
 _GLANCE_BYTES = 16_000
 
 
-@frozen
-class Glance:
+class Glance(NamedTuple):
     memory_id: str
     superseded: bool
 

@@ -43,12 +43,13 @@ def find_sources(location: Path, *patterns: str) -> Iterator[Source | Skipped]:
         except OSError as error:
             yield Skipped(path=folder, reason=f"cannot list it ({error.strerror}); check its permissions")
             continue
+        parent = Path(folder)  # Joining a name to it is quicker than parsing each file's whole path.
         for name, entry in sorted(entries.items()):
             try:
                 if entry.is_dir():
                     folders.append(entry.path)
                 elif fits(folder, name) and not (name.endswith((".gz", ".zst")) and name.rpartition(".")[0] in entries):
-                    source = Source.of(Path(entry.path))
+                    source = Source.of(parent / name)
                     yield source if entry.is_file() else Skipped(path=entry.path, reason="not a regular file")
             except OSError as error:
                 yield Skipped(path=entry.path, reason=f"cannot read it ({error.strerror}); check the file")

@@ -1,15 +1,19 @@
 """Beacon's own miners. Each sync asks for their versions, so their code is imported only when it runs."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from beacon_core.hookspecs import hookimpl
 from beacon_core.interfaces import Miner
-from beacon_core.model.event import Event
-from beacon_core.model.pattern import Observation, Observed, Pattern
-from beacon_core.model.trace import Trace
+
+if TYPE_CHECKING:
+    from beacon_core.model.event import Event
+    from beacon_core.model.pattern import Observation, Observed, Pattern
+    from beacon_core.model.trace import Trace
 
 
 class _ModuleMiner(Miner):
