@@ -15,7 +15,6 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.project import Project
-from beacon_core.model.wiring import Wiring
 from beacon_core.registry import Registry
 from beacon_core.services import catalogue
 from beacon_core.services.project_lookup import ProjectLookup
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
     from beacon_core.memory.live import LiveMemories
     from beacon_core.memory.review import Reviewer
     from beacon_core.memory.store import Store
+    from beacon_core.model.wiring import Wiring
     from beacon_core.traces.index import Index
     from beacon_core.traces.report import HarnessReport
     from beacon_core.traces.sync import Progress
@@ -170,7 +170,8 @@ class Beacon:
                     reports = sync.run(normalizers, paths, progress)
                 except ConfigChangedError:
                     continue
-                observations.refresh(index, self.registry)
+                if not sync.leaves_analysis_for_later():
+                    observations.refresh(index, self.registry)
             return reports
 
     def _citations(self) -> Callable[[str], Container[int]]:

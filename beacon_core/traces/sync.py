@@ -27,6 +27,7 @@ from beacon_core.traces.writers import Writer
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with bytes done and bytes to do."""
+_FEW = 8
 
 
 class Sync:
@@ -51,7 +52,9 @@ class Sync:
         self._disk = disk
         self._remembered = remembered
         self._cited = cited
+        self._registry = registry
         self._reader = workers.Reader(environment, registry, analyse)
+        self._analysed = False
         self._keeper = Keeper(index, self._reader.redact, disk, cited)
         self._versions = {name: f"{each.version}/{assemble.VERSION}" for name, each in registry.all(Normalizer).items()}
         self._writer = Writer(
@@ -71,6 +74,10 @@ class Sync:
         self._writer.check(self._index)
         must_erase = bool(self._outdated_redactors())
         jobs = sorted((job for normalizer in normalizers for job in self._plan(normalizer, paths)), key=_modified)
+        # A few sessions that have moved on are still going, so the next message would outdate their analysis.
+        self._analysed = len(jobs) > _FEW or not all(map(self._has_moved_on, jobs))
+        if not self._analysed:
+            self._reader = workers.Reader(self._environment, self._registry, _no_analysis)
         self._read(jobs, progress)
         imports.leave_out_where_the_original_came(self._index, self._cited)
         self._redact_what_was_not_read()
@@ -81,6 +88,10 @@ class Sync:
             writing.put_fact(self._index, "redacted_for", self._writer.config)
         self._finish_reports(jobs, paths)
         return list(self._reports.values())
+
+    def leaves_analysis_for_later(self) -> bool:
+        """After `run`. What was put off waits for a run that has to load the miners anyway."""
+        return not self._analysed and bool(self._index.query("SELECT 1 FROM findings WHERE stamp = '' LIMIT 1"))
 
     def _plan(self, normalizer: Normalizer, paths: Sequence[Path]) -> list[Job]:
         report = self._reports[normalizer.name] = HarnessReport(normalizer.name)
@@ -98,6 +109,10 @@ class Sync:
         if state is None or (state.stamp, state.version) != (source.stamp, self._versions[key.normalizer]):
             return False
         return self._keeper.covers(state.redactors)
+
+    def _has_moved_on(self, job: Job) -> bool:
+        state = self._known.get(job.key)
+        return state is not None and state.outcome == "trace" and state.stamp not in ("", job.source.stamp)
 
     def _read(self, jobs: list[Job], progress: Progress | None) -> None:
         size_done, total = 0, sum(job.source.size + 1 for job in jobs)
@@ -248,6 +263,11 @@ def _list_sources(
             report.skipped.append(Skipped(path=str(location), reason=f"cannot list sessions: {describe(error)}"))
     report.sources = len(found)
     return found
+
+
+def _no_analysis(*_: object) -> tuple[str, bytes]:
+    """Under a stamp that is never the current one."""
+    return "", b""
 
 
 def _why_no_trace(done: Done) -> Outcome:

@@ -1,0 +1,89 @@
+"""A command loads, and does, only what it needs."""
+
+import sys
+
+import pytest
+from support import Session, ask, remember, run
+
+import beacon_core
+
+COMMAND = """
+    @hookimpl
+    def beacon_commands():
+        yield Command(name="acme", help="Nothing.", load=print)
+"""
+COUNTING_MINER = """
+    observed = []
+    class Prompts(Miner):
+        name = "prompts"
+        def observe(self, trace, events):
+            observed.append(trace.id)
+            return [Observation(key="prompt", events=(each.number,)) for each in events]
+        def patterns(self, history):
+            return []
+    @hookimpl
+    def beacon_miners():
+        yield Prompts()
+"""
+
+
+@pytest.fixture
+def declaring(plugin, home):
+    def install(source, nouns, redacts="no"):
+        plugin("acme", source, redacts=redacts)
+        with (home / "site/acme-1.0.dist-info/entry_points.txt").open("a") as stream:
+            stream.write(f"[beacon.provides]\nacme = {nouns}\n")
+
+    return install
+
+
+def test_every_public_name_can_be_imported():
+    assert [name for name in beacon_core.__all__ if not hasattr(beacon_core, name)] == []
+
+
+def test_a_plugin_that_declares_its_hooks_is_imported_only_for_those(declaring, session):
+    declaring(COMMAND, "command")
+    remember(session)
+    assert ask("memory", "recall", "pytest")["returned"] == 1
+    assert "acme" not in sys.modules
+    assert "acme" in run("--help").stdout
+
+
+def test_it_is_imported_for_redaction_unless_it_says_that_it_has_no_part_in_that(declaring, session):
+    declaring(COMMAND, "command", redacts="")
+    run("endpoint", "sync")
+    assert "acme" in sys.modules
+
+
+@pytest.mark.parametrize("nouns", ["ranker", "commands", "command.ranker"])
+def test_a_false_declaration_of_hooks_is_reported_with_the_true_one(declaring, nouns):
+    declaring(COMMAND, nouns)
+    [acme] = [each for each in ask("plugins") if each["name"] == "acme"]
+    assert f'must name its hooks, as "command" does, not "{nouns}"' in acme["error"]
+    assert acme["provides"] == []
+
+
+def test_a_growing_session_is_not_mined_at_each_sync_but_with_the_next_new_one(plugin, session, shop):
+    plugin("acme", COUNTING_MINER)
+    run("endpoint", "sync")
+    observed = sys.modules["acme"].observed
+    for _ in range(2):
+        session.prompt("more")
+        run("endpoint", "sync")
+        run("endpoint", "sync")
+    assert observed == [session.id]
+    other = Session(shop)
+    run("endpoint", "sync")
+    run("memory", "patterns")
+    assert observed == [session.id, other.id, session.id]
+
+
+def test_patterns_take_in_what_a_session_has_just_added(shop):
+    sessions = [Session(shop, day=f"2026-03-0{day}") for day in (1, 2, 3)]
+    assert ask("memory", "patterns")["patterns"] == []
+    for each in sessions:
+        each.command("pytest", "ImportError: no module named generated", 1).command("make generate").command("pytest")
+    grown = ask("memory", "patterns")["patterns"]
+    assert grown[0]["sessions"] == 3
+    run("endpoint", "traces", "reindex")
+    assert ask("memory", "patterns")["patterns"] == grown
