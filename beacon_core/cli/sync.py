@@ -1,8 +1,8 @@
 """`beacon endpoint sync`."""
 
 import contextlib
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -25,7 +25,7 @@ _SKIPPED_SHOWN = 20
 @click.option("--harness", "harnesses", multiple=True, help="Read only this harness.")
 @click.option("--path", "paths", type=PATH, multiple=True, help="Read this file or folder, now and in later syncs.")
 @click.option("--watch", is_flag=True, help="Keep syncing until interrupted.")
-@click.option("--interval", type=DURATION, default="5s", show_default=True, help="Pause between syncs with --watch.")
+@click.option("--interval", type=DURATION, default="5s", show_default=True, help="How often --watch looks for changes.")
 def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: bool, interval: float) -> None:
     """Bring the trace index up to date with the history on disk."""
     if paths and len(harnesses) != 1:
@@ -35,7 +35,7 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
         if not folder.exists():
             raise BeaconError(f"{folder} does not exist; check --path")
 
-    def once(*, quiet: bool) -> None:
+    def once(*, quiet: bool) -> list[HarnessReport]:
         with output.progress("Reading history") as progress:
             reports = run.beacon.sync(harnesses, folders, progress)
         if folders and not reports[0].sources:
@@ -44,21 +44,28 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
             shown = [report for report in reports if report.has_history or harnesses]
             lines = [line for report in shown for line in report_lines(report)]
             run.emit({"harnesses": [report_json(report) for report in reports]}, lines or [NO_HISTORY])
+        return reports
 
-    def once_more() -> None:
+    def once_more() -> list[HarnessReport]:
         try:
-            once(quiet=True)
+            return once(quiet=True)
         except (DamagedError, OutdatedError):
             raise
         except BeaconError as error:
             # Such as a config file saved half-edited. Nothing is stored until it is mended.
             output.warn(str(error))
+            return []
 
-    once(quiet=False)
+    if not watch:
+        once(quiet=False)
+        return
+    from beacon_core.services import watching
+
+    done = watching.measured(partial(once, quiet=False))
     with contextlib.suppress(KeyboardInterrupt):
-        while watch:
-            time.sleep(interval)
-            once_more()
+        while True:
+            watching.wait_for_cause(run.beacon, done, interval)
+            done = watching.measured(once_more)
 
 
 def report_lines(report: HarnessReport, *, locations: bool = False) -> Iterator[str]:
