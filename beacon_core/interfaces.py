@@ -1,5 +1,7 @@
 """What plugins implement. Later releases add only members that have defaults."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -7,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
-from beacon_core.environment import Environment
-from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
-from beacon_core.model.event import Event
-from beacon_core.model.memory import Match, Memory
-from beacon_core.model.pattern import Observation, Observed, Pattern
-from beacon_core.model.trace import Item, Skipped, Source, Trace
-from beacon_core.model.wiring import Wiring
-
+# Each record takes time to define, and most commands need few of them.
 if TYPE_CHECKING:
     import click
+
+    from beacon_core.environment import Environment
+    from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
+    from beacon_core.model.event import Event
+    from beacon_core.model.memory import Match, Memory
+    from beacon_core.model.pattern import Observation, Observed, Pattern
+    from beacon_core.model.trace import Item, Skipped, Source, Trace
+    from beacon_core.model.wiring import Wiring
 
 
 class Normalizer(ABC):
@@ -74,6 +77,8 @@ class Miner(ABC):
 
     def observation_type(self) -> type[Observation]:
         """The class of what `observe` yields. Its fields may be text, numbers, tuples and other such records."""
+        from beacon_core.model.pattern import Observation
+
         return Observation
 
     @abstractmethod
@@ -108,6 +113,8 @@ class Evaluator(ABC):
 
     def preview(self, request: Request) -> Preview:
         """What `evaluate` would send and cost. It must not open a socket."""
+        from beacon_core.model.evaluation import Preview
+
         return Preview()
 
     @abstractmethod
@@ -140,5 +147,5 @@ class Command:
     name: str
     """Its words after `beacon`, such as `endpoint dashboard`."""
     help: str
-    load: Callable[[], "click.Command"]
+    load: Callable[[], click.Command]
     """Imports and returns the command; called only when it is run."""

@@ -313,6 +313,8 @@ def test_a_recall_imports_neither_cattrs_nor_the_code_for_reviews_and_traces(ses
     assert {"cattrs", "sqlite_utils", "beacon_core.memory.review", "beacon_core.traces.index"}.isdisjoint(
         printed.split()
     )
+    assert not [name for name in printed.split() if name.startswith(("beacon_harness", "beacon_evaluator"))]
+    assert {f"beacon_core.model.{name}" for name in ("evaluation", "event", "pattern")}.isdisjoint(printed.split())
 
 
 def test_mixed_scripts_are_split_where_they_meet():

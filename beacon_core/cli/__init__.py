@@ -4,15 +4,15 @@ import gc
 import io
 import sys
 
-from beacon_core.cli.tree import root
-
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Start-up makes many objects and little garbage: collect less often, and not at all on the way out.
-    gc.set_threshold(50_000)
+    gc.set_threshold(150_000)
+    from beacon_core.cli.tree import root
+
     try:
         root(prog_name="beacon")
     finally:

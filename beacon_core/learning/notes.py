@@ -10,8 +10,7 @@ import zstandard
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
 from beacon_core.learning import runs, symptoms
-from beacon_core.model.event import Event
-from beacon_core.model.memory import MEMORY_ID
+from beacon_core.model.event import MEMORY_ID, Event
 from beacon_core.model.pattern import Observation
 from beacon_core.text.regex import lazy
 

@@ -8,7 +8,6 @@ from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
 from beacon_core.model.codec import encode
 from beacon_core.model.event import Event
-from beacon_core.model.pattern import Observation
 from beacon_core.model.trace import Trace
 from beacon_core.registry import Registry
 from beacon_core.traces import writing
@@ -17,6 +16,7 @@ from beacon_core.traces.index import Index
 # Imported where it is used: a sync that finds nothing new only compares stamps.
 if TYPE_CHECKING:
     from beacon_core.learning.notes import Notes
+    from beacon_core.model.pattern import Observation
 
 VERSION = "2"
 """Change it whenever `Notes` would be made or stored differently."""

@@ -1,5 +1,6 @@
 """One thing that happened in a session."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -24,6 +25,8 @@ Operation = Literal["create", "modify", "delete"]
 EVENT_TYPES: frozenset[str] = frozenset(get_args(EventType))
 STATUSES: frozenset[str] = frozenset(get_args(Status))
 OPERATIONS: frozenset[str] = frozenset(get_args(Operation))
+MEMORY_ID = re.compile(r"memory_[0-9a-f]{32}")
+"""As it stands in the output of a call that recalled a lesson."""
 
 
 class UnknownValueError(ValueError):

@@ -5,7 +5,6 @@ a row that an earlier release stored. So what a reviewer is shown is all that an
 """
 
 import hashlib
-import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -16,7 +15,6 @@ from beacon_core.model.visible import visible
 
 Kind = Literal["workflow", "correction", "debugging_pattern", "gotcha", "convention"]
 State = Literal["candidate", "approved", "rejected", "superseded"]
-MEMORY_ID = re.compile(r"memory_[0-9a-f]{32}")
 KINDS: tuple[str, ...] = get_args(Kind)
 STATES: tuple[str, ...] = get_args(State)
 

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from attrs import asdict, evolve, frozen
 
 from beacon_core.errors import describe
-from beacon_core.model.event import Event, Result, Rewind
-from beacon_core.model.memory import MEMORY_ID
+from beacon_core.model.event import MEMORY_ID, Event, Result, Rewind
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
 from beacon_core.text.cleaning import ELLIPSIS, GAP, cut, cut_middle, one_line, plain

@@ -12,7 +12,8 @@ _COMMAND_BREAK = lazy(r"(?<!\\)\n| && | \| |; ")
 
 def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> Rule:
     """The value of a flag of one of `programs`; with `after`, only the part that follows that sign."""
-    program = lazy(rf"""{WORD_START}(?:{programs})(?:\.exe)?[\s"'\\]""")
+    gate = rf"""{WORD_START}(?:{programs})(?:\.exe)?[\s"'\\]"""
+    program = lazy(gate)
 
     def read(text: str, start: int, end: int) -> list[Span]:
         if not program.search(_COMMAND_BREAK.split(text[max(start - _REACH, 0) : start + 1])[-1]):
@@ -29,7 +30,7 @@ def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> R
 
     return Rule(
         pattern=rf"""[\s"'](?:{flags}){joint}""",
-        gate=program.pattern,
+        gate=gate,
         read=read,
         labelled=True,
     )

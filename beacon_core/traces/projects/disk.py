@@ -3,19 +3,31 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
 from beacon_core.environment import Environment
 from beacon_core.model.project import Project
-from beacon_core.model.trace import TraceInfo
 from beacon_core.traces.git import Checkout, find_checkout, is_folder
 from beacon_core.traces.projects import worktrees
 from beacon_core.traces.projects.folders import Folders, is_absolute
 from beacon_core.traces.projects.git_config import Remotes
 from beacon_core.traces.projects.identity import is_same_clone, named
 from beacon_core.traces.projects.remotes import remote_key
+
+if TYPE_CHECKING:
+    from beacon_core.model.trace import TraceInfo
+
+
+class _Named(NamedTuple):
+    """A folder alone, in the shape of a `TraceInfo`, which a recall has no other cause to import."""
+
+    cwd: str
+    root: str = ""
+    remote_url: str = ""
+    branch: str = ""
+    worktree: bool = False
 
 
 class Seen(NamedTuple):
@@ -42,10 +54,10 @@ class Disk:
     def project_at(self, folder: Path) -> Project:
         """The project of a folder that a person names, whether or not it still exists."""
         path = self.absolute(folder)
-        found = self.seen_by(TraceInfo(session_id="-", cwd=path)).project
+        found = self.seen_by(_Named(path)).project
         return found if found.id else named(path)
 
-    def seen_by(self, info: TraceInfo, started_at: str = "") -> Seen:
+    def seen_by(self, info: "TraceInfo | _Named", started_at: str = "") -> Seen:
         """From the disk if it can be, and otherwise from what the harness recorded."""
         folder, root = self.folders.local(info.cwd or info.root), self.folders.local(info.root)
         remote_url = self.remotes.with_real_host(info.remote_url)
@@ -87,7 +99,7 @@ class Disk:
         checkout = self.checkout_at(project.path)
         return checkout is not None and is_same_clone(project, self.project_of(checkout))
 
-    def _candidates(self, info: TraceInfo, folder: str, paths: tuple[str, ...]) -> Iterator[Checkout]:
+    def _candidates(self, info: "TraceInfo | _Named", folder: str, paths: tuple[str, ...]) -> Iterator[Checkout]:
         yield from filter(None, map(self.checkout_at, paths))
         if not is_folder(folder):
             for checkout in filter(None, map(self.checkout_at, worktrees.shorter_names(folder))):
