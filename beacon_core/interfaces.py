@@ -73,7 +73,7 @@ class Miner(ABC):
 
     name: str
     version: str = "1"
-    """Change it whenever the same events would give other observations; they are then made again."""
+    """Change it whenever the same events would give other observations or patterns; both are then made again."""
 
     def observation_type(self) -> type[Observation]:
         """The class of what `observe` yields. Its fields may be text, numbers, tuples and other such records."""
@@ -90,7 +90,7 @@ class Miner(ABC):
 
     @abstractmethod
     def patterns(self, history: Sequence[Observed[Any]]) -> Iterable[Pattern]:
-        """What recurs in the traces of one project, which come oldest first. It runs on every look-up: be quick."""
+        """What recurs in the traces of one project, which come oldest first. The result is kept until they change."""
 
 
 class Evaluator(ABC):

@@ -5,7 +5,6 @@ from types import GenericAlias
 from typing import Self
 
 import msgspec
-import zstandard
 
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
@@ -13,6 +12,7 @@ from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import MEMORY_ID, Event
 from beacon_core.model.pattern import Observation
 from beacon_core.text.regex import lazy
+from beacon_core.traces import chunks
 
 _RECALL = lazy(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
 
@@ -41,7 +41,20 @@ class MinerNotes(msgspec.Struct, frozen=True):
         return found
 
 
-class Notes(msgspec.Struct, frozen=True):
+class Packable(msgspec.Struct, frozen=True):
+    def packed(self) -> bytes:
+        return chunks.compress(msgspec.json.encode(self))
+
+    @classmethod
+    def unpacked(cls, record: bytes) -> Self | None:
+        """None for a damaged record."""
+        try:
+            return msgspec.json.decode(chunks.decompress(record), type=cls)
+        except (ValueError, msgspec.DecodeError, TypeError):
+            return None
+
+
+class Notes(Packable, frozen=True):
     miners: dict[str, MinerNotes]
     signatures: list[str]
     """Of every error that the trace met."""
@@ -55,17 +68,6 @@ class Notes(msgspec.Struct, frozen=True):
 
     def added_to(self, earlier: "Notes") -> "Notes":
         return Notes(earlier.miners | self.miners, self.signatures, self.recalled)
-
-    def packed(self) -> bytes:
-        return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.json.encode(self))
-
-    @staticmethod
-    def unpacked(record: bytes) -> "Notes | None":
-        """None for a damaged record."""
-        try:
-            return msgspec.json.decode(zstandard.decompress(record), type=Notes)
-        except (zstandard.ZstdError, msgspec.DecodeError, TypeError):
-            return None
 
 
 def error_signatures(events: Iterable[Event]) -> Iterator[str]:

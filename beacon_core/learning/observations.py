@@ -29,19 +29,19 @@ _MOST = 20_000
 def of_trace(registry: Registry, trace: Trace, events: Iterable[Event]) -> tuple[str, bytes]:
     """The stamp and the record to keep. A sync calls it while it has the events at hand."""
     miners = registry.all(Miner)
-    return _stamp(miners), observe(miners, trace, events).packed()
+    return stamp(miners), observe(miners, trace, events).packed()
 
 
 def refresh(index: Index, registry: Registry) -> None:
     """Observe the traces that some miner has not seen in its present version, from their kept events."""
     miners = registry.all(Miner)
-    stamp = _stamp(miners)
-    rows = index.query("SELECT id FROM traces LEFT JOIN findings ON trace = id WHERE stamp IS NOT ?", stamp)
+    current = stamp(miners)
+    rows = index.query("SELECT id FROM traces LEFT JOIN findings ON trace = id WHERE stamp IS NOT ?", current)
     for start in range(0, len(rows), 50):
         with writing.changing(index):
             traces = index.traces([row[0] for row in rows[start : start + 50]])
             for trace_id, notes in load(index, miners, traces).items():
-                writing.put_findings(index, trace_id, stamp, notes.packed())
+                writing.put_findings(index, trace_id, current, notes.packed())
 
 
 def load(index: Index, miners: Mapping[str, Miner], traces: Sequence[Trace]) -> dict[str, "Notes"]:
@@ -52,7 +52,7 @@ def load(index: Index, miners: Mapping[str, Miner], traces: Sequence[Trace]) -> 
         "SELECT trace, stamp, record FROM json_each(?) JOIN findings ON trace = value",
         encode([trace.id for trace in traces]),
     )
-    stored = {name: Notes.unpacked(record) for name, stamp, record in rows if stamp.startswith(f"{VERSION} ")}
+    stored = {name: Notes.unpacked(record) for name, made_by, record in rows if made_by.startswith(f"{VERSION} ")}
     found = {}
     for trace in traces:
         notes = stored.get(trace.id)
@@ -92,6 +92,6 @@ def _parts(events: Iterable[Event]) -> Iterator[tuple[Event, ...]]:
         yield part
 
 
-def _stamp(miners: Mapping[str, Miner]) -> str:
+def stamp(miners: Mapping[str, Miner]) -> str:
     """The index drops a trace's notes when its events change, so only the versions need comparing."""
     return f"{VERSION} " + " ".join(f"{name}={miners[name].version}" for name in sorted(miners))

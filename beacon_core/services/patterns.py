@@ -9,7 +9,7 @@ from attrs import frozen
 
 from beacon_core.errors import NotFoundError
 from beacon_core.interfaces import Miner
-from beacon_core.learning import observations, patterns
+from beacon_core.learning import mining, patterns
 from beacon_core.learning.patterns import History
 from beacon_core.memory import drafts, lessons
 from beacon_core.memory.impact import Impacts
@@ -128,17 +128,17 @@ def impacts(beacon: Beacon, index: Index, store: Store, scope: Scope) -> Impacts
 def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None) -> list[Mined]:
     """Traces whose project is unknown are taken as one more project."""
     scopes = beacon.scopes(store, index) | {"": Scope(Project(), frozenset([""]))}
-    members: dict[Scope, list[tuple[str, str]]] = defaultdict(list)
-    for trace_id, project_id, digest in index.query("SELECT id, project_id, digest FROM traces ORDER BY id"):
-        if project_ids is None or project_id in project_ids:
-            members[scopes.get(project_id, scopes[""])].append((trace_id, digest))
-    kept = _kept.setdefault(beacon, {})
-    miners = beacon.registry.all(Miner)
-    for scope, stamp in members.items():
-        if scope not in kept or kept[scope][0] != stamp:
-            traces = index.traces([trace_id for trace_id, _ in stamp])
-            history = History.of(scope.project, traces, observations.load(index, miners, traces))
-            kept[scope] = stamp, Mined(scope, history, patterns.find(history, miners, beacon.warn))
+    members: dict[Scope, dict[str, str]] = defaultdict(dict)
+    for trace_id, project_id, fingerprint in index.fingerprints(project_ids):
+        members[scopes.get(project_id, scopes[""])][trace_id] = fingerprint
+    kept, miners = _kept.setdefault(beacon, {}), beacon.registry.all(Miner)
+    fresh = {
+        scope: mining.mine(index, scope.project, miners, traces, beacon.warn)
+        for scope, traces in members.items()
+        if scope not in kept or kept[scope][0] != mining.stamp(scope.project, miners, traces)
+    }
+    mining.keep(index, fresh.values(), miners)
+    kept |= {scope: (each.stamp, Mined(scope, each.history, each.findings)) for scope, each in fresh.items()}
     return [kept[scope][1] for scope in members]
 
 

@@ -21,19 +21,27 @@ LOST: Row = {"type": "session", "text": "This event was lost when the trace inde
 
 
 def pack(rows: list[Row]) -> bytes:
-    import zstandard
-
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(orjson.dumps(rows))
+    return compress(orjson.dumps(rows))
 
 
 def unpack(blob: bytes) -> list[Row]:
+    rows: list[Row] = orjson.loads(decompress(blob))
+    return rows
+
+
+def compress(data: bytes) -> bytes:
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
+def decompress(blob: bytes) -> bytes:
     import zstandard
 
     try:
-        rows: list[Row] = orjson.loads(zstandard.decompress(blob))
+        return zstandard.decompress(blob)
     except zstandard.ZstdError as error:
         raise ValueError("stored events do not unpack") from error
-    return rows
 
 
 def pack_all(rows: Iterable[Row]) -> list[bytes]:

@@ -128,6 +128,23 @@ class Index:
             raise database.DamagedError(self.path, "a trace is stored under another's id")
         return found
 
+    def fingerprints(self, project_ids: Collection[str] | None = None) -> list[tuple[str, str, str]]:
+        """Each trace's id, its project's id, and a text that changes whenever its events or its `Trace` do."""
+        tree = "tree" if self._has_placing_columns else "''"
+        return self.query(
+            f"""SELECT id, project_id, printf('%s %s %s', record, project, {tree}) FROM traces
+            WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY id""",
+            None if project_ids is None else _json(project_ids),
+        )
+
+    @cached_property
+    def can_keep_patterns(self) -> bool:
+        return self.format() >= 2
+
+    def kept_patterns(self, project_id: str, stamp: str) -> bytes | None:
+        query = "SELECT record FROM patterns WHERE project = ? AND stamp = ?"
+        return next((row[0] for row in self.query(query, project_id, stamp)), None) if self.can_keep_patterns else None
+
     def start_times(self, ids: Sequence[str]) -> dict[str, str]:
         return dict(
             self.query("SELECT traces.id, started_at FROM json_each(?) JOIN traces ON traces.id = value", _json(ids))

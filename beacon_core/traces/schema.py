@@ -7,6 +7,7 @@ from beacon_core.traces import fulltext
 FORMAT = 2
 _BY_PROJECT = "CREATE INDEX traces_by_project ON traces (project, started_at)"
 _BY_IMPORT = "CREATE INDEX traces_by_import ON traces (imported_from) WHERE imported_from != ''"
+_PATTERNS = "CREATE TABLE patterns (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)"
 # `records` says what the columns of `sources` and `traces` mean. `placement` writes `project`, `placed_by` and `work`.
 _TABLES = (
     """CREATE TABLE sources (
@@ -26,6 +27,7 @@ _TABLES = (
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
     "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
     "CREATE TABLE findings (trace TEXT PRIMARY KEY, stamp TEXT, record TEXT)",
+    _PATTERNS,
     "CREATE TABLE event_keys (key INTEGER PRIMARY KEY, owner INTEGER)",
     "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -47,6 +49,7 @@ _FROM_1 = (
     "DROP INDEX traces_by_project",
     _BY_PROJECT,
     _BY_IMPORT,
+    _PATTERNS,
     # A source that has not changed since still holds all of its trace, so a mended reader may correct that.
     """UPDATE traces SET last_read = coalesce((
         SELECT json_object('stamp', stamp, 'skipped', json_array_length(coalesce(nullif(skipped, ''), '[]')))

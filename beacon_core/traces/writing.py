@@ -203,7 +203,7 @@ def mark_all_changed(index: Index) -> None:
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "findings", "facts"):
+        for table in ("sources", "locations", "traces", "chunks", "findings", "patterns", "facts"):
             index.query(f"DELETE FROM {table}")
         # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
         _drop_keys(index, "NOT IN", index.forgotten())
@@ -218,17 +218,13 @@ def rebuild_search(index: Index) -> None:
 
 def erase(index: Index) -> None:
     """Leave no copy of deleted words: FTS5 only marks them deleted until its segments are merged."""
+    index.query("DELETE FROM patterns")
     index.query("INSERT INTO search (search) VALUES ('optimize')")
     index.query("VACUUM")
 
 
 def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[bytes]) -> None:
-    # Findings quote events, and a session's take in its subagents'.
-    index.query(
-        """WITH RECURSIVE above (id) AS (VALUES (?) UNION SELECT parent FROM traces JOIN above USING (id))
-        DELETE FROM findings WHERE trace IN above""",
-        new.id,
-    )
+    index.query("DELETE FROM findings WHERE trace = ?", new.id)
     unchanged = set()
     for rowid, position in index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id):
         if old is None:
