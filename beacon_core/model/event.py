@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from attrs import frozen
+from attrs import fields, frozen
 
 EventType = Literal[
     "user_message",
@@ -36,7 +36,7 @@ class UnknownValueError(ValueError):
         super().__init__(f"{field} must be one of {', '.join(valid)}")
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)  # For `stored_event`.
 class Event:
     """Which fields apply depends on `type`.
 
@@ -95,6 +95,17 @@ class Event:
             self.timestamp, self.text, self.command, self.cwd, self.shell, self.path, self.diff,
             self.server, self.tool, self.arguments, self.output, self.call_id, self.key,
         )  # fmt: skip
+
+
+_DEFAULTS = {each.name: each.default for each in fields(Event)}
+
+
+def stored_event(row: dict[str, object], number: int) -> Event:
+    """From fields that were checked when their source was read. It takes a quarter of the time of `Event(**row)`."""
+    event, values = object.__new__(Event), _DEFAULTS | row
+    values["number"] = number
+    object.__setattr__(event, "__dict__", values)
+    return event
 
 
 @frozen(kw_only=True)

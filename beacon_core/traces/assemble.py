@@ -4,7 +4,7 @@ import hashlib
 import ntpath
 import posixpath
 from array import array
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -34,6 +34,8 @@ COMMAND = 4 << 10
 DETAIL = 1 << 10
 
 MAX_SKIPPED = 200
+_RUN_SIZE = 1 << 20
+_ITEM_SIZE = 1 << 10
 _TEXT_LIMITS = {"user_message": PROMPT, "task": PROMPT, "agent_message": REPLY}
 _CALLS = frozenset(("command", "file", "tool_call", "mcp"))
 _PLACE = frozenset(("cwd", "root", "remote_url", "branch"))
@@ -93,7 +95,7 @@ def assemble(
     last: list[Skipped] = []
     complete = True
     try:
-        for item in read():
+        for item in _read_ahead(read()):
             try:
                 if isinstance(item, Event):
                     current.add(item)
@@ -131,6 +133,27 @@ def assemble(
         copied=any(builder.is_copy for builder in builders.values()),
         holds_messages=any(builder.lost_its_messages for builder in builders.values()),
     )
+
+
+def _read_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """In runs: the processor's caches cannot hold a normalizer and the redactors at once, and turns cost 7%."""
+    run: list[Item] = []
+    size = 0
+    try:
+        for item in items:
+            run.append(item)
+            size += _ITEM_SIZE
+            if isinstance(item, Event):
+                size += len(item.output) + len(item.text) + len(item.diff) + len(item.arguments) + len(item.command)
+            elif isinstance(item, Result):
+                size += len(item.output)
+            if size > _RUN_SIZE:
+                yield from run
+                run, size = [], 0
+    except (Exception, SystemExit):
+        yield from run
+        raise
+    yield from run
 
 
 def summarise(info: TraceInfo, blobs: list[bytes]) -> Trace:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from beacon_core.model.event import Event
+from beacon_core.model.event import Event, stored_event
 
 Row: TypeAlias = dict[str, Any]
 """An `Event`'s fields, less its number and those at their defaults.
@@ -58,7 +58,7 @@ def rows(blobs: Iterable[bytes]) -> Iterator[Row]:
 
 def events(rows: list[Row], position: int) -> list[Event]:
     """The events of a trace's chunk number `position`, counted from 0."""
-    return [Event(number=number, **row) for number, row in enumerate(rows, position * SIZE + 1)]
+    return [stored_event(row, number) for number, row in enumerate(rows, position * SIZE + 1)]
 
 
 def join(blobs: Iterable[bytes]) -> Iterable[Event]:

@@ -1,6 +1,5 @@
 """A call as it was made: its words, and all else that can decide whether it works."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -21,8 +20,9 @@ _LAUNCHER = lazy(
     r"(?: (?:--(?:with|python|group|extra|project|directory|package|from)|-[np]) \S+| --?[\w=-]*)* (?=\S)"
 )
 _INTERPRETER = lazy(r"python|node|ruby|perl|php|deno|tsx|(?:ba|z)?sh|pwsh|Rscript")
+_VERSIONED = lazy(r"(python|pip|ruby|php)[\d.]+")
 _SUBCOMMAND = lazy(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
-_ARGUMENT = lazy(r'"(\w+)":("(?:[^"\\]|\\.)*"|[\w.-]+|[\[{])')
+_ARGUMENT = lazy(r'"(\w+)":("[^"\\]*+(?:\\.[^"\\]*+)*"|[\w.-]+|[\[{])')
 _TAKES_NAMES = frozenset(("test", "pytest", "install", "add", "remove"))
 """What follows these is what they work on, not a further subcommand."""
 _LONGEST_WORD = 70
@@ -122,7 +122,7 @@ def _call(step: Step, folder: str, exported: tuple[str, ...], escalated: bool) -
 
 def _job(words: Sequence[str], looks: bool) -> str:
     program = places.name(unquoted(words[0])).removesuffix(".exe")
-    program = re.sub(r"^(python|pip|ruby|php)[\d.]+$", r"\1", program)
+    program = versioned[1] if (versioned := _VERSIONED.fullmatch(program)) else program
     arguments = words[1:]
     if program == "git":
         return " ".join(["git", *git_subcommand(arguments)[:1]])

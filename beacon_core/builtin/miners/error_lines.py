@@ -41,8 +41,10 @@ _SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?
 _PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
 _JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
 _URL = lazy(r"\w+://\S+")
-_PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*(?:[/\\]+[\w.~@+*-]+)+/?")
-_VOLATILE = lazy(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b")
+_PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*+(?:[/\\]+[\w.~@+*-]+)+/?")
+_VOLATILE = lazy(
+    r"(?=[a-f-]*+\d)(?:\b0x[0-9a-f]+|\b[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b)"
+)
 _WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|^=+|:(?= )")
 _QUOTED = lazy(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
 # Words of any failure. A line that has no others cannot tell one problem from another.
@@ -128,7 +130,9 @@ def _around_trouble(line: str) -> str:
 def template(line: str) -> str:
     """Its words, less places, paths and numbers. ` : ` stays, since it parts a message from its context."""
     text = _PLACE.sub("", _SHELL_PREFIX.sub("", line)).lower()
-    text = _VOLATILE.sub(" ", _PATH.sub(" ", _URL.sub(" ", text)))
+    if "/" in text or "\\" in text:
+        text = _PATH.sub(" ", _URL.sub(" ", text) if "://" in text else text)
+    text = _VOLATILE.sub(" ", text)
     return " ".join(_WORD.findall(text)).strip(": ")
 
 

@@ -6,7 +6,7 @@ a rule or a request in a few others.
 
 import re
 
-from beacon_core.text.regex import lazy
+from beacon_core.text.regex import Detector, lazy
 from beacon_core.text.terms import terms
 
 _VERBS = (
@@ -27,18 +27,18 @@ _FILLER = lazy(
 _HEDGE = lazy(r"(?i)(?:,? (?:maybe|please|just in case|thanks|ok|i said|as well|too|again))+$")
 _ORDER = lazy(rf"(?i)(?:(?:never|don'?t|do not) \w|(?:always )?(?:{_VERBS})\b(?! (?:you|we|i)\b))")
 _CLAUSE = lazy(rf"(?i)[,;，、(]\s*|\s+(?:-+|—|\+|but)\s+|\s+(?:and then|and|then)\s+(?=(?:also )?(?:{_VERBS})\b)")
-_REQUEST = lazy(
+_REQUEST = Detector(
     r"(?i)\b(?:should(?:n'?t)?|must|need to|have to|supposed to|why (?:did|do|are|is)(?:n'?t| you| we))\b"
     r"|請|请|幫我|帮我|一下|記得|记得|也要|ください|して$|해줘|주세요"
     r"|\b(?:por favor|bitte|s'il te pla[iî]t|пожалуйста)\b"
 )
-_REPROACH = lazy(
+_REPROACH = Detector(
     r"(?i)\b(?:again|still|forg[eo]t|missed|remember|instead|don'?t|do not|never|always|make sure|ensure|why|told you"
     r"|i said|supposed|shouldn'?t|didn'?t|did you|not \w+ing)\b"
     r"|不要|別|别|又|還是|还是|怎麼沒|怎么没|記得|记得|ないで|また|忘れ"
     r"|\b(?:otra vez|de novo|encore|wieder|nicht|снова|опять)\b"
 )
-_LASTING = lazy(
+_LASTING = Detector(
     r"(?i)(?:^|[,;:-] *)(?:always|never)\b|\bfrom now on|^in (?:the )?future|\bgoing forward|\bnext time"
     r"|\bremember(?: to|[,:])"
     r"|\b(?:use|run|don'?t|do not)\b.{0,50}\b(?:here|(?:in|for) this (?:repo|repository|project|codebase))\b"
@@ -46,7 +46,7 @@ _LASTING = lazy(
     r"|\b(?:use|follow|reuse) our\b|\bour (?:convention|standard|style|policy|rule)|\bi (?:told|asked) you|\bby hand\b"
     r"|\byou (?:should|must) (?:always|never)|\bevery time\b|\bwithout (?:my|asking)"
 )
-_FACT = lazy(
+_FACT = Detector(
     r"(?i)\bthis is an? [\w.+-]+ (?:repo|repository|monorepo|workspace)\b|\b(?:is|are) auto-?generated\b"
     r"|\b(?:ha(?:ve|s) to|must) (?:be )?(?:run|built|installed) (?:in|inside|through|via|from|with|under)\b"
 )
@@ -60,13 +60,14 @@ _PREFERS = lazy(r"(?i)\binstead\b|\brather than\b|, (?:not|never) \S|^(?:don'?t|
 _OBJECTION = lazy(
     r"(?i)\W*(?:no+|nope|stop|wait|wrong|that'?s (?:not|wrong)|not like|again|actually|hold on)\b|不[對对是]|違う"
 )
-_PASSING = lazy(
+_PASSING = Detector(
     r"(?i)\b(?:for now|this time|yet|today|right now|just now|this (?:one|pr|branch)|you just|revert|never mind"
     r"|(?:i(?: want| need|'d like) to|let me) (?:look|see|review|check|read|try|test))\b|暫時|暂时|這次|这次|今回"
 )
-_NEGATION = lazy(
-    r"(?i)\b(?:never|don'?t|do not|not|no|instead of|rather than|avoid|without|nunca|jamais|niemals)\b|不要|別|别"
-)
+_AGAINST = r"(?i)\b(?:never|don'?t|do not|not|no|instead of|rather than|avoid|without|nunca|jamais|niemals)\b|不要|別|别"
+_NEGATION = lazy(_AGAINST)
+# Holds whatever `signed_terms` does not take word by word.
+_INTRICATE = Detector(rf'{_AGAINST}|unless|@"|\.[a-z]')
 _FILE = lazy(r"(?<![\w@~./-])[@~./\w-]*?([\w-]{3,})\.[a-z]{1,4}\b(?![/\w])")
 _MENTION = lazy(r'@"[^"]*"?')
 _LEAVE = lazy(r"(?i)without (?:my \w+|asking(?: me)?|permission|approval)|unless i (?:ask|say|tell)\w*(?: you| so)?")
@@ -118,12 +119,12 @@ def is_order(text: str) -> bool:
 
 
 def asks(sentence: str) -> bool:
-    return bool(_REQUEST.search(sentence)) or any(map(is_order, clauses(sentence)))
+    return _REQUEST.occurs_in(sentence) or any(map(is_order, clauses(sentence)))
 
 
 def urges(clause: str) -> bool:
     """An order, or a "why didn't you"."""
-    return is_order(clause) or bool(_REQUEST.search(clause) and _REPROACH.search(clause))
+    return is_order(clause) or (_REQUEST.occurs_in(clause) and _REPROACH.occurs_in(clause))
 
 
 def is_english(sentence: str) -> bool:
@@ -131,7 +132,7 @@ def is_english(sentence: str) -> bool:
 
 
 def reproaches(sentence: str) -> bool:
-    return bool(_REPROACH.search(sentence))
+    return _REPROACH.occurs_in(sentence)
 
 
 def objects(prompt: str) -> bool:
@@ -139,13 +140,13 @@ def objects(prompt: str) -> bool:
 
 
 def is_lasting(sentence: str) -> bool:
-    stated = _LASTING.search(sentence) or _LASTING.search(imperative(sentence))
-    return bool(stated) or states_a_fact(sentence) or is_lasting_elsewhere(sentence)
+    stated = _LASTING.occurs_in(sentence) or _LASTING.occurs_in(imperative(sentence))
+    return stated or states_a_fact(sentence) or is_lasting_elsewhere(sentence)
 
 
 def states_a_fact(sentence: str) -> bool:
     """About how the repository is worked on."""
-    return bool(_FACT.search(sentence))
+    return _FACT.occurs_in(sentence)
 
 
 def is_lasting_elsewhere(sentence: str) -> bool:
@@ -159,7 +160,7 @@ def prefers(order: str) -> bool:
 
 def is_passing(prompt: str) -> bool:
     """Whether it is about the moment."""
-    return bool(_PASSING.search(prompt))
+    return _PASSING.occurs_in(prompt)
 
 
 def _with_file_words(sentence: str) -> str:
@@ -169,6 +170,8 @@ def _with_file_words(sentence: str) -> str:
 
 def signed_terms(sentence: str) -> list[str]:
     """Its terms, with `!` before those that it speaks against, so that opposite rules do not look alike."""
+    if sentence.isascii() and not _INTRICATE.occurs_in(sentence):
+        return terms(sentence)
     found = []
     for clause in re.split(r"[,;，、]", _LEAVE.sub("unasked", _with_file_words(_MENTION.sub("", sentence)))):
         wanted, *unwanted = _NEGATION.split(clause, maxsplit=1)

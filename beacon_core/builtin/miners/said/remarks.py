@@ -20,9 +20,11 @@ _RUN_ON = lazy(r"; |, (?=(?:and |but |so |then |just ))")
 _PASTED = lazy(r"(?s)```.*?(?:```|$)|<(\w[\w-]*)[^>]*>.*?</\1>|\[[Ii]mage[^\]]*\]|\w+://\S+")
 _MACHINE = lazy(r"\s*(?:[<{\[]\S|---|#+ |You are |Your task)")
 _NOT_PROSE = lazy(r"[=(){}\[\]|<>$:/\\_\d]")
-_PATH = lazy(r"[@~.\w-]*(?:[/\\][\w.-]+)+/?")
+_PATH = lazy(r"[@~.\w-]*+(?:[/\\][\w.-]+)+/?")
+_PARTICULAR = lazy(r"(?<!\S)[^\s\d/]*+[\d/]\S*")
+_PROGRAM = lazy(r"\w[\w+-]*")
 _DOCUMENT = lazy(r"(?i)\.(?:mdx?|txt|rst)$")
-_WORD_START = lazy(r"([A-Za-z][a-z]{1,3})[a-z]*")
+_WORD_START = lazy(r"([A-Za-z][a-z]{1,3}+)[a-z]*+")
 _CHECKING = lazy(r"lint|test|build|format|fmt|check|clippy|prettier|ci\b")
 _LONG_PROMPT = 700
 """Characters. Past this, only the start and the end are likely to be the person's own words."""
@@ -82,10 +84,12 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
         earlier, later = events[max(position - 8, 0) : position], events[position + 1 : position + 30]
         stopped = any(each.type == "interruption" or each.status in ("denied", "interrupted") for each in earlier[-2:])
         programs = _programs((*earlier, *later[:10]))
+        template, objection = _template(event.text), acted and (stopped or language.objects(event.text))
+        passing = len(event.text) > _LONG_PROMPT or language.is_passing(event.text)
         for sentence in sentences:
             found = language.signed_terms(sentence)
             yield Note(
-                key=_template(event.text),
+                key=template,
                 events=(event.number,),
                 text=sentence,
                 terms=" ".join(found),
@@ -94,9 +98,9 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
                 ),
                 follows_work=work >= _SOME_WORK,
                 reply=acted,
-                objection=acted and (stopped or language.objects(event.text)),
-                passing=len(event.text) > _LONG_PROMPT or language.is_passing(event.text),
-                programs=tuple(sorted(programs.intersection(re.findall(r"\w[\w+-]*", sentence.lower())))),
+                objection=objection,
+                passing=passing,
+                programs=_named(programs, sentence.lower()),
                 checks=tuple(dict.fromkeys(_checks(later)))[:3] if _CHECKING.search(sentence.lower()) else (),
             )
 
@@ -148,12 +152,12 @@ def _pieces(sentence: str, prompt_length: int) -> list[str]:
 
 
 def _is_prose(sentence: str) -> bool:
-    words = _PATH.sub("x", sentence)
+    words = _PATH.sub("x", sentence) if "/" in sentence or "\\" in sentence else sentence
     return 10 * len(_NOT_PROSE.findall(words)) <= len(words) + 10 and sentence[0] not in "/$>❯"
 
 
 def _template(prompt: str) -> str:
-    return re.sub(r"\S*[\d/]\S*", "", prompt[:400])[:40] if len(prompt) >= _TEMPLATE else ""
+    return _PARTICULAR.sub("", prompt[:400])[:40] if len(prompt) >= _TEMPLATE else ""
 
 
 def _code(events: Sequence[Event]) -> set[tuple[str, str]]:
@@ -170,6 +174,10 @@ def _start(term: str) -> str:
 def _programs(events: Iterable[Event]) -> set[str]:
     ran = (step for each in events if each.type == "command" for step in steps(each.command, each.shell))
     return {step.program.lower() for step in ran if not step.looks} - {"make", "go", "open", "just", "touch", "code"}
+
+
+def _named(programs: set[str], sentence: str) -> tuple[str, ...]:
+    return tuple(sorted(each for each in programs if each in sentence and each in _PROGRAM.findall(sentence)))
 
 
 def _checks(events: Iterable[Event]) -> Iterator[str]:
