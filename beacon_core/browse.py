@@ -22,10 +22,11 @@ __all__ = ["KINDS", "PATTERN_STATES", "STATES", "AmbiguousError", "Browser", "al
 
 
 class Browser:
-    """It writes only to the trace index. A blank `project_id` means every project."""
+    """Only `refresh` writes, and only to the trace index. A blank `project_id` means every project."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
         self._beacon = Beacon(environment, warn)
+        self._beacon.keeps_findings = False
         self._cache = Cache()
 
     def refresh(self) -> None:

@@ -108,7 +108,7 @@ def test_a_stated_suggestion_says_where_and_ranks_lower(shop):
     assert "already stated at AGENTS.md:3" in run("memory", "suggest").stdout
     assert "stated at AGENTS.md:3" in run("memory", "patterns").stdout
     shown = run("memory", "patterns", first["pattern_id"]).stdout
-    assert f"Instruction files say:\n  AGENTS.md:3: {first['title']}, with [REDACTED].\n" in shown
+    assert f"Instruction files say:\n  AGENTS.md:3: {first['title']}, with ghp_[REDACTED].\n" in shown
 
 
 def test_the_files_are_those_of_the_clone_in_hand_or_else_of_the_last_one_seen(home):

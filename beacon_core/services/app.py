@@ -55,6 +55,8 @@ class Beacon:
         self.projects = ProjectLookup(environment, warn)
         self.recalled: dict[tuple[frozenset[str], str], tuple[str, LiveMemories]] = {}
         """By project and kind, with their stamp, so that a server does not decode every memory on every call."""
+        self.keeps_findings = True
+        """Whether a look-up may leave what it mined in the index, for the next one."""
         self._started = time.time()
         self._loaded = _Loaded(config_digest(environment), registry or Registry(environment, warn))
 

@@ -137,7 +137,8 @@ def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str
         for scope, traces in members.items()
         if scope not in kept or kept[scope][0] != mining.stamp(scope.project, miners, traces)
     }
-    mining.keep(index, fresh.values(), miners)
+    if beacon.keeps_findings:
+        mining.keep(index, fresh.values(), miners)
     kept |= {scope: (each.stamp, Mined(scope, each.history, each.findings)) for scope, each in fresh.items()}
     return [kept[scope][1] for scope in members]
 

@@ -42,9 +42,7 @@ _PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
 _JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
 _URL = lazy(r"\w+://\S+")
 _PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*+(?:[/\\]+[\w.~@+*-]+)+/?")
-_VOLATILE = lazy(
-    r"(?=[a-f-]*+\d)(?:\b0x[0-9a-f]+|\b[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b)"
-)
+_VOLATILE = lazy(r"(?=[a-f-]*+\d)(?:\b0x[0-9a-f]+|\b[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b)")
 _WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|^=+|:(?= )")
 _QUOTED = lazy(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
 # Words of any failure. A line that has no others cannot tell one problem from another.

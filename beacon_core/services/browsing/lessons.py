@@ -33,7 +33,7 @@ def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, pag
     """Only the page is redacted and turned into JSON, which is most of the work."""
     memories, candidates = _current(visit, visit.ids(project_id))
     stale = _stale(visit, memories)
-    counts = Counter(each.state for each in candidates)
+    counts = Counter[str](each.state for each in candidates)
     chosen = {"": memories, "approved": memories, "stale": stale}.get(state, [])
     others = [each for each in candidates if state in ("", each.state)]
     found: list[Record] = [*lessons.containing(chosen, query, kind), *lessons.containing(others, query, kind)]

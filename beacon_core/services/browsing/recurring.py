@@ -103,7 +103,7 @@ def in_trace(visit: Visit, project_id: str, trace_id: str) -> list[Json]:
 
 def pattern_of(visit: Visit, scope: Scope, record: Candidate | Memory) -> Json | None:
     finding = Links(_findings(visit, scope.ids)).pattern_of(record)
-    return finding and _mention_json(finding)
+    return _mention_json(finding) if finding else None
 
 
 def pins_of(visit: Visit, project: Project) -> Pins:
@@ -149,7 +149,7 @@ def _holds(standing: _Standing, words: Sequence[str]) -> bool:
     if not words:
         return True
     pattern = standing.finding.pattern
-    lessons = filter(None, (pattern.draft, standing.lesson and standing.lesson.lesson))
+    lessons = filter(None, (pattern.draft, standing.lesson.lesson if standing.lesson else None))
     texts = (*(f"{each.title} {each.body}" for each in lessons), *(each.text for each in pattern.occurrences))
     text = " ".join((standing.finding.id, pattern.label, *texts)).casefold()
     return all(word in text for word in words)

@@ -47,7 +47,7 @@ class CachedStore(Store):
         self._decoded: dict[str, Any] = {}
 
     def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
-        records = self._cache.get(kind, self._stamp, lambda: self._read(kind))
+        records = self._cache.get(kind.__name__, self._stamp, lambda: self._read(kind))
         return [each for each in records if project_ids is None or each.project.id in project_ids]
 
     def live_counts(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from beacon_core.builtin.miners.said.remarks import Remark, sessions, varied
 from beacon_core.builtin.miners.wording import code, commonest, listed, quote
 from beacon_core.model.pattern import Pattern
 from beacon_core.text.cleaning import count
-from beacon_core.text.regex import Detector, lazy
+from beacon_core.text.regex import lazy
 
 _LINTERS = r"lint\w*|fmt|formatter|formatting (?:errors?|issues?|check)|clippy|prettier|type ?(?:check|errors?)\w*"
 _DOCUMENTS = r"readme|docs|documentation|changelog"
@@ -24,7 +24,7 @@ _SHARE = 0.03
 @frozen
 class _Chore:
     name: str
-    asked: Detector
+    asked: re.Pattern[str]
     title: str
     """`{}` is what to run or to update, or else `otherwise`."""
     otherwise: str = ""
@@ -36,7 +36,7 @@ class _Chore:
 _CHORES = (
     _Chore(
         "tests",
-        Detector(
+        lazy(
             r"(?i)\b(?:add|write|create|missing|need|any)\b(?: [\w-]+){0,4} (?:tests?|test cases?)\b(?! (?:repo"
             r"|file|data))|(?:加|補|补|寫|写).{0,6}[測测][試试]"
         ),
@@ -44,7 +44,7 @@ _CHORES = (
     ),
     _Chore(
         "lint",
-        Detector(
+        lazy(
             rf"(?i)\b(?:fix|run|check)\b.{{0,25}}\b(?:{_LINTERS})\b|\b(?:{_LINTERS})\b.{{0,25}}\b(?:fail|error|issue|warning|broken)"
         ),
         "Run {} before you commit or call the work done",
@@ -53,7 +53,7 @@ _CHORES = (
     ),
     _Chore(
         "failing tests",
-        Detector(
+        lazy(
             r"(?i)\b(?:tests?|build|ci)\b(?: [\w:]+){0,3} (?:fail|broken|red\b)"
             r"|\bfix (?:the )?(?:failing|broken) (?:tests?|build)"
         ),
@@ -64,7 +64,7 @@ _CHORES = (
     ),
     _Chore(
         "docs",
-        Detector(
+        lazy(
             rf"(?i)\b(?:update|missed|forgot|sync)\b.{{0,40}}\b(?:{_DOCUMENTS})\b"
             rf"|\b(?:{_DOCUMENTS})\b.{{0,30}}\b(?:updated?|outdated|up to date|stale)\b"
             rf"|更新.{{0,6}}(?:文件|文[檔档]|readme)"
@@ -74,7 +74,7 @@ _CHORES = (
     ),
     _Chore(
         "reuse",
-        Detector(
+        lazy(
             r"(?i)\bduplicat\w*\b.{0,40}\b(?:code|logic|function|method|helper)"
             r"|\b(?:code|logic|function|method|this|section)\b.{0,30}\bduplicat"
             r"|\bre-?use\b.{0,25}\b(?:existing|code|logic|helper)"
@@ -89,7 +89,7 @@ def patterns(remarks: Sequence[Remark]) -> Iterator[Pattern]:
     follow_ups = [each for each in remarks if each.note.follows_work and _may_ask(each)]
     least = max(_LEAST, _SHARE * len({each.origin for each in remarks}))
     for chore in _CHORES:
-        found = [each for each in follow_ups if chore.asked.occurs_in(each.text)]
+        found = [each for each in follow_ups if chore.asked.search(each.text)]
         if sessions(found) > 1:
             yield _pattern(chore, found, drafted=sessions(found) >= least)
 

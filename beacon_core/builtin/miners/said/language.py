@@ -64,7 +64,9 @@ _PASSING = Detector(
     r"(?i)\b(?:for now|this time|yet|today|right now|just now|this (?:one|pr|branch)|you just|revert|never mind"
     r"|(?:i(?: want| need|'d like) to|let me) (?:look|see|review|check|read|try|test))\b|暫時|暂时|這次|这次|今回"
 )
-_AGAINST = r"(?i)\b(?:never|don'?t|do not|not|no|instead of|rather than|avoid|without|nunca|jamais|niemals)\b|不要|別|别"
+_AGAINST = (
+    r"(?i)\b(?:never|don'?t|do not|not|no|instead of|rather than|avoid|without|nunca|jamais|niemals)\b|不要|別|别"
+)
 _NEGATION = lazy(_AGAINST)
 # Holds whatever `signed_terms` does not take word by word.
 _INTRICATE = Detector(rf'{_AGAINST}|unless|@"|\.[a-z]')
