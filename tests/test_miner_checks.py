@@ -65,6 +65,20 @@ def test_a_rule_shows_how_agents_satisfied_it_but_never_how_they_silenced_it():
     assert "such as" not in body(*(f"{name}() //nolint:errcheck" for name in "abc"))
 
 
+def test_a_rule_that_was_already_broken_is_not_blamed_on_the_writing():
+    line = LAYOUTS["errcheck"]
+    assert titles(*[broke(line, "a.go"), broke(line, "b.go")] * 2) == []
+    inherited = [[no("make lint", line.replace("FILE", f"{name}.go"))] for name in "cdef"]
+    assert titles(broke(line, "a.go"), broke(line, "b.go"), *inherited) == [
+        "Leave `make lint` passing: sessions keep inheriting `errcheck` failures"
+    ]
+
+
+@pytest.mark.parametrize(("why", "lessons"), [("got 2, want 3", 1), ("bind: operation not permitted", 0)])
+def test_a_test_that_the_sandbox_stops_is_not_called_broken(why, lessons):
+    assert len(titles(*[[no("go test", f"--- FAIL: TestA (0s)\n{why}")]] * 4)) == lessons
+
+
 def test_a_rule_that_nobody_mends_is_no_lesson():
     assert titles(*(session[:2] for session in habit(LAYOUTS["E501"]))) == []
 

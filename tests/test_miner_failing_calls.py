@@ -213,6 +213,15 @@ def test_a_job_that_usually_times_out_is_named():
     session = [no("scan all", "Command timed out after 2m"), ok("rg x")]
     [draft] = drafts(session, session, session)
     assert draft.title == "`scan all` usually times out here" and "`rg`" in draft.body
+    [draft] = drafts(session, session, session, [ok("scan all")])
+    assert draft.title.endswith(": allow it more time") and "`rg`" not in draft.body
+
+
+def test_a_path_inside_the_project_is_not_particular_to_the_machine():
+    def tags(value):
+        return drafts([no("pytest", MISSING), ok(f"PYTHONPATH={value} pytest")])[0].tags
+
+    assert ("machine" in tags("src"), "machine" in tags("/opt/lib")) == (False, True)
 
 
 def test_a_file_that_must_be_updated_each_time_is_named_with_the_agents_account():
@@ -269,6 +278,8 @@ def test_a_formatter_that_keeps_answering_a_check_is_advised_before_it():
     assert titles(*[[unformatted, ok("cargo fmt")]] * 3) == ["Run `cargo fmt` after editing, before `make`"]
     assert titles(*[[unformatted, edit("src/a.rs"), ok("cargo fmt")]] * 3) == []
     assert titles(*[[no("make"), ok("cargo fmt")]] * 3) == []
+    [draft] = drafts(*([unformatted, ok(f"gofmt -w {name}.go")] for name in "abc"))
+    assert "Do: run `gofmt -w` on what you edited" in draft.body
 
 
 def test_a_commit_hook_that_keeps_failing_names_the_check_to_run_first():
@@ -295,6 +306,11 @@ def test_a_refused_name_gives_way_to_its_full_form_and_is_no_lesson_once_it_is_a
     refused = [[tool("Skill", "Unknown skill: ship", skill="ship")]] * 2
     assert titles(*refused, [tool("Skill", skill="acme:ship")]) == ["`Skill` has no `ship` here: use `acme:ship`"]
     assert titles(*refused, [tool("Skill", skill="ship")]) == []
+
+
+def test_an_option_is_not_called_never_accepted_when_passing_calls_cannot_show_it():
+    refused = [[no("git -C web status", "error: unexpected argument '-C' found")]] * 2
+    assert titles(*refused, [ok("git -C web status")]) == []
 
 
 def test_installing_two_things_is_two_lessons():

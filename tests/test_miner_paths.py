@@ -31,6 +31,9 @@ def test_files_in_a_folder_that_never_existed_are_one_lesson():
 def test_a_path_that_only_the_main_checkout_has_is_named():
     sessions = [[read(f"/project/.worktrees/{n}/plans/{n}.md", ABSENT), read(f"plans/{n}.md")] for n in "ab"]
     assert titles(*sessions) == ["`plans/` is missing from worktrees: read it in the main checkout"]
+    paths = ["notes/plans/a.md", "notes/specs/b.md"]
+    sessions = [[read(f"/project/.worktrees/{n}/{path}", ABSENT), read(path)] for n in "ab" for path in paths]
+    assert titles(*sessions) == ["`notes/` is missing from worktrees: read it in the main checkout"]
 
 
 def test_large_files_are_named_by_file_or_else_by_folder():

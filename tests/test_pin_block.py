@@ -96,6 +96,8 @@ def test_lesson_text_stays_one_item_of_text(title, body, applicability):
     ("body", "text"),
     [
         ("Error: `a` failed\nFix: Run `b` first.\nConfirmed: it passed.", "Title (when it fails): Run `b` first."),
+        ("Check: `a` fails.\nDo: heed it.\nAn agent's note: “Hm”\nEvidence: 2.", "Title (when it fails): heed it."),
+        ("Said: “add a test”.\nEvidence: asked in 3 sessions.", "Title (when it fails)"),
         ("Run:\n```sh\nmake a \\\n  b\nmake c\n```", "Title (when it fails): Run: `make a b` `make c`"),
         ("Do this. " + "Then more " * 40, "Title (when it fails): Do this. …"),
         ("Run `rm -r " + "a/" * 200 + "` now", "Title (when it fails): Run…"),

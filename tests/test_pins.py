@@ -304,6 +304,7 @@ def test_the_budget_refuses_more_and_names_the_pin_that_no_session_needed(shop, 
         (("The sandbox blocks the network.",), True),
         (("Java is not on this machine.",), True),
         (("Use gsed.", "--tag", "machine"), True),
+        (("Error: no ~/shop/a.yml.\nFix: use `a.yaml`.",), False),
         (("Run {shop}/run.sh for the state machine; it takes ~5 s.",), False),
     ],
 )

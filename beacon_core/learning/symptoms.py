@@ -222,3 +222,7 @@ def _file_name(found: re.Match[str]) -> str:
         return path
     name = re.split(r"[/\\]", path.rstrip("/."))[-1]
     return name if re.fullmatch(r".*\.[a-z]{1,5}", name) else "<path>"
+
+
+def is_of_environment(line: str) -> bool:
+    return bool(linear(_CAUSES["environment"]).search(line.lower().encode(errors="replace")))

@@ -18,7 +18,7 @@ _TITLE_BYTES = 200
 _MAX_CITES = 3
 _OFTEN = 3
 
-_FIX = lazy(r"(?ms)^Fix: *(.+?)(?=^[A-Z]\w+: |\Z)")
+_FIX = lazy(r"(?ms)^(?:Fix|Do): *(.+?)(?=^(?:[A-Z]\w+|An agent's note): |\Z)")
 _FENCE = lazy(r"(?ms)^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<code>.*?)^[ \t]*(?P=fence)[ \t]*$")
 _SENTENCE = lazy(rf"(?:{CODE_SPAN}|.)+?(?:[.!?](?: |$)|[。！？]|$)")
 # Where text may be cut: never inside a command, since half of one may do something else.
@@ -43,7 +43,7 @@ def machine_sign(memory: Memory, home: str) -> str:
     lesson = memory.lesson
     if MACHINE_TAG in map(str.lower, lesson.tags):
         return f"it is tagged `{MACHINE_TAG}`"
-    text = anonymous("\n".join((lesson.title, lesson.applicability, lesson.body)), memory.project.path, home)
+    text = anonymous("\n".join((lesson.title, lesson.applicability, _advice(lesson))), memory.project.path, home)
     found = _MACHINE.search(text)
     return f"it mentions `{found[0].rstrip('`.,;:)')[:60]}`" if found else ""
 
@@ -71,12 +71,17 @@ def advice(impact: Impact, pinned: bool) -> Literal["pin", "unpin", ""]:
 def _summary(lesson: Lesson) -> str:
     """The title, as much of the advice as fits, and when it applies if there is still room."""
     title = _cut(_folded(lesson.title), _TITLE_BYTES).rstrip(".:。")
-    # A drafted body quotes the error first and the proof last.
-    fix = _FIX.search(lesson.body)
-    advice = _opening(_folded(fix[1] if fix else lesson.body), _TEXT_BYTES - _size(title))
+    advice = _opening(_folded(_advice(lesson)), _TEXT_BYTES - _size(title))
     when = f" ({_folded(lesson.applicability).rstrip('.')})" if lesson.applicability else ""
     heading = title + when if _size(title + when + advice) <= _TEXT_BYTES else title
     return heading if advice.rstrip(".。") in (title, "") else f"{heading}: {advice}"
+
+
+def _advice(lesson: Lesson) -> str:
+    """A drafted body quotes the error first and the proof last. Some hold nothing else, since the title says it all."""
+    if fix := _FIX.search(lesson.body):
+        return fix[1]
+    return "" if lesson.body.startswith("Said: ") and "\nEvidence: " in lesson.body else lesson.body
 
 
 def _folded(text: str) -> str:

@@ -40,7 +40,7 @@ class _ModuleMiner(Miner):
 
 @hookimpl
 def beacon_miners() -> Iterator[Miner]:
-    yield _ModuleMiner("failing_calls", "failing", "1")
-    yield _ModuleMiner("named_checks", "checks", "1")
-    yield _ModuleMiner("paths", "paths", "1")
+    yield _ModuleMiner("failing_calls", "failing", "2")
+    yield _ModuleMiner("named_checks", "checks", "2")
+    yield _ModuleMiner("paths", "paths", "2")
     yield _ModuleMiner("said", "said", "1")

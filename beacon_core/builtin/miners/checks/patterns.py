@@ -11,6 +11,7 @@ from beacon_core.builtin.miners.checks import reports
 from beacon_core.builtin.miners.checks.observing import NAME_IN_QUOTES, Note
 from beacon_core.builtin.miners.checks.reports import Report, days, grouped, sessions
 from beacon_core.builtin.miners.wording import code, commonest, listed
+from beacon_core.learning import symptoms
 from beacon_core.model.memory import Lesson
 from beacon_core.model.pattern import Observed, Occurrence, Pattern
 from beacon_core.text.cleaning import count
@@ -28,7 +29,7 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     for key, found in grouped(every := _named(every), lambda each: each.note.key).items():
         if sessions(found) < 2:
             break
-        if found[0].note.sort == "rule" and (pattern := _broken_rule(key, found, every)):
+        if found[0].note.sort == "rule" and (pattern := _broken_rule(key, found, every) or _passed_on(key, found)):
             yield pattern
         elif sessions(each for each in found if each.note.flaky) > 1 and days(found) > 1:
             yield _flaky(key, found)
@@ -67,18 +68,9 @@ def _flaky(key: str, found: Sequence[Report]) -> Pattern:
 
 def _broken_rule(key: str, found: Sequence[Report], every: Sequence[Report]) -> Pattern | None:
     """Agents break it anew, in several places, and then have to mend it."""
-    fresh = [each for each in found if each.note.written or each.note.mended or not each.note.file]
-    spots = {(each.file, each.note.text) if each.note.file else each.origin for each in fresh}
-    mended = [each for each in found if each.note.cleared and (each.note.mended or not each.note.file)]
     # Nobody bothers with a rule that the project's real check leaves out.
-    is_habit = min(sessions(fresh), len(spots)) >= _LEAST and sessions(mended) >= 0.4 * sessions(found)
-    # What one session leaves broken stops all that follow it, until one mends it.
-    inherited = sessions(set(found).difference(fresh))
-    is_passed_on = sessions(mended) > 1 and inherited > max(_LEAST, sessions(fresh)) and not _is_standing(found)
-    if not is_habit and not is_passed_on:
-        return None
-    # Some compilers warn of unused code on every run, and fail for other reasons.
-    if sessions(each for each in found if not each.note.warning) < 2:
+    is_enforced = sessions(_mended(found)) >= 0.4 * sessions(found) and _stops_the_check(found)
+    if not is_enforced or sessions(_introduced(found)) < max(_LEAST, sessions(found) / 2):
         return None
     job, messages, fix = code(reports.job(found)), reports.messages(found), reports.usual_fix(found, every)
     lines = [
@@ -91,6 +83,43 @@ def _broken_rule(key: str, found: Sequence[Report], every: Sequence[Report]) -> 
     title = wording.title(*([f"{heed}: {gist}"] if gist else []), f"{heed}: {job} enforces it", heed)
     draft = wording.lesson("convention", title, _when(found, key), lines, [key.split()[0]], False)
     return _pattern(key, found, 0.6 if _UNFINISHED.search(f"{key} {messages[0]}") else 0.8, draft)
+
+
+def _passed_on(key: str, found: Sequence[Report]) -> Pattern | None:
+    """What one session leaves broken stops all that follow it, until one mends it."""
+    inherited = sessions(each for each in found if each.note.file and not each.note.written and not each.note.mended)
+    if inherited <= max(_LEAST, sessions(found) / 2) or sessions(_mended(found)) < 2:
+        return None
+    if _is_standing(found) or not _stops_the_check(found):
+        return None
+    job = code(reports.job(found))
+    lines = [
+        f"Check: {job} keeps failing on {code(key)}, in files that the session had not touched: "
+        f"{code(reports.messages(found)[0], 170)}.",
+        f"Do: run {job} before you finish, so that the next session does not start with your failures.",
+        f"{_evidence(found)[:-1]}; {inherited} of those sessions found it already there.",
+    ]
+    title = wording.title(f"Leave {job} passing: sessions keep inheriting {code(key)} failures", f"Leave {job} passing")
+    return _pattern(
+        key, found, 0.6, wording.lesson("workflow", title, _when(found, key), lines, [key.split()[0]], False)
+    )
+
+
+def _introduced(found: Sequence[Report]) -> list[Report]:
+    """In a file that the agent had edited, and not reported there before."""
+    first: dict[object, Report] = {}
+    for each in found:
+        first.setdefault((each.file, each.note.text) if each.note.file else each.origin, each)
+    return [each for each in first.values() if each.note.written or not each.note.file]
+
+
+def _mended(found: Sequence[Report]) -> list[Report]:
+    return [each for each in found if each.note.cleared and (each.note.mended or not each.note.file)]
+
+
+def _stops_the_check(found: Sequence[Report]) -> bool:
+    """Some compilers warn of unused code on every run, and fail for other reasons."""
+    return sessions(each for each in found if not each.note.warning) > 1
 
 
 def _wrong_belief(key: str, found: Sequence[Report]) -> Pattern | None:
@@ -114,7 +143,8 @@ def _wrong_belief(key: str, found: Sequence[Report]) -> Pattern | None:
 def _is_standing(found: Sequence[Report]) -> bool:
     """Reported for days, to sessions that neither caused it nor mended it."""
     if found[0].note.sort == "test":
-        old = [each for each in found if not each.note.mended]
+        # A test that a sandbox or a missing setting stops is sound, and the failing-calls miner has its cure.
+        old = [each for each in found if not each.note.mended and not symptoms.is_of_environment(each.note.text)]
     else:
         own = (each for each in found if each.note.file and places.is_inside(each.file))
         untouched = (each for each in own if not each.note.written and not each.note.mended)

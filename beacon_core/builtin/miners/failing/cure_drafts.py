@@ -16,6 +16,9 @@ from beacon_core.builtin.miners.failing.retries import Retry
 from beacon_core.builtin.miners.wording import code, commonest, listed
 from beacon_core.model.memory import Lesson
 from beacon_core.text.cleaning import count
+from beacon_core.text.regex import lazy
+
+_PATH_IN_PROJECT = lazy(r"\w+PATH=[\w.][\w./-]*")
 
 
 @frozen
@@ -35,8 +38,16 @@ def draft(cure: Cure) -> Lesson:
         describing.when(cure.cases),
         [describing.error(cure.cured, case), f"Fix: {advice.fix}", describing.remark(cure.cured), _evidence(cure)],
         [*describing.programs(cure.cases), *([cure.change.value.partition("=")[0]] * (cure.change.kind == "variable"))],
-        cure.change.kind in ("escalation", "wrapper", "quoted", "operator") or describing.is_of_machine(cure.cases),
+        _is_of_machine(cure),
     )
+
+
+def _is_of_machine(cure: Cure) -> bool:
+    if cure.change.kind == "variable":
+        settings = (each for call in _retries(cure) for each in call.variables)
+        if any(_PATH_IN_PROJECT.fullmatch(each) for each in settings):
+            return False
+    return cure.change.kind in ("escalation", "wrapper", "quoted", "operator") or describing.is_of_machine(cure.cases)
 
 
 def clearest(cure: Cure) -> Case:

@@ -28,10 +28,12 @@ def draft(cases: Sequence[Case]) -> Lesson:
     # A check that reports on a remote run is no use before the push.
     local = [case.call for case in cases if case.call.program != "gh"] or [case.call for case in cases]
     check = code(commonest(call.text if call.job == calls[0].job else call.job for call in local)[0], 60)
-    example = code(min((call.text for call in calls), key=len), 160)
+    shortest = min(calls, key=lambda call: len(call.text))
+    is_whole = set(shortest.words) <= {*shared, "."}
+    example = f"{code(shortest.text, 160)} after editing" if is_whole else f"{fixer} on what you edited"
     lines = [
         f"Check: {check} keeps failing on edits made by hand, and agents then run {fixer}.",
-        f"Do: run {example} after editing, before the check or a commit.",
+        f"Do: run {example}, before the check or a commit.",
         f"Evidence: needed after a failure in {count(sessions(cases), 'session')}.",
     ]
     title = wording.title(f"Run {fixer} after editing, before {check}", f"Run {code(calls[0].job)} after editing")

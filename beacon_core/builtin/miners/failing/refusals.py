@@ -29,6 +29,9 @@ def draft(cases: Sequence[Case], ledger: Ledger) -> Lesson | None:
     accepted = {each for run in ledger.runs({case.call.job for case in cases}) for each in run.passed.call.tokens}
     if not word or sessions(cases) < 2 or word in accepted or any(is_typo(word, each) for each in accepted):
         return None
+    # `git -C` is read as a folder, so the passing calls cannot show whether it was ever accepted.
+    if word.startswith("-") and not any(word.lstrip("-") in each for case in cases for each in _options(case)):
+        return None
     shown = describing.typical(cases)
     jobs = code(shown.call.job if len({case.call.job for case in cases}) == 1 else program)
     longer = sorted(each for each in accepted if each.endswith((f":{word}", f"/{word}")))
@@ -43,6 +46,10 @@ def draft(cases: Sequence[Case], ledger: Ledger) -> Lesson | None:
     else:
         title = f"{jobs} does not accept {code(word)} here"
     return wording.lesson("gotcha", title, f"before running {jobs}", lines, [program], shown.call.looks)
+
+
+def _options(case: Case) -> list[str]:
+    return [each for each in case.call.tokens if each.startswith("-")]
 
 
 def _refused(case: Case) -> str:

@@ -71,13 +71,16 @@ def _stalls(cluster: Cluster, ledger: Ledger) -> Reading | None:
     instead = [case.failure.instead for case in cases if case.failure.instead not in ("", job)]
     next_step = f" Agents went on with {code(commonest(instead)[0])}." if 2 * len(instead) > len(cases) else ""
     usually = 2 * len(cases) > tries
+    # One run that finished shows that it is slow, not stuck.
+    advice = "allow it more time, or run a narrower part." if ledger.passes(job) else f"do without it.{next_step}"
     lines = [
         f"Error: {code(job)} ends with {code(cases[-1].line, 120)}.",
-        f"Do: {'do without it' if usually else 'run a narrower part, or allow it more time'}.{next_step * usually}",
+        f"Do: {advice}",
         describing.remark(cases),
         f"Evidence: timed out in {len(cases)} of {count(tries, 'run')}, in {count(sessions(cases), 'session')}.",
     ]
     title = f"{code(job)} {'usually' if usually else 'often'} times out here"
+    title += ": allow it more time" if ledger.passes(job) else ""
     draft = wording.lesson("gotcha", title, f"before running {code(job)}", lines, [job.split()[0]], True)
     return Reading(0.8 if usually else 0.65, draft)
 

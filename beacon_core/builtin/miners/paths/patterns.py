@@ -19,7 +19,7 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         by_trouble[miss.note.key].append(miss)
     presence = Presence(history if misses else ())
     for trouble, found in by_trouble.items():
-        for subject, group in _grouped(trouble, found, presence):
+        for subject, group in _worktrees_joined(list(_grouped(trouble, found, presence))):
             confidence, draft = drafts.read(trouble, subject, group, presence)
             group = sorted(reversed(group), key=lambda miss: not miss.meant)
             yield Pattern(
@@ -37,6 +37,19 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
                     commonest((m.note.signature for m in group if places.name(subject).lower() in m.note.signature), 5)
                 ),
             )
+
+
+def _worktrees_joined(groups: Sequence[tuple[str, list[Miss]]]) -> Iterator[tuple[str, list[Miss]]]:
+    """What worktrees lack under one top folder has one cause."""
+    by_top: dict[str, list[tuple[str, list[Miss]]]] = defaultdict(list)
+    for subject, group in groups:
+        if sessions(miss for miss in group if miss.is_elsewhere) > 1 and places.is_inside(subject):
+            by_top[subject.partition("/")[0]].append((subject, group))
+        else:
+            yield subject, group
+    for parts in by_top.values():
+        shared = posixpath.commonpath([subject for subject, _ in parts])
+        yield parts[0] if len(parts) == 1 else (f"{shared}/", [miss for _, group in parts for miss in group])
 
 
 def _grouped(trouble: str, misses: Sequence[Miss], presence: Presence) -> Iterator[tuple[str, list[Miss]]]:
