@@ -189,7 +189,8 @@ class Registry:
         arguments = [self._environment for _ in implementation.argnames]
         for each in cast(Iterable[T], implementation.function(*arguments) or ()):
             if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
-                raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name")
+                hint = f"; write `{each.__name__}()`" if isinstance(each, type) else ""
+                raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name{hint}")
             if isinstance(each, Evaluator):
                 _check_settings(each)
             if each.name in found:

@@ -6,16 +6,16 @@ import sys
 import zipfile
 
 import pytest
-from attrs import evolve
+from attrs import evolve, frozen
 from beacon_evaluator_local import LocalEvaluator
 from beacon_harness_atif import AtifNormalizer
 from beacon_harness_claude import ClaudeCodeNormalizer
 from beacon_harness_codex import CodexNormalizer
 from notes_harness import Notes, write
-from support import ROOT, Session, ask, fake_token, install_plugin, run, spawn
+from support import ROOT, Session, ask, fake_token, install_plugin, remember, run, spawn
 
 import beacon_core
-from beacon_core import Environment, Event, Redactor, Skipped, Verdict, testing
+from beacon_core import Environment, Event, Miner, Observation, Occurrence, Pattern, Redactor, Skipped, Verdict, testing
 from beacon_core.builtin.renderer import MarkdownRenderer
 from beacon_core.registry import Registry
 
@@ -132,6 +132,38 @@ def test_the_kit_fails_a_normalizer_that_skips_sound_records_and_says_where():
     path = write("a", "Hello", {"type": "agent_message", "text": "Hi"})
     with pytest.raises(AssertionError, match=r"(?s)1 of its records were skipped.*a\.jsonl:2.*in convert"):
         testing.check_normalizer(Notes(convert=convert), path)
+
+
+def test_the_kit_says_what_a_miner_got_wrong():
+    @frozen(kw_only=True)
+    class Timed(Observation):
+        seconds: int = 0
+
+    def fault(seen, trace_id=None):
+        class Faulty(Miner):
+            name = "faulty"
+
+            def observe(self, trace, events):
+                return [seen]
+
+            def patterns(self, history):
+                place = Occurrence(trace_id=trace_id or history[0].trace.id, events=seen.events)
+                return [Pattern(kind="a", key="a", label="a", occurrences=(place,))]
+
+        with pytest.raises((AssertionError, ValueError)) as raised:
+            testing.mine(Faulty(), [[Event(type="command")]])
+        return str(raised.value)
+
+    assert "`observation_type` must return Timed" in fault(Timed(events=(1,)))
+    assert "is a tuple, such as" in fault(Observation(events=1))
+    assert "from 1 to 1, not (0,)" in fault(Observation(events=(0,)))
+    assert "not 'first'" in fault(Observation(events=(1,)), "first")
+
+
+def test_setup_and_pin_say_when_a_harness_plugin_has_no_wiring(shop):
+    lesson = remember(Session(shop), "Title", "Body")["id"]
+    assert "has no `wiring`" in run("setup", "--harness", "atif", code=1).stderr
+    assert "has no `wiring`" in run("memory", "pin", lesson, "--harness", "atif", code=1).stderr
 
 
 def test_the_kit_fails_other_faulty_plugins():

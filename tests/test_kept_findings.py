@@ -137,3 +137,19 @@ def test_a_read_only_index_serves_what_it_kept_and_mines_the_rest(monkeypatch, s
     for _ in range(2):
         assert look("--no-sync", prefix=without_root()) == (["one", "two"], ["blog"])
     index.parent.chmod(0o700)
+
+
+def test_an_edit_to_a_miner_shows_without_a_new_version(monkeypatch, shop):
+    install_plugin(monkeypatch, "prompts", MINER)
+    Session(shop, "one")
+    assert look()[0] == ["one"]
+    install_plugin(monkeypatch, "prompts", MINER.replace("label=seen.text", "label=seen.text.upper()"))
+    assert look()[0] == ["ONE"]
+
+
+@pytest.mark.parametrize("fault", [("each.text", "each.txt"), ("label=seen.text", "label=seen.txt")])
+def test_doctor_names_a_miner_that_raises(monkeypatch, shop, fault):
+    install_plugin(monkeypatch, "prompts", MINER.replace(*fault))
+    Session(shop, "one")
+    [problem] = json.loads(spawn("doctor", "--json", code=1).stdout)["problems"]
+    assert problem.startswith("the miner prompts ") and "txt" in problem

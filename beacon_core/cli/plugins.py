@@ -45,4 +45,6 @@ def plugin_json(plugin: Plugin) -> Json:
 def plugin_state(plugin: Plugin) -> str:
     if plugin.errors:
         return f"error: {'; '.join(plugin.errors)}"
-    return "disabled" if plugin.disabled else ", ".join(plugin.provides)
+    if plugin.disabled:
+        return "disabled"
+    return ", ".join(plugin.provides) or "provides nothing (does its hook have `@hookimpl`?)"

@@ -11,7 +11,6 @@ from beacon_core.cli.run import Run, command, yes_option
 from beacon_core.errors import BeaconError, describe
 from beacon_core.model.codec import present
 from beacon_core.model.wiring import Wiring
-from beacon_core.services import catalogue
 from beacon_core.text.cleaning import count
 from beacon_core.wiring import steps
 from beacon_core.wiring.steps import Step
@@ -58,7 +57,7 @@ def chosen_wirings(run: Run, harnesses: Sequence[str]) -> dict[str, Wiring]:
     names = [run.beacon.harness_name(name) for name in harnesses] or [name for name in known if known[name].present]
     for name in names:
         if name not in known:
-            raise BeaconError(f"no plugin can set up {name}; {catalogue.harness_hint(name)}")
+            raise BeaconError(f"no plugin can set up {name}; {run.beacon.why_no_wiring(name)}")
     return {name: known[name] for name in names}
 
 

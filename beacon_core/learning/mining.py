@@ -1,8 +1,11 @@
 """A project's findings, worked out once and kept in the index until something that they rest on changes."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 
 import msgspec
 from attrs import evolve, frozen
@@ -14,6 +17,7 @@ from beacon_core.learning.patterns import History
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.system.database import UnwritableError
+from beacon_core.system.printing import class_of
 from beacon_core.traces import writing
 from beacon_core.traces.index import Index
 from beacon_core.version import __version__
@@ -29,8 +33,9 @@ class Mining:
     history: History
     """Its notes have no observations, which are large and have served their purpose."""
     findings: list[Finding]
-    is_worth_keeping: bool
-    """False for what came from the index, and if a miner failed: it is tried, and named, again next time."""
+    failures: tuple[str, ...] = ()
+    """Of miners. The findings are then not kept, so that each is tried, and named, again next time."""
+    was_kept: bool = False
 
 
 class _Record(Packable, frozen=True):
@@ -40,8 +45,18 @@ class _Record(Packable, frozen=True):
 
 def stamp(project: Project, miners: Mapping[str, Miner], fingerprints: Mapping[str, str]) -> str:
     """`fingerprints` are those of the project's traces, by their ids."""
-    parts = (__version__, VERSION, observations.stamp(miners), repr(project), *sorted(fingerprints.values()))
+    code = (__version__, VERSION, observations.stamp(miners), *(_edited_at(class_of(each)) for each in miners.values()))
+    parts = (*code, repr(project), *sorted(fingerprints.values()))
     return sha256("\0".join(parts).encode(errors="replace")).hexdigest()
+
+
+@cache
+def _edited_at(miner: type) -> str:
+    """So that an author who changes how patterns are made sees the result, whatever the miner's version."""
+    try:
+        return str(Path(inspect.getfile(miner)).stat().st_mtime_ns)
+    except (OSError, TypeError):  # It has no file.
+        return ""
 
 
 def mine(
@@ -54,18 +69,18 @@ def mine(
     current, traces = stamp(project, miners, fingerprints), index.traces(list(fingerprints))
     if (record := index.kept_patterns(project.id, current)) and (kept := _Record.unpacked(record)):
         findings = [evolve(each, project=project) for each in kept.findings]
-        return Mining(current, History.of(project, traces, kept.notes), findings, is_worth_keeping=False)
+        return Mining(current, History.of(project, traces, kept.notes), findings, was_kept=True)
     history, failures = History.of(project, traces, observations.load(index, miners, traces)), list[str]()
     findings = patterns.find(history, miners, failures.append)
     for failure in failures:
         warn(failure)
     notes = {name: msgspec.structs.replace(each, miners={}) for name, each in history.notes.items()}
-    return Mining(current, evolve(history, notes=notes), findings, is_worth_keeping=not failures)
+    return Mining(current, evolve(history, notes=notes), findings, tuple(failures))
 
 
 def keep(index: Index, minings: Iterable[Mining], miners: Mapping[str, Miner]) -> None:
     """It only saves time, so it is left undone where the index is read-only or another process is writing."""
-    wanted = [each for each in minings if each.is_worth_keeping]
+    wanted = [each for each in minings if not (each.was_kept or each.failures)]
     if not wanted or not index.can_keep_patterns:
         return
     with suppress(UnwritableError), closing(Index.open(index.path, write=True)) as writable:

@@ -31,6 +31,8 @@ class MinerNotes(msgspec.Struct, frozen=True):
                 kind = miner.observation_type()
                 if wrong := [each for each in observations if not isinstance(each, kind)]:
                     raise TypeError(f"observe yielded a {type(wrong[0]).__name__}, not a {kind.__name__}")
+                if any(not isinstance(each.events, tuple | list) for each in observations):
+                    raise TypeError("an observation's `events` is a tuple, such as `(event.number,)`")
                 return cls(str(miner.version), msgspec.Raw(msgspec.json.encode(observations)))
         except Exception as refused:
             error = describe(refused)

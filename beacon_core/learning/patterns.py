@@ -129,15 +129,20 @@ def check(pattern: Pattern, traces: Mapping[str, Trace]) -> None:
         raise ValueError("a pattern needs a kind, a key and a label")
     if not 0 <= pattern.confidence <= 1:
         raise ValueError("a pattern's confidence is from 0 to 1")
-    if not pattern.occurrences or not all(_exists(each, traces) for each in pattern.occurrences):
-        raise ValueError("a pattern needs occurrences, each with the id of a trace given and numbers of its events")
+    if not pattern.occurrences:
+        raise ValueError("a pattern needs occurrences")
+    for occurrence in pattern.occurrences:
+        _check_occurrence(occurrence, traces)
     if (draft := pattern.draft) and not (draft.kind in KINDS and draft.title.strip() and draft.body.strip()):
         raise ValueError(f"a draft needs a title, a body and one of these kinds: {', '.join(KINDS)}")
 
 
-def _exists(occurrence: Occurrence, traces: Mapping[str, Trace]) -> bool:
-    trace, numbers = traces.get(occurrence.trace_id), occurrence.events
-    return bool(trace and numbers and min(numbers) >= 1 and max(numbers) <= trace.event_count)
+def _check_occurrence(occurrence: Occurrence, traces: Mapping[str, Trace]) -> None:
+    if not (trace := traces.get(occurrence.trace_id)):
+        raise ValueError(f"an occurrence's trace_id must be a given trace's `id`, not {occurrence.trace_id!r}")
+    numbers = occurrence.events
+    if not (numbers and min(numbers) >= 1 and max(numbers) <= trace.event_count):
+        raise ValueError(f"an occurrence's events are numbers from 1 to {trace.event_count}, not {numbers!r}")
 
 
 def _recency(started_at: str, newest: str) -> float:

@@ -136,6 +136,11 @@ class Beacon:
                 self.warn(f"the plugin for {name} failed: {describe(error)}; upgrade it")
         return found
 
+    def why_no_wiring(self, name: str) -> str:
+        if name in self.normalizers():
+            return "its plugin reads its history, and has no `wiring` to say how lessons reach it"
+        return catalogue.harness_hint(name)
+
     def sync(
         self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
     ) -> list[HarnessReport]:

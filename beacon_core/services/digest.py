@@ -149,7 +149,8 @@ def _more(index: Index, finding: Finding) -> list[str]:
         return [f"  “{_text(finding, each, 240)}”" for each in varied[3:5]]
     lines = []
     for occurrence in varied[1:3]:
-        lines += [f"  also: {_text(finding, occurrence, 150)}"] * bool(occurrence.text)
+        also = f"  also: {_text(finding, occurrence, 150)}"
+        lines += [also] * bool(occurrence.text and also not in lines)
         followed = _what_followed(_events_around(index, occurrence), occurrence)[:2]
         lines += [f"    {accounts.line(each, finding.project.path, 170).partition(' ')[2]}" for each in followed]
     return lines

@@ -7,7 +7,7 @@ from attrs import Factory, define, frozen
 from beacon_core.errors import BeaconError
 from beacon_core.model.memory import Candidate
 from beacon_core.registry import Plugin
-from beacon_core.services import catalogue, team
+from beacon_core.services import catalogue, patterns, team
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import DamagedError, UnwritableError
 from beacon_core.traces.report import HarnessReport
@@ -51,6 +51,8 @@ def examine(beacon: Beacon, server_errors: Mapping[str, str], *, sync: bool, pro
     checkup.problems += [f"{harness}: {error}" for harness, error in server_errors.items()]
     try:
         _examine_memory(beacon, checkup)
+        if not checkup.problems:  # Mining needs both databases and the redactors.
+            checkup.problems += _miner_failures(beacon)
     except BeaconError as error:
         checkup.problems.append(str(error))
     return checkup
@@ -75,6 +77,12 @@ def _examine_memory(beacon: Beacon, checkup: Checkup) -> None:
         checkup.memories = len(store.live_memories())
         checkup.pending_candidates = sum(each.state == "candidate" for each in store.all(Candidate))
         checkup.shared = team.waiting(store, beacon.scope(beacon.project_at(None), store), beacon.tree_at(None))
+
+
+def _miner_failures(beacon: Beacon) -> list[str]:
+    with beacon.index() as index, beacon.store() as store:
+        mined = patterns.mine(beacon, index, store, None)
+    return list(dict.fromkeys(failure for each in mined for failure in each.failures))
 
 
 def _missing_plugins(beacon: Beacon, plugins: list[Plugin]) -> list[MissingPlugin]:

@@ -34,6 +34,8 @@ class Mined:
     scope: Scope
     history: History
     findings: list[Finding]
+    failures: tuple[str, ...]
+    """Of miners."""
 
 
 @frozen(kw_only=True)
@@ -139,7 +141,8 @@ def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str
     }
     if beacon.keeps_findings:
         mining.keep(index, fresh.values(), miners)
-    kept |= {scope: (each.stamp, Mined(scope, each.history, each.findings)) for scope, each in fresh.items()}
+    for scope, each in fresh.items():
+        kept[scope] = each.stamp, Mined(scope, each.history, each.findings, each.failures)
     return [kept[scope][1] for scope in members]
 
 

@@ -12,7 +12,7 @@ from beacon_core.memory.sharing import shareable
 from beacon_core.memory.team_files import Problem
 from beacon_core.model.memory import Memory
 from beacon_core.model.pin import Pin
-from beacon_core.services import catalogue, patterns
+from beacon_core.services import patterns
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import only_match
 from beacon_core.wiring import block, files, pin_files, placement
@@ -250,12 +250,15 @@ def _in_use(beacon: Beacon, layout: Layout, named: Sequence[str]) -> list[str]:
     names = list(map(beacon.harness_name, named))
     for name in names:
         if name not in beacon.wirings():
-            raise BeaconError(f"no plugin knows the harness {name}; {catalogue.harness_hint(name)}")
+            raise BeaconError(f"no plugin knows the instruction files of {name}; {beacon.why_no_wiring(name)}")
         if name not in layout.declared:
             raise BeaconError(f"{name} has no instruction file {'for a user' if layout.user else 'here'}; leave it out")
     if found := list(dict.fromkeys((*_present(beacon, layout), *names))) or layout.reached(layout.existing()):
         return found
-    raise BeaconError("no harness with instruction files was found; start yours once, or name it with --harness")
+    whose = "for a user" if layout.user else "for a repository"
+    raise BeaconError(
+        f"no harness with instruction files {whose} was found; start yours once, or name it with --harness"
+    )
 
 
 def _over_budget(

@@ -31,6 +31,11 @@ def quiet(provided: T) -> T:
     return cast(T, _Quiet(provided))
 
 
+def class_of(provided: object) -> type:
+    """Of the plugin's own object, if this is its stand-in."""
+    return type(provided._provided if isinstance(provided, _Quiet) else provided)
+
+
 class _Stdout:
     """Stays in `sys.stdout`, and is the stream that was there unless a plugin is the one using it."""
 

@@ -40,7 +40,10 @@ def mine(miner: Miner, sessions: Sequence[Sequence[Event]]) -> list[Pattern]:
         observations = tuple(miner.observe(trace, numbered))
         notes = MinerNotes.of(miner, observations, "")
         assert not notes.error, f"its observations cannot be stored: {notes.error}"
-        loaded = notes.observations(miner.observation_type())
+        kind = miner.observation_type()
+        other = {type(each).__name__ for each in observations if type(each) is not kind}
+        assert not other, f"`observation_type` must return {other.pop()}, or its own fields are lost when it is stored"
+        loaded = notes.observations(kind)
         assert loaded == observations, "its observations change when stored; annotate every field, and use tuples"
         history.append(Observed(trace=trace, origin=trace.id, observations=loaded))
     found = list(miner.patterns(history))

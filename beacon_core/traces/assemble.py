@@ -110,7 +110,8 @@ def assemble(
                 elif isinstance(item, Rewind):
                     current.rewind(item)
                 elif not isinstance(item, Skipped):
-                    raise TypeError(f"the normalizer yielded a {type(item).__name__}")
+                    hint = "; use `yield from` for several items" if isinstance(item, list | Iterator) else ""
+                    raise TypeError(f"the normalizer yielded a {type(item).__name__}{hint}")
                 elif len(skipped) < MAX_SKIPPED:
                     skipped.append(item)
                 else:
