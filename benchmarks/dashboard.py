@@ -8,33 +8,23 @@ and some sessions scored by the local evaluator.
 
 import argparse
 import json
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, cycle
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import httpx
-from attrs import evolve
 from stage import BEACON, ask, variables
 
-from beacon_core import Environment, Lesson
-from beacon_core.model.memory import Candidate, record_id
-from beacon_core.services.app import Beacon
-
 TARGET_MS = 200
-MEMORIES, MEMORIES_TARGET_MS = 10_000, 500
 ROUNDS = 21
 
 
-def pages(home: Path) -> tuple[dict[str, str], dict]:
-    """By name; and the project that has the most suggestions."""
+def pages(home: Path) -> dict[str, str]:
     traces = ask(home, "endpoint", "traces", "list", "--limit", 100_000)["traces"]
     suggestions = ask(home, "memory", "suggest", "--all-projects", "--limit", 1000)["suggestions"]
     if not suggestions:
@@ -65,28 +55,10 @@ def pages(home: Path) -> tuple[dict[str, str], dict]:
         f"Longest trace ({longest['event_count']:,} events)": timeline,
         "Its last event": f"{timeline}?event={longest['event_count']}",
         "Searched inside": f"{timeline}?find=test",
-    }, own[0]["project"]
+    }
 
 
-def add_memories(environment: Environment, number: int) -> str:
-    """The recall benchmark's lessons, varied, each with the project and evidence of the memory whose id is returned.
-
-    They are stored directly, since each approval would compare its lesson with all the others.
-    """
-    lessons = json.loads(Path(__file__).with_name("recall.json").read_text(encoding="utf-8"))["lessons"]
-    with Beacon(environment, print).store(write=True) as store, store.transaction():
-        memory = store.live_memories()[0]
-        candidate = store.get(Candidate, memory.candidate_id)
-        for place, each in zip(range(number), cycle(lessons), strict=False):
-            lesson = Lesson(kind=each["kind"], title=f"{each['title']} in service{place}", body=each["body"])
-            own = {"lesson": lesson, "signature": "", "other_signatures": (), "pattern": ""}
-            memory_id, candidate_id = record_id("memory", str(place)), record_id("candidate", str(place))
-            store.put(evolve(memory, id=memory_id, candidate_id=candidate_id, **own))
-            store.put(evolve(candidate, id=candidate_id, memory_id=memory_id, **own))
-    return memory.id
-
-
-def measure(url: str, paths: dict[str, str], before: Callable[[], object] = list) -> dict[str, list[float]]:
+def measure(url: str, paths: dict[str, str]) -> dict[str, list[float]]:
     """The pages take turns, so that other load on the machine falls on all of them alike."""
     times: dict[str, list[float]] = {name: [] for name in paths}
     address = httpx.URL(url)
@@ -94,7 +66,6 @@ def measure(url: str, paths: dict[str, str], before: Callable[[], object] = list
         client.get(address)
         for _ in range(ROUNDS):
             for name, path in paths.items():
-                before()
                 start = time.perf_counter()
                 client.get(path).raise_for_status()
                 times[name].append(1000 * (time.perf_counter() - start))
@@ -102,28 +73,13 @@ def measure(url: str, paths: dict[str, str], before: Callable[[], object] = list
 
 
 @contextmanager
-def dashboard(home: Path, *flags: str) -> Iterator[str]:
-    command = [*BEACON, "endpoint", "dashboard", "--addr", "127.0.0.1:0", "--json", *flags]
-    with subprocess.Popen(command, env=variables(home), cwd=home, stdout=subprocess.PIPE) as server:
+def serving(home: Path, folder: Path) -> Iterator[str]:
+    command = [*BEACON, "endpoint", "dashboard", "--addr", "127.0.0.1:0", "--json"]
+    with subprocess.Popen(command, env=variables(home), cwd=folder, stdout=subprocess.PIPE) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]
         finally:
             server.terminate()
-
-
-def with_many_memories(home: Path, project: dict) -> dict[str, list[float]]:
-    """In a copy of the databases, and in a project with a history, whose drafts are compared with every lesson."""
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(home / ".beacon", (copy := Path(folder)) / ".beacon")
-        memory_id = add_memories(Environment(home=copy), MEMORIES)
-        name, path, titles = f"{MEMORIES:,} memories", "/?" + urlencode({"project_id": project["id"]}), count()
-
-        def edit() -> None:
-            ask(copy, "memory", "edit", memory_id, "--title", f"Wording {next(titles)}")
-
-        with dashboard(copy, "--no-sync") as url:
-            times = measure(url, {name: path, f"{name}, searched": f"{path}&q=test"})
-            return times | measure(url, {f"{name}, after an edit": path}, edit)
 
 
 def report(times: dict[str, list[float]], target: int) -> None:
@@ -136,11 +92,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("home", type=Path, metavar="HOME")
     home = parser.parse_args().home.resolve()
-    paths, project = pages(home)
+    paths = pages(home)
     print(f"{'Page':34}{'median':>10}{'first':>10}{'target':>10}   ({ROUNDS} requests each)")
-    with dashboard(home) as url:
+    with serving(home, home) as url:
         report(measure(url, paths), TARGET_MS)
-    report(with_many_memories(home, project), MEMORIES_TARGET_MS)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from beacon_core import Environment, Lesson
-from beacon_core.memory.lessons import Wording
 from beacon_core.services.app import Beacon
 
 
@@ -23,7 +22,8 @@ def write_memories(home: Path, folder: Path, number: int) -> None:
             each = lessons[index % len(lessons)]
             text = {"title": f"{each['title']} in service{index}", "body": each["body"], "kind": each["kind"]}
             lesson = Lesson(**text, applicability=each["applicability"], tags=tuple(each["tags"]))
-            reviewer.approve(reviewer.create(lesson, project, []).id, Wording())
+            # Not `approve`, which would compare each lesson with all the others.
+            reviewer.accept(reviewer.create(lesson, project, []), lesson)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,11 @@ import sys
 
 from support import ROOT, Session, ask, propose
 
+from beacon_core import Environment
+from beacon_core.memory import stored_projects
+from beacon_core.services.app import Beacon
+from beacon_core.system import database
+
 # Each process imports first and then waits, so that they really do run at once.
 WORKER = """
 import sys
@@ -59,3 +64,13 @@ for each in {ids!r}:
     for each in ids:
         assert "".join(outputs).count(each) == 1
         assert len(ask("memory", "candidates", "show", each)["history"]) == 2
+
+
+def test_a_large_unfinished_write_to_memory_locks_no_reader_out(monkeypatch, home):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.1)
+    beacon = Beacon(Environment(home=home), print)
+    with beacon.store(write=True) as store, store.transaction():
+        store.query("PRAGMA cache_size = 10")
+        for number in range(500):
+            store.note_shared(f"memory_{number}", "x" * 1000)
+        assert stored_projects.links_in(beacon.store_path) == []

@@ -1,7 +1,9 @@
 """The text of a lesson: checking it, changing it and comparing it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import TypeVar
 
 from attrs import asdict, evolve, frozen
@@ -109,16 +111,40 @@ def similar(lesson: Lesson, memories: Iterable[Memory], least: float = NEAR_DUPL
     return [memory for _, memory in sorted(scored, key=lambda pair: -pair[0])]
 
 
+class Wordings:
+    """Many lessons, for asking of each of many others whether one of them says much the same."""
+
+    def __init__(self, lessons: Iterable[Lesson]) -> None:
+        self._lessons = list(lessons)
+        self._title_sizes: list[int] = []
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for place, lesson in enumerate(self._lessons):
+            title, whole = _terms(lesson)
+            self._title_sizes.append(len(title))
+            for term in whole:
+                self._holders[term].append(place)
+
+    def has_near_duplicate(self, lesson: Lesson) -> bool:
+        title, whole = _terms(lesson)
+        sizes, shared = self._title_sizes, Counter(chain.from_iterable(self._holders.get(term, ()) for term in whole))
+        # Only those that share enough terms for it, whether by the whole or by the titles.
+        hopeful = (
+            place for place, count in shared.items() if 2 * count >= NEAR_DUPLICATE * (len(title) + sizes[place])
+        )
+        return any(likeness(lesson, self._lessons[place]) >= NEAR_DUPLICATE for place in hopeful)
+
+
 def likeness(one: Lesson, other: Lesson) -> float:
     """From 0 to 1, by the words that they share."""
     (title, whole), (other_title, other_whole) = _terms(one), _terms(other)
     return max(_overlap(whole, other_whole), 0.7 * _overlap(title, other_title))
 
 
-@lru_cache(2)  # One lesson is compared with many in turn.
-def _terms(lesson: Lesson) -> tuple[set[str], set[str]]:
+@lru_cache(32768)  # A server compares the same lessons again after each change to one of them.
+def _terms(lesson: Lesson) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Of the title and of the whole, each term once."""
     title = set(terms(lesson.title))
-    return title, title | set(terms(lesson.body))
+    return tuple(title), tuple(title.union(terms(lesson.body)))
 
 
 def containing(records: Iterable[R], query: str, kind: str = "") -> list[R]:
@@ -138,8 +164,8 @@ def _text(record: Candidate | Memory) -> str:
     ).casefold()
 
 
-def _overlap(one: set[str], other: set[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+def _overlap(one: Sequence[str], other: Sequence[str]) -> float:
+    return 2 * len(set(one).intersection(other)) / (len(one) + len(other)) if one and other else 0.0
 
 
 def redacted_memory(memory: R, redact: Callable[[str], str]) -> R:

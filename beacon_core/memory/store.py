@@ -54,6 +54,8 @@ class Store:
         connection = database.open_to_write(path) if write else database.open_to_read(path)
         store = cls(connection or database.in_memory(), path)
         try:
+            # A large import would otherwise lock readers out until its commit, its own look-up of projects among them.
+            store.query("PRAGMA cache_spill = OFF")
             if not store.is_current(to_read=not write) or store.unadopted():
                 if connection and not write:
                     store = cls(database.in_memory(), path)
@@ -95,15 +97,30 @@ class Store:
 
     def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
         """Most recently updated first."""
+        return self._where(kind, "TRUE", project_ids)
+
+    def _where(self, kind: type[R], condition: str, project_ids: Collection[str] | None) -> list[R]:
         rows = self.query(
             f"""SELECT record FROM {_TABLES[kind.__name__][0]}
-            WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY updated_at DESC, rowid DESC""",
+            WHERE (?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1))) AND {condition}
+            ORDER BY updated_at DESC, rowid DESC""",
             None if project_ids is None else orjson.dumps(list(project_ids)).decode(),
         )
         return [self._decode(row[0], kind) for row in rows]
 
     def live_memories(self, project_ids: Collection[str] | None = None) -> list[Memory]:
         return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
+
+    def unapproved_candidates(self, project_ids: Collection[str] | None = None) -> list[Candidate]:
+        """As `all`. An approved one says little that its memory does not, and they are most of a large store."""
+        return self._where(Candidate, "json_extract(record, '$.state') IS NOT 'approved'", project_ids)
+
+    def scored_candidates(self) -> list[Candidate]:
+        """Those that an evaluation made."""
+        return self._where(Candidate, "json_extract(record, '$.source_evaluation_id') != ''", None)
+
+    def candidate_ids(self) -> list[str]:
+        return [row[0] for row in self.query("SELECT id FROM beacon_candidates ORDER BY id")]
 
     def memory_records(self, project_ids: Collection[str]) -> list[bytes]:
         """As `all`, but not decoded."""

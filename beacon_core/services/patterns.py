@@ -1,7 +1,7 @@
 """What recurs in a project, and which of its suggestions a person has yet to see to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -74,10 +74,10 @@ def survey(
     statements = Statements(beacon, index, store, folder)
     period = set(index.ids(Selection(project_ids=project_ids, since=since, until=until)))
     records: dict[str, list[Record]] = defaultdict(list)
-    stored: list[Record] = [*store.all(Candidate, project_ids), *store.live_memories(project_ids)]
+    stored: list[Record] = [*store.unapproved_candidates(project_ids), *store.live_memories(project_ids)]
     for record in stored:
         records[record.project.id].append(record)
-    taken = store.forgotten() | {record.id for each in records.values() for record in each}
+    taken = {*store.forgotten(), *store.candidate_ids()}
     findings: list[Finding] = []
     linked: dict[str, Record] = {}
     unseen: list[Finding] = []
@@ -88,7 +88,7 @@ def survey(
         found = statements.marked(found, mined.scope)
         linked |= _lessons(mined.findings, own)
         findings += found
-        unseen += [each for each in found if each.id not in linked and _is_open(each, mined.scope, own, taken)]
+        unseen += _open([each for each in found if each.id not in linked], mined.scope, own, taken)
         sessions += len({origin for trace_id, origin in mined.history.origins.items() if trace_id in period})
     return Survey(
         findings=patterns.ranked(findings),
@@ -153,12 +153,21 @@ def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str
     return {finding.id: record for record in ordered if (finding := links.pattern_of(record))}
 
 
-def _is_open(finding: Finding, scope: Scope, records: Iterable[Record], taken: Collection[str]) -> bool:
-    if not (draft := finding.pattern.draft):
-        return False
-    names = (finding.name, *finding.pattern.signatures)
-    if any(drafts.suggested_id(project_id, name) in taken for project_id in scope.ids for name in names):
-        return False
+def _open(
+    findings: Sequence[Finding], scope: Scope, records: Sequence[Record], taken: Collection[str]
+) -> list[Finding]:
+    """Those whose draft has not been decided on, and that no lesson says already."""
+
+    def is_decided(finding: Finding) -> bool:
+        names = (finding.name, *finding.pattern.signatures)
+        return any(drafts.suggested_id(project_id, name) in taken for project_id in scope.ids for name in names)
+
+    drafted = [(each, draft) for each in findings if (draft := each.pattern.draft) and not is_decided(each)]
+    if not drafted:
+        return []
+    titles = {each.lesson.title for each in records}
     # Drafts share their connecting words, so only a lesson in a person's own words is compared.
-    own_words = (each for each in records if isinstance(each, Memory) and not each.signature and not each.pattern)
-    return not lessons.similar(draft, own_words) and all(each.lesson.title != draft.title for each in records)
+    own_words = lessons.Wordings(
+        each.lesson for each in records if isinstance(each, Memory) and not each.signature and not each.pattern
+    )
+    return [each for each, draft in drafted if draft.title not in titles and not own_words.has_near_duplicate(draft)]

@@ -185,6 +185,8 @@ def explained(path: Path) -> Iterator[None]:
             raise _unwritable(path, str(error)) from error
         if code == sqlite3.SQLITE_BUSY:
             raise _busy(path) from error
+        if str(error) == "malformed JSON":
+            raise DamagedError(path, "a stored record is unreadable") from error
         # Python's own complaint, which has no code. Its message quotes the text.
         if str(error).startswith("Could not decode to UTF-8"):
             raise DamagedError(path, "it holds text that is not UTF-8") from None

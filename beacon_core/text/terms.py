@@ -55,7 +55,7 @@ def stems(plain_words: Sequence[str]) -> list[str]:
     if not hasattr(_local, "stemmer"):  # A stemmer must not be shared between threads.
         import Stemmer
 
-        _local.stemmer = Stemmer.Stemmer("english")
+        _local.stemmer = Stemmer.Stemmer("english", 0)  # Its own cache is slower than stemming.
     found: list[str] = _local.stemmer.stemWords(plain_words)
     return found
 

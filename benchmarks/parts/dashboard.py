@@ -1,25 +1,18 @@
 """The dashboard's memory page, with 10,000 memories. ../dashboard.py has the other pages."""
 
-import json
 import statistics
-import subprocess
 
-from stage import BEACON, variables
 from table import row
 from workplace import Workplace, add_memories
 
 
 def run(place: Workplace) -> None:
-    from dashboard import measure  # Here, as its imports would add to the peak memory of every later command.
+    from dashboard import measure, serving  # Here, as its imports would add to the peak memory of every later command.
 
     project = add_memories(home := place.empty_home("dashboard"), number := place.sized(10_000))
     pages = {"floor": "/static/style.css", "one project": "/", "all projects": "/?project_id=", "searched": "/?q=test"}
-    command = [*BEACON, "endpoint", "dashboard", "--addr", "127.0.0.1:0", "--json"]
-    with subprocess.Popen(command, env=variables(home), cwd=project, stdout=subprocess.PIPE) as server:
-        try:
-            times = measure(json.loads(server.stdout.readline())["url"], pages)
-        finally:
-            server.terminate()
+    with serving(home, project) as url:
+        times = measure(url, pages)
     floor = statistics.median(times.pop("floor"))
     figures = {name: statistics.median(taken) for name, taken in times.items()}
     # A median would hide the request that fills the server's caches.

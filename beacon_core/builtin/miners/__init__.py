@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ class _ModuleMiner(Miner):
         self.name, self.version = name, version
         self._module_name = f"{__name__}.{module}"
 
-    @property
+    @cached_property
     def _module(self) -> ModuleType:
         return import_module(self._module_name)
 

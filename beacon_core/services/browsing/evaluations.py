@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from beacon_core.evaluation import rubric
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
-from beacon_core.model.memory import Candidate
 from beacon_core.services.browsing import shown
 from beacon_core.services.browsing.visit import Visit
 from beacon_core.traces.views import Json
@@ -35,7 +34,7 @@ def of_traces(visit: Visit, trace_ids: Collection[str]) -> list[Evaluation]:
 def with_outcomes(visit: Visit, evaluations: Sequence[Evaluation]) -> list[Json]:
     """A trace has one scored candidate, however many evaluators have seen it."""
     indexed = visit.indexed({each.trace_id for each in evaluations})
-    candidates = visit.store.all(Candidate) if evaluations else []
+    candidates = visit.store.scored_candidates() if evaluations else []
     scored = {each.evidence[0].trace_id: each for each in candidates if each.source_evaluation_id and each.evidence}
     found = []
     for each in evaluations:

@@ -79,7 +79,7 @@ def one(visit: Visit, record_id: str) -> Json:
 
 def _current(visit: Visit, ids: Collection[str] | None) -> tuple[list[Memory], list[Candidate]]:
     """Each lesson once: an approved one as its memory, which has its latest wording, and the rest by state."""
-    candidates = (each for each in visit.store.all(Candidate, ids) if each.state != "approved")
+    candidates = visit.store.unapproved_candidates(ids)
     return visit.store.live_memories(ids), sorted(candidates, key=lambda each: STATES.index(each.state))
 
 
@@ -107,7 +107,7 @@ def _memory_json(visit: Visit, memory: Memory) -> Json:
 
 
 def _ids(visit: Visit) -> list[str]:
-    return [*(each.id for each in visit.store.all(Candidate)), *visit.store.memory_ids()]
+    return [*visit.store.candidate_ids(), *visit.store.memory_ids()]
 
 
 def _exists(visit: Visit, record_id: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from beacon_core.errors import NotFoundError
 from beacon_core.memory.store import R, Store
+from beacon_core.model.memory import Candidate
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
 from beacon_core.system.config import config_digest
@@ -49,6 +50,13 @@ class CachedStore(Store):
     def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
         records = self._cache.get(kind.__name__, self._stamp, lambda: self._read(kind))
         return [each for each in records if project_ids is None or each.project.id in project_ids]
+
+    def unapproved_candidates(self, project_ids: Collection[str] | None = None) -> list[Candidate]:
+        records = self._cache.get("unapproved", self._stamp, super().unapproved_candidates)
+        return [each for each in records if project_ids is None or each.project.id in project_ids]
+
+    def scored_candidates(self) -> list[Candidate]:
+        return self._cache.get("scored", self._stamp, super().scored_candidates)
 
     def live_counts(self) -> dict[str, int]:
         return self._cache.get("live counts", self._stamp, super().live_counts)
