@@ -78,6 +78,11 @@ def test_a_chore_that_people_keep_asking_for_names_its_command():
     ]
 
 
+def test_a_request_for_docs_names_the_document():
+    texts = ("update the changelog", "you forgot the changelog", "is the changelog up to date?", "sync the docs")
+    assert "After a change, check whether the changelog should be updated too" in titles(*after_work(*texts))
+
+
 def test_a_lone_reproach_is_listed_without_a_draft():
     [pattern] = mine(MINERS["said"], after_work("why did you commit the generated report?"))
     assert pattern.draft is None and "generated report" in pattern.label

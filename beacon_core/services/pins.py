@@ -5,14 +5,14 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from beacon_core.errors import BeaconError, describe
+from beacon_core.errors import BeaconError
 from beacon_core.memory import check, lessons, references, team
 from beacon_core.memory import pins as wording
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.team_files import Problem
 from beacon_core.model.memory import Memory
 from beacon_core.model.pin import Pin
-from beacon_core.services import patterns
+from beacon_core.services import instructions, patterns
 from beacon_core.services.app import Beacon
 from beacon_core.system.database import only_match
 from beacon_core.wiring import block, files, pin_files, placement
@@ -69,7 +69,7 @@ def pinned_ids(beacon: Beacon, root: Path | None) -> set[str]:
 
 def instruction_files(beacon: Beacon, root: Path) -> list[Instructions]:
     """Every file of the repository that some harness reads as instructions: rules, nested and imported ones too."""
-    return survey(_layout(beacon, root))
+    return survey(instructions.layout(beacon, root))
 
 
 def budget(beacon: Beacon) -> int:
@@ -94,7 +94,7 @@ def plan_pin(
     With no memories, the pins that are there reach those harnesses. `sync` matters only to a refusal over the budget,
     which reads traces.
     """
-    layout = _layout(beacon, None if user else _root_for(beacon, memories, folder))
+    layout = instructions.layout(beacon, None if user else _root_for(beacon, memories, folder))
     blocks = pin_files.sound_blocks(layout)
     old, new = pin_files.pins_in(blocks), [_pin(beacon, each, user) for each in memories]
     if not old and not new:
@@ -122,7 +122,7 @@ def plan_pin(
 
 def plan_unpin(beacon: Beacon, wanted: Sequence[str], *, folder: Path | None = None, user: bool = False) -> Plan:
     """The ids are looked up among the pins, so a teammate's lesson or a forgotten one can be named."""
-    layout = _layout(beacon, None if user else _root_for(beacon, (), folder))
+    layout = instructions.layout(beacon, None if user else _root_for(beacon, (), folder))
     blocks = pin_files.sound_blocks(layout)
     pins = pin_files.pins_in(blocks)
     hint = f"see `beacon memory pins`, and {'leave out --user for a shared pin' if user else 'add --user for your own'}"
@@ -193,18 +193,7 @@ def _block_problems(layout: Layout, blocks: Blocks, flag: str) -> Iterator[Probl
 
 
 def _layouts(beacon: Beacon, root: Path | None) -> list[Layout]:
-    return [*([_layout(beacon, root)] if root else []), _layout(beacon, None)]
-
-
-def _layout(beacon: Beacon, root: Path | None) -> Layout:
-    """Without `root`, of the person's own files."""
-    folder, declared = files.real(root or beacon.environment.home), {}
-    for harness, wiring in beacon.wirings().items():
-        try:
-            declared[harness] = list(wiring.instructions(folder)) if wiring.instructions else []
-        except Exception as error:
-            beacon.warn(f"the instruction files of {harness} are unknown ({describe(error)}); check its settings")
-    return Layout(declared, folder, beacon.warn, user=root is None)
+    return [*([instructions.layout(beacon, root)] if root else []), instructions.layout(beacon, None)]
 
 
 def _root_for(beacon: Beacon, memories: Sequence[Memory], folder: Path | None) -> Path:

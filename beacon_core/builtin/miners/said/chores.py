@@ -121,7 +121,9 @@ def _pattern(chore: _Chore, found: Sequence[Remark], *, drafted: bool) -> Patter
 
 def _subject(chore: _Chore, found: Sequence[Remark]) -> str:
     if chore.name == "docs":
-        named = [name for each in found for name in _NAMED_DOCUMENT.findall(each.text) if "/" in name or "." in name]
-        return listed([code(name) for name in commonest(named, 3) if named.count(name) > 1])
+        named = [name for each in found for name in _NAMED_DOCUMENT.findall(each.text)]
+        paths = [name for name in named if "/" in name or "." in name]
+        repeated = [code(name) for name in commonest(paths, 3) if paths.count(name) > 1]
+        return listed(repeated or [f"the {name}" for name in commonest(map(str.lower, named))])
     ran = [check for each in found for check in each.note.checks if chore.check and re.search(chore.check, check)]
     return next((code(command) for command in commonest(ran) if ran.count(command) > 1), "")
