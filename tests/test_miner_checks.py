@@ -4,6 +4,7 @@ import mining
 import pytest
 from mining import MINERS, edit, no, ok
 
+from beacon_core.builtin.miners.diagnostics import diagnostics
 from beacon_core.testing import check_miner, mine
 
 titles = partial(mining.titles, "named_checks")
@@ -65,6 +66,17 @@ def test_a_rule_shows_how_agents_satisfied_it_but_never_how_they_silenced_it():
     assert "such as" not in body(*(f"{name}() //nolint:errcheck" for name in "abc"))
 
 
+def test_an_edit_to_a_file_that_broke_two_rules_is_credited_to_neither():
+    sessions = habit(f"{LAYOUTS['errcheck']}\n{LAYOUTS['gosec G304']}")
+    for session, name in zip(sessions, "abc", strict=True):
+        session[2] = edit(f"{name}.go", f"-Close()\n+must({name})")
+    sessions += [broke(LAYOUTS["E501"], "d.go")] * 2
+    for session in sessions[3:]:
+        session[2] = edit("d.go", "\n".join(f"+wrapped({number})" for number in range(4)))
+    found = mining.drafts("named_checks", *sessions, *[sessions[-1]] * 6)
+    assert len(found) == 2 and not any("such as" in each.body for each in found)
+
+
 def test_a_rule_that_was_already_broken_is_not_blamed_on_the_writing():
     line = LAYOUTS["errcheck"]
     assert titles(*[broke(line, "a.go"), broke(line, "b.go")] * 2) == []
@@ -104,6 +116,14 @@ def test_a_test_that_fails_for_days_unmended_is_called_pre_existing(line):
     [title] = titles(*[unmended] * 4)
     assert title.endswith("TestClock` fails on its own, whatever the change")
     assert titles(*[mended] * 4) == []
+
+
+def test_a_test_s_message_is_what_it_raised_and_never_a_ruled_line():
+    output = (
+        f"ERROR: test_it (tests.T.test_it)\n{'-' * 70}\nTraceback (most recent call last):\n"
+        '  File "tests.py", line 3, in test_it\n    export()\nTypeError: no rows given\n'
+    )
+    assert [(each.name, each.message) for each in diagnostics(output)] == [("test_it", "TypeError: no rows given")]
 
 
 def test_it_conforms():

@@ -42,6 +42,6 @@ class _ModuleMiner(Miner):
 @hookimpl
 def beacon_miners() -> Iterator[Miner]:
     yield _ModuleMiner("failing_calls", "failing", "2")
-    yield _ModuleMiner("named_checks", "checks", "2")
+    yield _ModuleMiner("named_checks", "checks", "3")
     yield _ModuleMiner("paths", "paths", "2")
     yield _ModuleMiner("said", "said", "1")

@@ -38,6 +38,7 @@ _TEST = lazy(
     r"|---- (\S+) stdout ----$|thread '(\w+(?:::\w+)+)' (?:\(\d+\) )?panicked"
 )
 _RUST_TEST = lazy(r"\w+(?:::\w+)+")
+_RAISED = lazy(r"[\w.]*(?:Error|Exception)(?:: |$)")
 _MOST = 60
 
 
@@ -97,8 +98,14 @@ def _at(lines: list[str], position: int) -> Iterator[Diagnostic]:
         if any(each.startswith("test result: FAILED") for each in following):
             yield Diagnostic(sort="test", name=line, message="", line=line)
     elif found := _TEST.match(line):
-        detail = next((each for each in following[:3] if each and not _TEST.match(each)), "")
-        yield Diagnostic(sort="test", name=found[found.lastindex or 0], message=detail, line=line)
+        yield Diagnostic(sort="test", name=found[found.lastindex or 0], message=_why_it_failed(following), line=line)
+
+
+def _why_it_failed(following: list[str]) -> str:
+    worded = (each for each in following[:3] if any(map(str.isalpha, each)) and not _TEST.match(each))
+    if (first := next(worded, "")).startswith("Traceback"):
+        return next((each for each in following if _RAISED.match(each)), "")
+    return first
 
 
 def _located(line: str, file: str, message: str, following: list[str]) -> Iterator[Diagnostic]:

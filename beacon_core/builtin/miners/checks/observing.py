@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
@@ -47,7 +47,7 @@ class Note(Observation):
     flaky: bool = False
     """Of a test: it then passed, alone or in the same command, with nothing changed."""
     added: tuple[str, ...] = ()
-    """What the edit that followed wrote, if it was small."""
+    """What the edit that followed wrote, if it was small and can only have been for this rule."""
 
 
 @frozen
@@ -76,12 +76,14 @@ def _notes(
     working = [call.job for call in calls_of(run.event, "") if not call.looks] or [""]
     jobs = tuple(filter(runs.is_check, working)) or (working[-1],)
     reruns = [each for each in later if any(job in each.event.command for job in jobs)]
+    rules_broken = Counter(file for reports in run.reports.values() for file in {each.file for each in reports})
     for key, reports in run.reports.items():
         clean = next((each.event.number for each in reruns if key not in each.reports), 0)
         for report in reports:
             edited = edits.get(places.name(report.file), [])
             before = bisect_right(edited, number)
             after = [each for each in edited[before : before + 1] if report.file or each < clean]
+            is_only_rule = report.sort == "rule" and rules_broken[report.file] == 1
             # A warning stops nobody. It counts only when the agent caused it and went back to mend it.
             if not report.warning or (before and after):
                 yield Note(
@@ -98,7 +100,7 @@ def _notes(
                     warning=report.warning,
                     flaky=report.sort == "test" and _passes_unchanged(report.name, run, reruns, edits[""]),
                     signature=symptoms.signature(report.line),
-                    added=_added(diffs[after[0]]) if after and report.sort == "rule" else (),
+                    added=_added(diffs[after[0]]) if after and is_only_rule else (),
                 )
 
 
