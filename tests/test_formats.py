@@ -92,3 +92,27 @@ def test_what_was_decided_then_is_not_suggested_again(release, home):
     shutil.copytree(release / "endpoint", home / ".beacon/endpoint")
     found = ask("memory", "suggest", "--all-projects")
     assert found["suggestions"] == [] and found["searched"]["already_reviewed"] > 0
+
+
+def test_pins_are_recognised_and_can_be_taken_out(release, home, clone):
+    if not (release / "instructions").exists():
+        pytest.skip("this format has no pins")
+    shutil.copytree(release / "endpoint", home / ".beacon/endpoint")
+    shutil.copytree(release / "instructions", clone, dirs_exist_ok=True)
+    (clone / "scripts").mkdir()
+    (clone / "scripts/integration.sh").touch()
+    assert ask("memory", "check")["problems"] == []
+    [pinned] = ask("memory", "list")
+    run("memory", "unpin", pinned["id"], "--yes")
+    assert (clone / "AGENTS.md").read_text() == "# Invoice API\n\nAmounts are whole cents.\n"
+
+
+def test_what_setup_recorded_can_be_undone(release, home):
+    if not (release / "setup").exists():
+        pytest.skip("test_setup.py has this format's record")
+    places = {"setup.json": ".beacon/setup.json", "claude.json": ".claude.json", "codex.toml": ".codex/config.toml"}
+    for name, place in places.items():
+        (home / place).parent.mkdir(exist_ok=True)
+        (home / place).write_text((release / "setup" / name).read_text().replace("/home/dev", home.as_posix()))
+    run("setup", "--undo", "--yes")
+    assert not (home / ".claude.json").exists() and not (home / ".codex/config.toml").exists()
