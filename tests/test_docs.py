@@ -54,6 +54,15 @@ def mistakes(text):
             yield line
 
 
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.+)", target.read_text(), re.M)
+    return anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_command_flag_and_link_in_a_page_is_real(page):
     text = page.read_text()
@@ -61,8 +70,7 @@ def test_every_command_flag_and_link_in_a_page_is_real(page):
     known = set().union(*(flags(command) for _, command in every_command()))
     if "agent-skills/README" not in page.as_posix():  # It quotes other programs' flags.
         assert set(re.findall(r"`(--[a-z][a-z-]*)[` ]", text)) <= known | {"--session-dir", "--seed"}
-    links = re.findall(r"\]\((?!http)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert [link for link in re.findall(r"\]\((?!http)([^)]+)\)", text) if not leads_somewhere(page, link)] == []
 
 
 def test_the_check_notices_a_wrong_command_or_flag():

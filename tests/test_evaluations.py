@@ -90,6 +90,7 @@ def test_traces_are_selected_by_time_words_and_project(shop, home):
     assert selected() == [other.id, new.id, old.id]
     assert selected("--this-project", "--since", "2026-01-15") == selected("-q", "beta") == [new.id]
     assert selected("--until", "2026-01-01") == [old.id]
+    assert selected("--since", "9999w") == [other.id, new.id, old.id] and selected("--until", "9999w") == []
     assert selected("--harness", "codex") == []
 
 

@@ -9,13 +9,13 @@ import click
 from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.output import row
+from beacon_core.cli.period import period_options
 from beacon_core.cli.run import Run, command, page_size, paging
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric
 from beacon_core.interfaces import Evaluator
 from beacon_core.memory.views import candidate_json, evaluation_json
 from beacon_core.model.codec import present
-from beacon_core.model.times import timestamp
 from beacon_core.registry import Registry
 from beacon_core.services.evaluations import Job, Outcome, Scoring, variables_of
 from beacon_core.services.trace_choice import TraceChoice, traces_to_score
@@ -46,18 +46,10 @@ class _WithSettings(click.Command):
         return [*super().get_params(ctx), *_setting_options()]
 
 
-def _time(ctx: click.Context, param: click.Parameter, value: str) -> str:
-    whole_day = param.name == "until" and len(value) == len("2026-01-31")
-    if value and not (value := timestamp(f"{value}T23:59:59.999Z" if whole_day else value)):
-        raise click.BadParameter("give a time such as 2026-01-31 or 2026-01-31T09:00:00Z")
-    return value
-
-
 @command("run", project=True, traces=True, cls=_WithSettings)
 @click.option("--trace", "trace_ids", multiple=True, help="Score just this trace; may be repeated.")
 @click.option("--harness", default="", help="Only this harness's traces.")
-@click.option("--since", default="", callback=_time, help="Only traces that ended at or after this time.")
-@click.option("--until", default="", callback=_time, help="Only traces that ended at or before this time.")
+@period_options
 @click.option("--this-project", is_flag=True, help="Only traces of the working directory's project, or --project's.")
 @paging(25)
 @click.option("--evaluator", default="", help="Which evaluator. [BEACON_EVALUATOR, then jev]")

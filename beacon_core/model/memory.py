@@ -42,12 +42,12 @@ class Lesson:
 
 @frozen(kw_only=True)
 class Reference:
-    """A `path`, `make` target or package `script` that a lesson cites, and that existed when it was approved."""
+    """A path, or a runner's target, script or task, that a lesson cites and that existed when it was approved."""
 
     kind: str
     name: str = field(converter=visible)
     folder: str = field(default="", converter=visible)
-    """Of the Makefile or package.json, from the repository's root."""
+    """Of the file that defines the target, script or task, from the repository's root."""
 
     def __str__(self) -> str:
         """As shared files hold it, such as `path scripts/seed.sh` or `script lint web`."""
