@@ -1,6 +1,8 @@
 """Fixtures for every test, the plugins' included."""
 
 import os
+import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,17 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.chdir(folder)
     assert Path.home() == folder
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _scan_the_installed_distributions_once():
+    """Each command that runs in this process would scan them all again, which is a fifth of the tests' time."""
+    usual_path, installed = list(sys.path), entry_points()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "beacon_core.registry.entry_points", lambda: installed if sys.path == usual_path else entry_points()
+        )
+        yield
 
 
 @pytest.fixture(scope="session")
