@@ -15,7 +15,7 @@ from beacon_core.text.cleaning import count, plain
 from beacon_core.text.terms import terms
 from beacon_core.traces import projects
 
-LIMITS = {"title": 300, "applicability": 1_000, "body": 20_000, "tag": 100, "reason": 4_000}
+LIMITS = {"title": 300, "applicability": 1_000, "body": 20_000, "tag": 100, "short": 300, "path": 300, "reason": 4_000}
 """In characters."""
 MAX_TAGS = 32
 NEAR_DUPLICATE = 0.6
@@ -33,6 +33,8 @@ class Wording:
     body: str | None = None
     applicability: str | None = None
     tags: tuple[str, ...] | None = None
+    short: str | None = None
+    paths: tuple[str, ...] | None = None
 
     def over(self, lesson: Lesson) -> Lesson:
         changes = {name: value for name, value in asdict(self, recurse=False).items() if value is not None}
@@ -40,7 +42,7 @@ class Wording:
 
     def texts(self) -> dict[str, str]:
         """The free text as it was typed, by field."""
-        typed = {"title": self.title, "applicability": self.applicability, "body": self.body}
+        typed = {"title": self.title, "applicability": self.applicability, "body": self.body, "short": self.short}
         return {name: text for name, text in (typed | {"tags": ", ".join(self.tags or ())}).items() if text}
 
 
@@ -58,6 +60,8 @@ def redacted(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
         body=redact(lesson.body).rstrip().lstrip("\n"),
         applicability=" ".join(redact(lesson.applicability).split()),
         tags=tuple(dict.fromkeys(filter(None, tags))),
+        short=" ".join(redact(lesson.short).split()),
+        paths=tuple(dict.fromkeys(filter(None, (redact(path).strip() for path in lesson.paths)))),
     )
 
 
@@ -67,9 +71,13 @@ def checked(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
         raise BeaconError(f"unknown kind {lesson.kind[:40]!r}; use one of {', '.join(KINDS)}")
     if len(lesson.tags) > MAX_TAGS:
         raise BeaconError(f"the lesson has {len(lesson.tags)} tags and the limit is {MAX_TAGS}; drop some")
-    texts = {"title": lesson.title, "body": lesson.body, "applicability": lesson.applicability}
-    for name, text in (*texts.items(), *(("tag", tag) for tag in lesson.tags)):
+    texts = {"title": lesson.title, "body": lesson.body, "applicability": lesson.applicability, "short": lesson.short}
+    for name, text in texts.items():
         bounded(name, text)
+    for tag in lesson.tags:
+        bounded("tag", tag)
+    for path in lesson.paths:
+        bounded("path", path)
     lesson = redacted(lesson, redact)
     for name, text in (("title", lesson.title), ("body", lesson.body)):
         if not text:
@@ -91,7 +99,8 @@ def alterations(typed: Mapping[str, str], redact: Callable[[str], str]) -> tuple
 def texts(lesson: Lesson) -> dict[str, str]:
     """Every field as text, in the order that they are shown."""
     fields = {"title": lesson.title, "kind": lesson.kind, "applicability": lesson.applicability}
-    return fields | {"tags": ", ".join(lesson.tags), "body": lesson.body}
+    lists = {"tags": ", ".join(lesson.tags), "paths": ", ".join(lesson.paths)}
+    return fields | lists | {"short": lesson.short, "body": lesson.body}
 
 
 def differences(one: Lesson, other: Lesson) -> list[str]:
@@ -175,6 +184,7 @@ def redacted_memory(memory: R, redact: Callable[[str], str]) -> R:
             each,
             summary=redact(each.summary),
             excerpts=tuple(evolve(e, text=redact(e.text), output=redact(e.output)) for e in each.excerpts),
+            quotes=tuple(evolve(quote, text=redact(quote.text)) for quote in each.quotes),
         )
         for each in memory.evidence
     )

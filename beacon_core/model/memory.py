@@ -32,11 +32,17 @@ class Lesson:
     body: str = field(converter=visible)
     applicability: str = field(default="", converter=visible)
     tags: tuple[str, ...] = field(default=(), converter=_each_visible)
+    short: str = field(default="", converter=visible)
+    """One line that stands for the whole lesson in a pin."""
+    paths: tuple[str, ...] = field(default=(), converter=_each_visible)
+    """Globs, from the repository's root, of the files that it is about. With none, it is about all of them."""
 
     @property
     def digest(self) -> str:
         """Changes with the wording, but not with white space or the order of tags."""
         parts = (self.kind, self.title, self.applicability, self.body, *sorted(self.tags))
+        if self.short or self.paths:
+            parts = (*parts, "short", self.short, "paths", *sorted(self.paths))
         return record_id("lesson", *(" ".join(part.split()) for part in parts))[-16:]
 
 
@@ -67,12 +73,31 @@ class Excerpt:
 
 
 @frozen(kw_only=True)
+class Quote:
+    """Words that a draft's writer gave as its grounds, and that were found in the event."""
+
+    number: int
+    text: str = field(converter=visible)
+    speaker: str = ""
+    """`person`, `agent`, `tool` or `note`."""
+
+
+@frozen(kw_only=True)
+class Mark:
+    """Something about a draft that its reviewer should look at before approving it."""
+
+    kind: str
+    text: str = field(converter=visible)
+
+
+@frozen(kw_only=True)
 class Evidence:
     trace_id: str = field(converter=visible)
     event_ids: tuple[str, ...] = ()
     summary: str = field(default="", converter=visible)
     """The trace's title: the task that produced the lesson."""
     excerpts: tuple[Excerpt, ...] = ()
+    quotes: tuple[Quote, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -110,6 +135,9 @@ class Candidate:
     """It adds no lesson, and only asks whether to retire those in `retires`."""
     replacement: str = ""
     """For a retirement: the memory that takes their place, if any does."""
+    writer: str = field(default="", converter=visible)
+    """For a model's draft: `agent`, or the name and model of a writer plugin."""
+    marks: tuple[Mark, ...] = ()
 
 
 @frozen(kw_only=True)
