@@ -30,6 +30,8 @@ def wording_options(function: Callback) -> Callback:
         body_file: str | None,
         applicability: str | None,
         tag: tuple[str, ...],
+        short: str | None,
+        path: tuple[str, ...],
         **rest: Any,
     ) -> None:
         if body is not None and body_file is not None:
@@ -37,7 +39,10 @@ def wording_options(function: Callback) -> Callback:
         if body_file is not None:
             body = _body_in(body_file)
         tags = tuple(name for value in tag for name in value.split(",")) if tag else None
-        wording = Wording(kind=kind, title=title, body=body, applicability=applicability, tags=tags)
+        paths = tuple(_glob(each) for each in path if each.strip()) if path else None
+        wording = Wording(
+            kind=kind, title=title, body=body, applicability=applicability, tags=tags, short=short, paths=paths
+        )
         _refuse_garbled(wording)
         function(run, wording=wording, **rest)
         for alteration in lessons.alterations(wording.texts(), run.beacon.registry.redaction()):
@@ -50,7 +55,17 @@ def wording_options(function: Callback) -> Callback:
         click.option("--applicability", help="When the lesson applies."),
         click.option("--kind", type=click.Choice(KINDS), help="What sort of lesson it is."),
         click.option("--tag", multiple=True, help="Repeat it, or separate tags with commas."),
+        click.option("--short", help="One line that stands for the whole lesson in a pin."),
+        click.option("--path", multiple=True, metavar="GLOB", help="Files that it is about. Repeat it; '' clears."),
     )(callback)
+
+
+def _glob(typed: str) -> str:
+    """Return a glob as lessons hold it, or refuse one that could match nothing in a repository."""
+    glob = typed.strip().removeprefix("./")
+    if glob.startswith(("/", "~", "!")) or ".." in glob.split("/") or "\\" in glob or not glob.isprintable():
+        raise click.UsageError(f"--path {typed!r} is not a glob from the repository's root; write it as 'billing/**'")
+    return glob
 
 
 def _body_in(source: str) -> str:
@@ -76,6 +91,10 @@ def lesson_lines(lesson: Lesson, evidence: Sequence[Evidence], history: Sequence
         yield f"Applies {lesson.applicability}"
     if lesson.tags:
         yield f"Tags: {', '.join(lesson.tags)}"
+    if lesson.paths:
+        yield f"Paths: {', '.join(lesson.paths)}"
+    if lesson.short:
+        yield f"Short: {lesson.short}"
     yield from ("", lesson.body, "")
     yield from (f"Trace {each.trace_id}" + (each.summary and f": {each.summary}") for each in evidence)
     earlier: Lesson | None = None

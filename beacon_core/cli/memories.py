@@ -51,7 +51,7 @@ def show(run: Run, memory_id: str) -> None:
 def edit(run: Run, memory_id: str, wording: Wording, reason: str) -> None:
     """Reword a lesson. It keeps its id, and its history keeps the earlier text."""
     if wording == Wording():
-        raise click.UsageError("say what to change with --title, --body, --body-file, --applicability, --kind or --tag")
+        raise click.UsageError("say what to change, as with --title, --body, --short or --path; see --help")
     with run.beacon.reviewer() as reviewer:
         memory = shown_memory(reviewer.edit(memory_id, wording, reason), reviewer.redact)
     run.emit(memory_json(memory), [f"Edited {memory.id}"])

@@ -63,7 +63,7 @@ def diff(old: Lesson, new: Lesson) -> Iterator[str]:
     from difflib import SequenceMatcher
 
     before, after = lessons.texts(old), lessons.texts(new)
-    for name in ("title", "kind", "applicability", "tags"):
+    for name in ("title", "kind", "applicability", "tags", "paths", "short"):
         if before[name] != after[name]:
             yield f"- {name}: {before[name] or '(none)'}"
             yield f"+ {name}: {after[name] or '(none)'}"
