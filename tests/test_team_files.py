@@ -10,6 +10,7 @@ from teammates import lesson_file
 
 from beacon_core import Environment
 from beacon_core.memory import team_folder
+from beacon_core.memory.lessons import Wording
 from beacon_core.model.memory import Candidate, record_id
 from beacon_core.services.app import Beacon
 
@@ -337,3 +338,24 @@ def test_an_address_put_back_by_hand_stays(session, shop):
     path = shop / memory("export")["written"][0]
     path.write_text(path.read_text().replace("[REDACTED]", "carol@acme-corp.io"))
     assert memory("import")["candidates"] == memory("export")["written"] == memory("export")["written"] == []
+
+
+def test_a_short_form_and_paths_reach_a_teammate_and_come_back_edited(team):
+    ana, ben, _ = team
+    lesson_file(ana.clone, short="Cents: never floats # really", paths="src/*.{ts,tsx}, billing/**")
+    ana("import", "--approve")
+    with Beacon(Environment.current(), print).reviewer() as reviewer:
+        [mine] = reviewer.store.live_memories()
+        assert (mine.lesson.short, mine.lesson.paths) == (
+            "Cents: never floats # really",
+            ("src/*.{ts,tsx}", "billing/**"),
+        )
+        reviewer.edit(mine.id, Wording(short="", paths=("**/a,b.py",)))
+    ana.sends(ben)
+    ben("import", "--approve")
+    [path] = ben.files
+    path.unlink()
+    ben("export", "--force")
+    [path] = ben.files
+    assert "paths:\n- '**/a,b.py'\n" in path.read_text()
+    assert "short" not in path.read_text()

@@ -15,7 +15,7 @@ from beacon_core.text.regex import lazy
 MAX_BYTES = 256 << 10
 _PARTS = lazy(r"\ufeff?\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 CONFLICT = lazy(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
-_PROSE = lazy(r"^((?:title|applicability)[ \t]*:[ \t]+)(\S.*(?:\n[ \t]+[^\s#].*)*)", re.IGNORECASE | re.MULTILINE)
+_PROSE = lazy(r"(?im)^((?:title|applicability|short)[ \t]*:[ \t]+)(\S.*(?:\n[ \t]+[^\s#].*)*)")
 _QUOTED = lazy(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:#.*)?|[|>][-+\d]*[ \t]*(?:#.*)?(?:\n.*)*""")
 Value = str | list[str]
 
@@ -89,7 +89,7 @@ def _fields(header: str) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         place = f" near line {mark.line + 2}" if mark else ""
         raise BeaconError(
-            f"its frontmatter is not valid YAML{place}; quote values that hold `: ` or start with `"
+            f"its frontmatter is not valid YAML{place}; quote values that hold `: ` or start with * or `"
         ) from None
     if not isinstance(fields, dict):
         raise BeaconError("its frontmatter is not `key: value` lines; correct it")

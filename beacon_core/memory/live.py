@@ -104,6 +104,8 @@ def _live_entry(record: bytes) -> Entry | None:
         body=text["body"],
         applicability=text.get("applicability", ""),
         tags=tuple(text.get("tags", ())),
+        short=text.get("short", ""),
+        paths=tuple(text.get("paths", ())),
     )
     references = tuple(Reference(**each) for each in fields.get("references", ()))
     return Entry(fields["id"], lesson, references, document)

@@ -19,6 +19,8 @@ from beacon_core.text.cleaning import plain
 
 FORMAT = 1
 _ID = re.compile(r"memory_\w{4,64}", re.ASCII)
+_GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+"""One of several that commas separate, as in `src/*.{ts,tsx}, web/**`."""
 
 
 @frozen(kw_only=True)
@@ -57,6 +59,8 @@ def render(memory: Memory) -> str:
     is_error = memory.signature and not memory.signature.startswith(symptoms.SAID)
     fields = {"id": memory.id, "kind": lesson.kind, "title": lesson.title} | present(
         applicability=lesson.applicability,
+        short=lesson.short,
+        paths=list(lesson.paths),
         tags=list(lesson.tags),
         superseded_by=memory.superseded_by,
         cites=[str(each) for each in memory.references],
@@ -70,7 +74,7 @@ def render(memory: Memory) -> str:
 
 def amended(file: TeamFile, lesson: Lesson, fields: list[str], keys: Mapping[str, Value]) -> str:
     """The file's text with these `fields` of `lesson` and these other `keys`, and the rest as its author left it."""
-    values: dict[str, Value] = {**lessons.texts(lesson), "tags": list(lesson.tags)}
+    values: dict[str, Value] = {**lessons.texts(lesson), "tags": list(lesson.tags), "paths": list(lesson.paths)}
     changes = {name: values[name] for name in fields if name != "body"}
     return frontmatter.updated(file.path, {**changes, **keys}, _body(lesson) if "body" in fields else None)
 
@@ -94,6 +98,8 @@ def read(path: Path, redact: Callable[[str], str]) -> TeamFile:
         body="\n".join(line.rstrip() for line in body.split("\n")),
         applicability=_text(fields, "applicability"),
         tags=_texts(fields, "tags"),
+        short=_text(fields, "short"),
+        paths=_texts(fields, "paths", _GLOB.findall if isinstance(fields.get("paths"), str) else str.splitlines),
     )
     kind = re.sub("[ -]", "_", _text(fields, "kind").lower())
     typed = lessons.checked(wording.over(Lesson(kind=kind, title="", body="")), plain)
