@@ -1,4 +1,4 @@
-"""The paths and commands that an instruction file names. Nothing here looks at other files."""
+"""The paths, commands and identifiers that a Markdown text names. Nothing here looks at other files."""
 
 import posixpath
 import re
@@ -26,6 +26,8 @@ _IS_TREE = lazy(r"[├└]─|[|`]-- |^\s*[\w.-]+/\s*(?:#.*)?$")
 _INTERPRETER = lazy(r"python[\d.]*|node|ruby|perl|php|tsx|ts-node|(?:ba|z)?sh|pwsh|source|\.")
 _LAUNCHER = lazy(r"(?:uv|poetry|pipenv|pdm) run|(?:pnpm|bundle) exec")
 _MAKES_FOLDERS = lazy(r"\b(?:mkdir|clone|worktree|init|new|create|unzip|tar|cmake|git checkout)\b")
+_IDENTIFIER = lazy(r"((?:[A-Za-z_]\w*(?:\.|::|#|->))*)([A-Za-z_]\w*)(\([^()]*\))?", re.ASCII)
+_COMPOUND = lazy(r"[a-z][A-Z]|[a-z\d]_[a-z]")
 _MOST_NEAR = 12
 
 Form = Literal["span", "word", "link", "entry", "branch", "run", "argument"]
@@ -48,6 +50,18 @@ class CitedPath(Citation):
     form: Form
     group: int = 0
     """Shared by the entries of one listing."""
+    written: str = ""
+    """Where the text spells it otherwise, as the last name of a branch."""
+
+
+@frozen(kw_only=True)
+class CitedName(Citation):
+    """A function, a type or a field, in backticks."""
+
+    word: str
+    """Without what qualifies it, or its arguments."""
+    beside: tuple[str, ...]
+    """The other things in backticks in its sentence and in what introduces that."""
 
 
 @frozen(kw_only=True)
@@ -99,11 +113,13 @@ def _folders(text: str) -> list[str]:
 
 def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
     def path(found: re.Match[str], name: str, form: Form) -> CitedPath:
+        written = name if "://" in name else _POSITION.sub("", name)
         return CitedPath(
             line=passage.line_at(found.start()),
             tone=tone(passage, *found.span()),
             near=near,
-            subject=_POSITION.sub("", name) if "://" not in name else name,
+            subject=unquote(written) if form == "link" else written,
+            written=written,
             form=form,
             group=passage.group * (form == "entry"),
         )
@@ -117,12 +133,16 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
             opens = passage.group and not passage.text[: span.start()].strip("|*_ ")
             yield path(span, text, "entry" if opens else "run" if re.fullmatch(r"\./.*\.sh", text) else "span")
         line, said = passage.line_at(span.start()), tone(passage, *span.span())
+        if (name := _IDENTIFIER.fullmatch(text)) and (name[3] or _COMPOUND.search(name[2])):
+            beside = (each[0].strip("` ") for each in SPAN.finditer(f"{passage.lead} {passage.text}"))
+            others = tuple(_POSITION.sub("", each) for each in beside if each != text)
+            yield CitedName(line=line, tone=said, near=near, subject=name[1] + name[2], word=name[2], beside=others)
         for each in _in_line(text, Citation(line=line, tone=said, near=near), in_block=False):
             if " " in text or isinstance(each, CitedCommand):
                 yield each
     for link in _LINK.finditer(prose):
         if ":" not in link[1].partition("#")[0]:
-            yield path(link, unquote(link[1]), "link")
+            yield path(link, link[1], "link")
     for word in _BARE_PATH.finditer(_LINK.sub(lambda link: " " * len(link[0]), prose)):
         is_import = word[1] and word[2].endswith(".md")
         if is_import or ("/" in word[2] and not word[1]):
@@ -140,7 +160,15 @@ def _in_tree(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[CitedP
         parents.append((depth, name))
         if _PATH.fullmatch(found[2]):
             said = tone(passage, 0, len(passage.text))
-            yield CitedPath(line=passage.line, tone=said, near=near, subject=name, form="branch", group=passage.group)
+            yield CitedPath(
+                line=passage.line,
+                tone=said,
+                near=near,
+                subject=name,
+                written=found[2],
+                form="branch",
+                group=passage.group,
+            )
 
 
 def _in_block(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[Citation]:

@@ -8,9 +8,9 @@ from itertools import islice, takewhile
 from attrs import frozen
 
 from beacon_core.learning.patterns import History
-from beacon_core.memory.absences import Lookup
 from beacon_core.memory.citations import Citation, CitedCommand, CitedPath
 from beacon_core.memory.repository import is_inside, joined
+from beacon_core.memory.repository_check import Lookup
 from beacon_core.memory.statements import Statement, stating
 from beacon_core.model.event import Event
 from beacon_core.model.pattern import Finding, Occurrence, Pattern

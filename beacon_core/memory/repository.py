@@ -1,14 +1,18 @@
-"""What a working tree holds, for looking up a path or a task that is named without saying where it is."""
+"""What a working tree holds, for looking up a path, a task or an identifier that is named without its place."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from beacon_core.memory import tasks
 from beacon_core.system.working_tree import Ignores, read, walk
+
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".txt", ".jsonl", ".log", "rules")
+_LARGEST_SOURCE = 2_000_000
 
 
 class Repository:
@@ -21,9 +25,12 @@ class Repository:
         self.folders: set[str] = set()
         self._named: dict[str, list[str]] = defaultdict(list)
         self._stems: dict[str, list[str]] = defaultdict(list)
+        self._words: set[bytes] = set()
+        self._unread: list[str] = []
         for folder, folders, files in walk(root, self.ignores):
             parent = "" if folder == root else folder.relative_to(root).as_posix()
             self.folders.add(parent)
+            self._unread += (posixpath.join(parent, name) for name in files if is_code(name))
             for name in (*folders, *files):
                 path = posixpath.join(parent, name)
                 self._named[name.casefold()].append(path)
@@ -48,6 +55,20 @@ class Repository:
     def has(self, path: str) -> bool:
         return is_inside(path) and os.path.lexists(self.root / path)
 
+    def has_word(self, word: str) -> bool:
+        """Whether any file but prose holds this identifier. Files are read once, and only until it is found."""
+        wanted = word.encode()
+        while wanted not in self._words and self._unread:
+            path = self.root / self._unread.pop()
+            with suppress(OSError):
+                if (
+                    path.is_file()
+                    and path.stat().st_size <= _LARGEST_SOURCE
+                    and b"\0" not in (data := path.read_bytes())
+                ):
+                    self._words.update(re.findall(rb"\w+", data))
+        return wanted in self._words
+
     def ending(self, tail: str) -> list[str]:
         """The paths that end with these names, in any case."""
         found = self._named.get(posixpath.basename(tail).casefold(), ())
@@ -67,6 +88,11 @@ class Repository:
         """Whether a fresh clone would not have it anyway."""
         in_submodule = any(f"{path}/".startswith(f"{each}/") for each in self._submodules)
         return in_submodule or self.ignores.cover(path) or self.ignores.cover(f"{path}/")
+
+
+def is_code(path: str) -> bool:
+    """Whether it is source or configuration. Prose may go on naming what the code has dropped."""
+    return not path.casefold().endswith(_PROSE)
 
 
 def is_inside(path: str) -> bool:

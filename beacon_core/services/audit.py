@@ -6,11 +6,11 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from beacon_core.memory.absences import Lookup
 from beacon_core.memory.citations import Citation, CitedPath, citations
 from beacon_core.memory.failures import Failure, Failures
 from beacon_core.memory.passages import Passage, passages
 from beacon_core.memory.repository import Repository, joined
+from beacon_core.memory.repository_check import Lookup
 from beacon_core.memory.statements import statements
 from beacon_core.memory.store import Store
 from beacon_core.model.codec import present
@@ -31,7 +31,7 @@ class AuditFinding:
     subject: str
     """The path or the command, as the file has it."""
     kind: str
-    """`missing_path`, `missing_task`, `failing_path` or `failing_command`."""
+    """`missing_path`, `missing_task`, `missing_identifier`, `failing_path` or `failing_command`."""
     problem: str
     sessions: int = 0
     """Those that failed on it."""
@@ -83,13 +83,13 @@ class Audit:
 
     def _absent(self) -> Iterator[AuditFinding]:
         for file in self._read:
-            for cited, problem in file.lookup.absences(file.citations):
+            for absence in file.lookup.absences(file.citations):
                 yield AuditFinding(
                     path=file.source.path,
-                    line=cited.line,
-                    subject=cited.subject,
-                    kind="missing_path" if isinstance(cited, CitedPath) else "missing_task",
-                    problem=problem,
+                    line=absence.cited.line,
+                    subject=absence.cited.subject,
+                    kind=f"missing_{absence.kind}",
+                    problem=absence.problem,
                 )
         for fault in self._repository.faults:
             self._beacon.warn(f"{fault}; mend that file to have them checked")

@@ -1,17 +1,19 @@
-"""Which of the paths and tasks that an instruction file cites are surely not there. In doubt, nothing is said."""
+"""Which of the paths, tasks and identifiers that a text names a repository surely lacks. In doubt, nothing is said."""
 
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
+from typing import Literal
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from beacon_core.memory import references, tasks
-from beacon_core.memory.citations import Citation, CitedCommand, CitedPath, launched
+from beacon_core.memory.citations import Citation, CitedCommand, CitedName, CitedPath, citations, launched
 from beacon_core.memory.invocations import PROGRAMS, Invocation, invocation
-from beacon_core.memory.repository import Repository, is_inside, joined
+from beacon_core.memory.passages import passages
+from beacon_core.memory.repository import Repository, is_code, is_inside, joined
 from beacon_core.text.regex import lazy
 from beacon_core.text.terms import terms
 
@@ -33,14 +35,26 @@ _DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html")
 _MAKEFILE_SOURCES = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 
 
-Absence = tuple[Citation, str]
-"""With what is wrong."""
+@frozen
+class Absence:
+    kind: Literal["path", "task", "identifier"]
+    name: str
+    """As the text spells it. For a task, its name without the runner's."""
+    problem: str
+    """A sentence without a full stop, such as "the make target `seed` does not exist"."""
+    cited: Citation = field(eq=False, repr=False)
+
+
+def absent(text: str, repository: Repository) -> list[Absence]:
+    """Return what a Markdown text names and the repository lacks, each once, in the order of its lines."""
+    found = Lookup(repository).absences(list(citations(list(passages(text)))))
+    return list(dict.fromkeys(sorted(found, key=lambda each: each.cited.line)))
 
 
 class Lookup:
-    """For one instruction file. `homes` are the folder that it is in, and the one that it is about."""
+    """For one text. `homes` are the folder that it is in, and the one that it is about."""
 
-    def __init__(self, repository: Repository, homes: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, homes: Sequence[str] = ()) -> None:
         self.repository = repository
         self._homes = tuple(dict.fromkeys((*homes, "")))
 
@@ -49,6 +63,7 @@ class Lookup:
         for each in citations:
             if isinstance(each, CitedCommand) and not (each.tone.warns or each.tone.supposes):
                 yield from self._tasks(each)
+        yield from self._identifiers(citations)
 
     def places(self, cited: CitedPath) -> list[str]:
         """Every path from the root that it may mean."""
@@ -85,8 +100,10 @@ class Lookup:
             # A listing of which most is missing shows some other place.
             vouched = bool(each.group) and 2 * lacking[each.group] < listed[each.group]
             if not below_gone and not self._is_excused(each) and self._is_ours(each, vouched):
-                twin = self._twin(name)
-                yield each, f"`{each.subject}` does not exist" + f"; there is `{twin}`" * bool(twin)
+                problem = f"`{each.subject}` does not exist"
+                if twin := self._twin(name):
+                    problem += f"; there is `{twin}`"
+                yield Absence("path", each.written or each.subject, problem, each)
 
     def _is_excused(self, cited: CitedPath) -> bool:
         repository, tone, name = self.repository, cited.tone, joined("", cited.subject)
@@ -158,7 +175,25 @@ class Lookup:
             if is_literal and not is_file and not any(each.may_have(name) for each in defined):
                 where = f" in {place}" if (place := asked.package or joined("", asked.folder)) else ""
                 problem = f"the {tasks.RUNNERS[asked.kind].noun} `{name}` does not exist{where}"
-                yield cited, problem
+                yield Absence("task", name, problem, cited)
+
+    def _identifiers(self, cited: Sequence[Citation]) -> Iterator[Absence]:
+        for each in cited:
+            if not isinstance(each, CitedName) or each.tone.warns or each.tone.supposes:
+                continue
+            if _PLACEHOLDER.search(each.subject) or self.repository.ending(each.subject):
+                continue
+            if self._is_our_code(each) and not self.repository.has_word(each.word):
+                yield Absence("identifier", each.subject, f"`{each.subject}` is nowhere in the code", each)
+
+    def _is_our_code(self, cited: CitedName) -> bool:
+        """Whether it is surely meant as this repository's own, and not a library's or a tool's."""
+        return any(
+            is_code(path)
+            for each in cited.beside
+            for path in self.repository.ending(each)
+            if path not in self.repository.folders
+        )
 
     def _folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
         """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
