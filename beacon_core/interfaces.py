@@ -107,6 +107,10 @@ class Evaluator(ABC):
         """Where requests go, without credentials. Raise `BeaconError` if the settings name no such place."""
         return ""
 
+    def retention(self, settings: Mapping[str, str]) -> str:
+        """What the destination does with requests, in a sentence for the dry run. Empty if that is not known."""
+        return ""
+
     def check(self, settings: Mapping[str, str]) -> None:
         """Raise `BeaconError` if a run cannot work, as without a key. It must not open a socket."""
         return

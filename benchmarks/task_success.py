@@ -39,7 +39,7 @@ def measure(corpus: Path) -> list[Run]:
         beacon(home, "endpoint", "sync", "--harness", "atif", "--path", str(corpus / "labelled"))
         traces = beacon(home, "endpoint", "traces", "list", *everything)["traces"]
         (project := Path(home, "project")).mkdir()  # ATIF names no repository.
-        scoring = ("--evaluator", "local", "--project", str(project), *everything)
+        scoring = ("--evaluator", "local", "--project", str(project), *(f"--trace={each['id']}" for each in traces))
         scored = beacon(home, "memory", "evaluations", "run", *scoring)["evaluations"]
     lengths = {trace["id"]: trace["event_count"] for trace in traces}
     evaluations = {each["trace"]["id"]: each for each in scored}

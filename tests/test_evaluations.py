@@ -7,10 +7,6 @@ import pytest
 from evaluator_server import QUESTIONS, answers
 from support import BEACON, Session, ask, repository, run
 
-from beacon_core import Environment
-from beacon_core.services.app import Beacon
-from beacon_core.services.trace_choice import TraceChoice, traces_to_score
-
 RUN = ("memory", "evaluations", "run")
 
 
@@ -68,7 +64,7 @@ def test_unchanged_traces_are_not_paid_for_twice_and_a_review_is_never_reset(eva
 
 def test_a_dry_run_shows_the_exact_body_and_stores_nothing(evaluator, session, home):
     Session(session.path.parent, "long " * 2000, day="2026-01-01")
-    plan = ask(*RUN, "--dry-run", "--show-payload")
+    plan = ask(*RUN, "--all-projects", "--dry-run", "--show-payload")
     printed = run(*RUN, "--trace", session.id, "--show-payload").stdout
     assert evaluator.requests == []
     assert not (home / ".beacon/endpoint/memory.db").exists()
@@ -87,10 +83,12 @@ def test_traces_are_selected_by_time_words_and_project(shop, home):
     def selected(*flags):
         return [each["trace_id"] for each in ask(*RUN, "--dry-run", *flags)["previews"]]
 
-    assert selected() == [other.id, new.id, old.id]
+    assert selected() == [new.id, old.id]
+    assert selected("--all-projects") == [other.id, new.id, old.id]
+    assert selected("--project", home / "blog") == [other.id]
     assert selected("--this-project", "--since", "2026-01-15") == selected("-q", "beta") == [new.id]
     assert selected("--until", "2026-01-01") == [old.id]
-    assert selected("--since", "9999w") == [other.id, new.id, old.id] and selected("--until", "9999w") == []
+    assert selected("--since", "9999w") == [new.id, old.id] and selected("--until", "9999w") == []
     assert selected("--harness", "codex") == []
 
 
@@ -153,24 +151,42 @@ def test_ctrl_c_loses_no_result(evaluator, shop):
 
 def test_a_pending_candidate_shows_a_later_failing_score(evaluator, session):
     Session(None)
-    assert "left out 1 trace" in run(*RUN).stderr
+    assert "left out 1 trace" in run(*RUN, "--all-projects").stderr
     evaluator.reply = lambda _: answers(0.1, 0.1, 0.1)
     assert "now task_success 0.10" in ask(*RUN, "--jev-model", "other")["candidates"][0]["body"]
     assert ask(*RUN)["estimated_calls"] == 0
 
 
-def test_traces_are_chosen_by_page_or_by_id_and_a_foreign_project_is_pointed_out(shop, home):
-    old, new = Session(shop, day="2026-01-01"), Session(repository("blog"), day="2026-02-01")
-    warnings = []
-    beacon = Beacon(Environment.current(), warnings.append)
-    beacon.sync()
+def test_another_projects_trace_is_sent_and_refiled_only_when_it_is_named(evaluator, shop):
+    own, foreign = Session(shop, day="2026-01-01"), Session(repository("blog"), "private plans", day="2026-02-01")
+    assert [each["trace"]["id"] for each in ask(*RUN, "--project", shop)["evaluations"]] == [own.id]
+    assert [b"private plans" in each.body for each in evaluator.requests] == [False]
+    [refiled] = ask(*RUN, "--project", shop, "--trace", foreign.id, "--trace", foreign.id[:-4])["evaluations"]
+    assert refiled["project"]["path"] == str(shop)
+    assert ask(*RUN, "--all-projects", "--dry-run", "--limit", 1, "--page", 2)["previews"][0]["trace_id"] == own.id
+    assert "not both" in run(*RUN, "--project", shop, "--all-projects", code=2).stderr
+    assert "--all-projects" in run(*RUN, "--project", repository("empty")).stderr
 
-    def chosen(**choice):
-        with beacon.index() as index, beacon.store() as store:
-            return [trace.id for trace in traces_to_score(beacon, index, store, TraceChoice(**choice))]
 
-    assert chosen(page_size=1, page=2) == chosen(project=shop, this_project=True) == [old.id]
-    assert chosen(trace_ids=(old.id, old.id[:-4]), since="2027-01-01") == [old.id]
-    assert warnings == []
-    assert chosen(project=shop) == [new.id, old.id]
-    assert warnings == ["--project takes in 1 trace from elsewhere; --this-project leaves them out"]
+def test_a_remote_evaluator_gets_the_paths_of_edits_but_no_source_and_no_remote(evaluator):
+    folder = repository("shop", "git@git.acme.example:payments/shop.git")
+    session = Session(folder).edit(folder / "tax.py", "rate = source_1", "rate = source_2")
+    session.tool("Edit", {"file_path": "vat.py", "old_string": "source_3"}, "String not found: source_3", error=True)
+    session.command("cat > fee.py <<'EOF'\nfee = source_4\nEOF\npytest -q", "1 failed", 1)
+    session.command("git diff && make", "--- a/tax.py\n@@ -1 +1 @@ source_5\n-source_6\n+source_7\nbuilt all")
+    session.command(
+        "git push", "remote: https://git.acme.example/payments/shop/pull/7\nTo git.acme.example:payments/shop"
+    )
+    session.command("git fetch fork", "From https://forge.example/ana/fork\nfatal: see https://git-scm.com/docs", 1)
+    run(*RUN, "--project", folder)
+    body = evaluator.requests[0].body.decode()
+    assert [each for each in ("source_", "acme", "payments", "ana/fork") if each in body] == []
+    for kept in ("tax.py", "vat.py", "fee.py", "pytest -q", "built all", "[remote]/pull/7", "git-scm.com/docs"):
+        assert kept in body
+
+
+def test_the_dry_run_states_the_retention_of_the_vendor_that_would_be_called(session):
+    assert "Retention: SubQ keeps requests indefinitely" in run(*RUN, "--dry-run", "--evaluator", "subq").stdout
+    assert "does not train" in ask(*RUN, "--dry-run")["retention"]
+    assert "Unknown" in ask(*RUN, "--dry-run", "--jev-endpoint", "https://jev.example/v1")["retention"]
+    assert "retention" not in ask(*RUN, "--dry-run", "--evaluator", "local")

@@ -39,7 +39,7 @@ def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, hom
     folder = repository("shop", f"https://{remote}@git.example.com/acme/shop.git")
     session = Session(folder, f"{title} is the key").prompt(f"ask ana@corp.example at 10.1.2.3 with {prompt}")
     session.command(f"deploy --with {command}", f"{output}\nDB=postgres://app:{password}@db/x\nin {home}/shop", 1)
-    printed = run(*RUN, "--json").stdout
+    printed = run(*RUN, "--project", folder, "--json").stdout
     [candidate] = json.loads(printed)["candidates"]
     body = f"Use {lesson}; ana@corp.example runs 10.1.2.3 from /home/ana/bin"
     memory = ask("memory", "candidates", "approve", candidate["id"], "--title", "Deploy", "--body", body)["memory"]
@@ -139,7 +139,7 @@ def test_half_an_address_and_an_account_in_an_odd_path_stay_home(evaluator):
     prompt = "The nightly invoice export job keeps failing, please mail jane.doe@customerbank.example.com about it"
     session = Session("/home/alice/shop", prompt).command("make", "/nfs/home/alice ~alice/x /tmp/pytest-of-alice/1", 1)
     assert "jane" not in run("memory", "skills", "preview", remember(session)["id"]).stdout
-    run(*RUN)
+    run(*RUN, "--all-projects")
     assert b"alice" not in evaluator.requests[0].body
 
 

@@ -32,6 +32,17 @@ def test_the_story_survives_in_the_middle_of_hundreds_of_reads():
     assert sum(each.get("count", 1) for each in entries) == 6 * 201
 
 
+def test_the_last_run_of_a_check_that_failed_is_kept_however_much_else_fails():
+    def others(start):
+        return [Event(type="command", command=f"job{n}", status="failed") for n in range(start, start + 100)]
+
+    first = Event(type="command", command="pytest | tail -5", status="failed", output="2 failed")
+    between = Event(type="command", command="make", status="ok")
+    last = Event(type="command", command="cd api && pytest | tail -20", status="ok", output="9 passed")
+    entries = projected([first, *others(0), between, last, *others(100)])["events"]
+    assert {"2 failed", "9 passed"} <= {each.get("output") for each in entries}
+
+
 @given(
     st.sampled_from(["a", "数", "😀", '"', "\n", "\\"]),
     st.integers(1, 8000),

@@ -50,7 +50,8 @@ class _WithSettings(click.Command):
 @click.option("--trace", "trace_ids", multiple=True, help="Score just this trace; may be repeated.")
 @click.option("--harness", default="", help="Only this harness's traces.")
 @period_options
-@click.option("--this-project", is_flag=True, help="Only traces of the working directory's project, or --project's.")
+@click.option("--all-projects", is_flag=True, help="Not just the working directory's project, or --project's.")
+@click.option("--this-project", is_flag=True, hidden=True, expose_value=False)
 @paging(25)
 @click.option("--evaluator", default="", help="Which evaluator. [BEACON_EVALUATOR, then jev]")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, where and at what cost; send nothing.")
@@ -67,7 +68,7 @@ def run_evaluations(
     harness: str,
     since: str,
     until: str,
-    this_project: bool,
+    all_projects: bool,
     limit: int,
     page: int,
     query: str,
@@ -81,8 +82,11 @@ def run_evaluations(
 ) -> None:
     """Score traces, and put those that pass up for review.
 
-    It selects the newest traces of all projects. A remote evaluator is sent a redacted extract of each.
+    It selects this project's newest traces. A remote evaluator is sent a redacted extract of each.
+    With --trace, --project says where the results are filed.
     """
+    if all_projects and run.project:
+        raise click.UsageError("give --project or --all-projects, not both")
     beacon, chosen, dry_run = run.beacon, run.chosen_project(), dry_run or show_payload
     scoring = Scoring(beacon, evaluator, click.get_current_context().meta.get(_SETTINGS, {}), timeout)
     if not dry_run:
@@ -95,12 +99,12 @@ def run_evaluations(
             until=until,
             query=query,
             project=run.project,
-            this_project=this_project,
+            all_projects=all_projects,
             page=page,
             page_size=page_size(limit, unlimited=500, cap=2000),
         )
         traces = traces_to_score(beacon, index, store, choice)
-        outcome = scoring.plan(index, traces, chosen, force=force, cost=cost)
+        outcome = scoring.plan(index, traces, chosen if trace_ids else None, force=force, cost=cost)
     if not dry_run:
         with output.progress("Scoring") as progress:
             scoring.run(outcome, concurrency, progress)
@@ -152,6 +156,8 @@ def _preview_lines(data: Json, outcome: Outcome, show_payload: bool) -> Iterator
         f"Dry run: {count(data['trace_count'], 'trace')}, {count(data['estimated_calls'], 'call')} {where}, "
         f"about ${data['estimated_cost_usd']:.6f}"
     )
+    if data.get("retention"):
+        yield f"Retention: {data['retention']}"
     for job in outcome.jobs:
         cost = "already scored" if job.earlier else f"${job.preview.cost_usd:.6f}"
         yield row(job.trace.id, job.trace.title, job.project.path, cost)

@@ -8,12 +8,13 @@ from typing import Any
 import orjson
 from attrs import evolve
 
+from beacon_core.evaluation.withholding import without_source
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Projection
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Trace
 from beacon_core.text.cleaning import cut, cut_middle, one_line
-from beacon_core.text.shell import only_looks
+from beacon_core.text.shell import only_looks, steps
 
 MAX_ENTRIES = 80
 """Events and gap markers together."""
@@ -26,6 +27,7 @@ _ROLES = {
     "task": (1000, 12.0),
     "ending": (900, 5.0),
     "person": (100, 5.0),
+    "last run": (110, 3.0),
     "failure": (90, 4.0),
     "pass": (85, 2.0),
     "change": (80, 2.0),
@@ -35,10 +37,13 @@ _ROLES = {
 }
 
 
-def project(trace: Trace, events: Callable[[], Iterable[Event]], scrub: Callable[[str], str]) -> Projection:
+def project(
+    trace: Trace, events: Callable[[], Iterable[Event]], scrub: Callable[[str], str], *, with_source: bool = False
+) -> Projection:
     """`events` is called twice, so that a long trace is never held whole. `scrub` runs before any cut."""
     roles = _choose(_roles(events()), trace.event_count)
-    chosen = [_scrubbed(event, scrub) for event in events() if event.number in roles]
+    kept = (event for event in events() if event.number in roles)
+    chosen = [_scrubbed(event if with_source else without_source(event), scrub) for event in kept]
     task = next((event.text for event in chosen if roles[event.number] == "task"), "")
     whole = Projection(
         trace_id=cut(scrub(trace.id), 200),
@@ -89,6 +94,7 @@ def _roles(events: Iterable[Event]) -> dict[int, str]:
     roles: dict[int, str] = {}
     ending: deque[int] = deque(maxlen=_ENDING)
     failures: dict[int, int] = {}
+    reruns: dict[object, int] = {}  # Of each job that failed, its latest later run; 0 while there is none.
     has_task = failing = False
     last_command = 0
     for event in events:
@@ -109,9 +115,13 @@ def _roles(events: Iterable[Event]) -> dict[int, str]:
             # Of identical failures, the first tells the story.
             if failing and failures.setdefault(hash((event.command, event.output)), event.number) != event.number:
                 role = "command"
+            job = tuple(step.words for step in steps(event.command, event.shell) if not step.looks)
+            if job and (failing or job in reruns):
+                reruns[job] = event.number if job in reruns else 0
         roles[event.number] = role
         if role not in ("routine", "task"):
             ending.append(event.number)
+    roles |= dict.fromkeys(filter(None, reruns.values()), "last run")
     return roles | dict.fromkeys(filter(None, (*ending, last_command)), "ending")
 
 

@@ -11,6 +11,7 @@ from attrs import Factory, define, evolve, frozen
 
 from beacon_core.errors import BeaconError, EvaluatorError, describe
 from beacon_core.evaluation import projection, rubric
+from beacon_core.evaluation.withholding import without_remotes
 from beacon_core.interfaces import Evaluator
 from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory import drafts, scored
@@ -94,12 +95,15 @@ class Scoring:
         self.evaluator.check(self._settings)
 
     def readiness(self) -> dict[str, object]:
-        """For a dry run: whether a key is set, without showing it, and whether a real run would start."""
+        """For a dry run: whether a key is set, what the vendor keeps, and whether a real run would start."""
+        facts: dict[str, object] = {"key_configured": bool(self._secrets)}
+        if self.evaluator.remote:
+            facts["retention"] = self.evaluator.retention(self._settings) or "Unknown; ask whoever runs the endpoint."
         try:
             self.check()
         except BeaconError as error:
-            return {"key_configured": bool(self._secrets), "ready": False, "not_ready_reason": str(error)}
-        return {"key_configured": bool(self._secrets), "ready": True}
+            return facts | {"ready": False, "not_ready_reason": str(error)}
+        return facts | {"ready": True}
 
     def plan(
         self, index: Index, traces: Iterable[Trace], chosen: Project | None, *, force: bool, cost: float | None
@@ -162,12 +166,13 @@ class Scoring:
         outcome.candidates.sort(key=lambda each: order.get(each.evidence[0].trace_id, 0))
 
     def _job(self, index: Index, trace: Trace, project: Project, redact: Callable[[str], str]) -> Job:
-        home = str(self._beacon.environment.home)
+        home, remote = str(self._beacon.environment.home), self.evaluator.remote
 
         def scrub(text: str) -> str:
+            text = without_remotes(text, trace.project.remote_url) if remote else text
             return anonymous(redact(text), trace.info.cwd or trace.project.path, home, relative=False)
 
-        projected = projection.project(trace, partial(index.events, trace.id), scrub)
+        projected = projection.project(trace, partial(index.events, trace.id), scrub, with_source=not remote)
         request = Request(
             projection=projected,
             questions=rubric.QUESTIONS,

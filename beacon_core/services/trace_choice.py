@@ -22,25 +22,22 @@ class TraceChoice:
     until: str = ""
     query: str = ""
     project: Path | None = None
-    """The folder whose project takes the results, in place of each trace's own."""
-    this_project: bool = False
-    """Only traces of `project`, or of the working directory's."""
+    """The folder whose project is selected; by default the working directory."""
+    all_projects: bool = False
     page: int = 1
     page_size: int = 25
 
 
 def traces_to_score(beacon: Beacon, index: Index, store: Store, choice: TraceChoice) -> list[Trace]:
-    """Those that are named, or else a page of the newest that match."""
+    """Return the traces that are named, or else a page of the project's newest that match."""
     if choice.trace_ids:
         return list({trace.id: trace for trace in map(index.find, choice.trace_ids)}.values())
-    own = None
-    if choice.project or choice.this_project:
-        own = beacon.scope(beacon.project_at(choice.project), store, index).ids
-    traces = _page(beacon, index, choice, own if choice.this_project else None)
-    if not choice.project:
-        return _with_a_repository(beacon, traces)
-    if own and (foreign := sum(trace.project.id not in own for trace in traces)):
-        beacon.warn(f"--project takes in {count(foreign, 'trace')} from elsewhere; --this-project leaves them out")
+    if choice.all_projects:
+        return _with_a_repository(beacon, _page(beacon, index, choice, None))
+    project = beacon.project_at(choice.project)
+    traces = _page(beacon, index, choice, beacon.scope(project, store, index).ids)
+    if not traces:
+        beacon.warn(f"no trace of {project.path} is selected; --project PATH or --all-projects looks elsewhere")
     return traces
 
 

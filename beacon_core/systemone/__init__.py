@@ -21,6 +21,8 @@ class SystemOneEvaluator(Evaluator):
     key_variables: tuple[str, ...]
     usd_per_million_tokens: float
     retried_statuses: frozenset[int] = frozenset((408, 429, *range(500, 600)))
+    hosted_retention: str = ""
+    """What the vendor says that it does with requests to `endpoint`."""
 
     def __init__(self) -> None:
         self.settings = (
@@ -46,6 +48,10 @@ class SystemOneEvaluator(Evaluator):
                 f"one like {self.endpoint}"
             )
         return f"{url.scheme}://{url.netloc}{url.path}"
+
+    def retention(self, settings: Mapping[str, str]) -> str:
+        hosted = urlsplit(settings["endpoint"]).hostname == urlsplit(self.endpoint).hostname
+        return self.hosted_retention if hosted else ""
 
     def check(self, settings: Mapping[str, str]) -> None:
         endpoint, key = settings["endpoint"], settings["api-key"]

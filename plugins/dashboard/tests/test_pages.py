@@ -74,7 +74,7 @@ def test_a_stale_lesson_says_why(serve):
 
 def test_a_memory_shows_its_changes_scores_and_impact_and_nothing_is_written(serve, learned, home):
     ask("memory", "edit", learned.memory["id"], "--title", "Run make generate early", "--reason", "Clearer")
-    [scored] = ask("memory", "evaluations", "run", "--evaluator", "local")["evaluations"]
+    [scored] = ask("memory", "evaluations", "run", "--evaluator", "local", "--all-projects")["evaluations"]
     Session(learned.shop, day="2999-01-01").command("pytest", "4 passed")
     client = serve()
     files = {path: path.read_bytes() for path in (home / ".beacon").rglob("*") if path.is_file()}

@@ -12,6 +12,7 @@ class Jev(SystemOneEvaluator):
     model = "jev-latest"
     key_variables = ("TYPESAFE_API_KEY", "BEACON_JEV_API_KEY")
     usd_per_million_tokens = 0.042  # List price for input in November 2026; output is free.
+    hosted_retention = "TypeSafe says that it does not train on requests. How long it keeps them is not known."
 
 
 @hookimpl

@@ -82,7 +82,7 @@ def test_an_empty_trace_and_an_unknown_question():
 def test_recorded_fixes_and_corrections_become_candidates(shared, home, harness):
     subprocess.run([sys.executable, shared / "samples/lay.py", home, harness], check=True, capture_output=True)
     promoted = {}
-    for each in ask("memory", "evaluations", "run", "--evaluator", "local", "--limit", 100)["evaluations"]:
+    for each in ask("memory", "evaluations", "run", "--evaluator", "local", "--all-projects")["evaluations"]:
         answers = {answer["id"]: answer["probability"] for answer in each["questions"]}
         promoted[each["trace"]["title"]] = answers["task_success"] >= 0.5 and each["score"] >= 0.6
     for title in ("Run the tax tests please", "Get the integration suite to pass", "Add a /checkout route"):

@@ -13,6 +13,7 @@ class SubQ(SystemOneEvaluator):
     key_variables = ("SUBQ_API_KEY", "BEACON_SUBQ_API_KEY")
     usd_per_million_tokens = 0.05  # List price for input in October 2026.
     retried_statuses = frozenset((429, *range(500, 600)))
+    hosted_retention = "SubQ keeps requests indefinitely, unless your organisation has set a time limit there."
 
 
 @hookimpl
