@@ -1,6 +1,9 @@
 """The one check of a text against today's repository."""
 
+import json
+
 import pytest
+from support import ask, run
 
 from beacon_core.memory.repository import Repository
 from beacon_core.memory.repository_check import absent
@@ -27,3 +30,17 @@ def test_each_absent_path_task_and_identifier_is_given_once_as_it_is_spelt(repos
         ("path", "./src/tax.ts", "`./src/tax.ts` does not exist"),
         ("identifier", "applyDiscount", "`applyDiscount` is nowhere in the code"),
     ]
+
+
+def test_approval_and_check_say_what_a_lesson_names_that_was_never_noted(shop, session):
+    (shop / "package.json").write_text('{"scripts": {"test": "x"}}')
+    lesson = ("--kind", "workflow", "--title", "Seed first", "--body", "Run `npm run seed`. See `db/rows.js`.")
+    candidate = ask("memory", "candidates", "create", *lesson)
+    problems = ["`db/rows.js` does not exist", "the package script `seed` does not exist"]
+    approved = run("memory", "candidates", "approve", candidate["id"], "--json")
+    assert json.loads(approved.stdout)["absent"] == problems
+    assert all(each in approved.stderr for each in problems)
+    [found] = ask("memory", "check", code=1)["problems"]
+    assert all(each in found["problem"] for each in problems)
+    run("memory", "edit", found["memory_id"], "--body", "Run `npm test`, since `npm run seed` was removed.")
+    run("memory", "check")

@@ -199,3 +199,8 @@ def test_a_refused_pin_leaves_the_approval_and_says_why(session, review, home):
     (home / ".beacon/config.toml").write_text("[pins]\nbudget = 10\n")
     assert "not pinned: the pins would take" in " ".join(review("p", "q")[1].split())
     assert (pinned(), states()) == ([], {"First": "approved"})
+
+
+def test_what_a_lesson_names_and_the_repository_lacks_is_shown_before_approval(session, review):
+    propose(session, "Seed", "Run `scripts/seed.sh` first.")
+    assert "In today's repository, `scripts/seed.sh` does not exist" in review("q")[0]

@@ -12,6 +12,8 @@ from beacon_core.cli.run import Run, command, page_of, page_size, paging
 from beacon_core.memory import effects, lessons
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
+from beacon_core.memory.repository import Repository
+from beacon_core.memory.repository_check import lacking
 from beacon_core.memory.views import candidate_json, memory_json
 from beacon_core.model.codec import present
 from beacon_core.model.memory import STATES, Candidate
@@ -106,7 +108,11 @@ def approve(run: Run, candidate_id: str, wording: Wording, reason: str) -> None:
     """Make a candidate a memory, in your words if you give any."""
     with run.beacon.reviewer() as reviewer:
         approval = reviewer.approve(candidate_id, wording, reason)
+        root = None if approval.candidate.retirement else reviewer.tree_of(approval.memory.project)
     candidate, memory, done = approval.candidate, approval.memory, approval.effects.redacted(reviewer.redact)
+    absent = lacking(memory.lesson, Repository(root)) if root else []
+    for problem in absent:
+        warn(f"in today's repository, {problem}; mend the lesson with `beacon memory edit {memory.id[:15]}`")
     for other in approval.near_duplicates:
         warn(
             f"this is a near-duplicate of {other.id} ({other.lesson.title}); to keep only the new one, run "
@@ -114,7 +120,7 @@ def approve(run: Run, candidate_id: str, wording: Wording, reason: str) -> None:
         )
     described = candidate_json(candidate) | effects_json(candidate, done, memory.lesson)
     data = {"candidate": described, "memory": memory_json(memory)}
-    data |= present(near_duplicates=[other.id for other in approval.near_duplicates])
+    data |= present(near_duplicates=[other.id for other in approval.near_duplicates], absent=absent)
     heading = f"Approved {candidate.id}" + ("" if candidate.retirement else f" as memory {memory.id}")
     run.emit(data, [heading, *effect_lines(done, memory.lesson)])
 

@@ -51,6 +51,7 @@ def item(console: Console, place: str, entry: Entry, shown: Prospect) -> Sheet:
         top.insert(0, Text(outcome(entry), "green"))
     else:
         top += _effects(effect_lines(shown.effects, lesson))
+        top += [Text(plain(f"In today's repository, {each}"), "bold yellow") for each in shown.absent]
         top += [_cut(f"Similar {n}: {each.lesson.title}", "yellow") for n, each in enumerate(shown.similar, 1)]
     if source.is_retirement:
         return _sheet(console, heading, [*top, Text(plain(lesson.body))])

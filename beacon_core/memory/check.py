@@ -5,6 +5,8 @@ from pathlib import Path
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.memory import frontmatter, lessons, references, skills, team
+from beacon_core.memory.repository import Repository
+from beacon_core.memory.repository_check import lacking
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
@@ -21,10 +23,13 @@ def problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: R
     folder = team.read(store, scope, root, redact)
     files, found = folder.files, folder.problems
     memories = {each.id: shareable(each, outbound, home) for each in store.all(Memory, scope.ids)}
+    repository = Repository(root)
     for name in {**memories, **files}:
         file, memory = files.get(name), memories.get(name)
         reasons = [
-            references.stale_reason(each.references, root) for each in (memory, file) if each and not each.superseded_by
+            references.stale_reason(each.references, root) or ", and ".join(lacking(each.lesson, repository))
+            for each in (memory, file)
+            if each and not each.superseded_by
         ]
         if reason := next(filter(None, reasons), ""):
             step = "`beacon memory edit`, then export" if reasons[0] and memory else "editing or exporting its file"

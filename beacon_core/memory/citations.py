@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Literal
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 
 from attrs import evolve, frozen
 
+from beacon_core.memory.invocations import PROGRAMS, Invocation, invocation
 from beacon_core.memory.passages import SPAN, Passage
 from beacon_core.memory.tone import Tone, is_legible, tone
 from beacon_core.text.regex import lazy
@@ -28,7 +30,16 @@ _LAUNCHER = lazy(r"(?:uv|poetry|pipenv|pdm) run|(?:pnpm|bundle) exec")
 _MAKES_FOLDERS = lazy(r"\b(?:mkdir|clone|worktree|init|new|create|unzip|tar|cmake|git checkout)\b")
 _IDENTIFIER = lazy(r"((?:[A-Za-z_]\w*(?:\.|::|#|->))*)([A-Za-z_]\w*)(\([^()]*\))?", re.ASCII)
 _COMPOUND = lazy(r"[a-z][A-Z]|[a-z\d]_[a-z]")
+_QUOTED = lazy(r"(?=([`\"'])([^`\"'\n]{1,200})\1)")
+_RUN = lazy(r"(?<![\w~:./-])[\w./@+$,()\[\]-]+")
+_ANY_PATH = lazy(r"(?![/ ])(?:.*/.*|.*\.[A-Za-z]\w*|[A-Z]\w*file)")
+# "just" and "task" are everyday words, except where a command would start.
+_UNMARKED_COMMAND = lazy(
+    rf"(?:\b(?!just|task)|^|(?<=\b[Rr]un ))(?=((?:cd \S+ && \w+|{'|'.join(PROGRAMS)})(?: +[\w./@:=&-]+){{1,20}}))",
+    re.ASCII,
+)
 _MOST_NEAR = 12
+_MOST_EDGES = 60
 
 Form = Literal["span", "word", "link", "entry", "branch", "run", "argument"]
 """In backticks; bare in prose; linked or imported; opening an item or a row; in a drawn tree; run or entered by a
@@ -43,6 +54,8 @@ class Citation:
     """As written."""
     near: tuple[str, ...]
     """Folders that the text around it names, the closest first."""
+    folder: str = ""
+    """Where a `cd` on its own line has gone."""
 
 
 @frozen(kw_only=True)
@@ -67,9 +80,16 @@ class CitedName(Citation):
 @frozen(kw_only=True)
 class CitedCommand(Citation):
     step: Step
-    folder: str
-    """Where a `cd` on its own line has gone."""
     in_block: bool
+
+    @property
+    def invocation(self) -> Invocation | None:
+        """What it asks of a task runner, if it runs one."""
+        program, *arguments = launched(self.step)
+        if program not in PROGRAMS:
+            return None
+        asked = invocation(program, arguments)
+        return evolve(asked, folder=posixpath.join(self.folder, asked.folder))
 
 
 def citations(passages: Sequence[Passage]) -> Iterator[Citation]:
@@ -86,6 +106,23 @@ def citations(passages: Sequence[Passage]) -> Iterator[Citation]:
             yield from _in_tree(members, _near(members[0], recent))
         elif language in _SHELLS:
             yield from _in_block(members, _near(members[0], recent))
+
+
+def guesses(passage: Passage) -> Iterator[Citation]:
+    """Yield whatever else may be a path or a command. A guess counts only if it exists, so none is ever absent."""
+    at = Citation(line=passage.line, tone=Tone(), near=_near(passage, ()))
+    for command in _UNMARKED_COMMAND.finditer(passage.prose if passage.language is None else passage.text):
+        yield from _in_line(command[1], at, in_block=False)
+    spellings = [each[2] for each in _QUOTED.finditer(passage.text) if " " in each[2]]
+    for run in _RUN.findall(passage.text):
+        # Brackets, commas and CJK letters may be in a path or around it, so each is tried as an edge.
+        edges = [i for i, letter in enumerate(run) if letter in ",()[]" or unicodedata.east_asian_width(letter) == "W"]
+        ends = [*(each for each in edges if run[each - 1] != "/"), len(run)] if re.search(r"/|\.\w|file", run) else []
+        for start in [0, *(each + 1 for each in edges)][: 4 * _MOST_EDGES]:
+            spellings += [run[start:end].rstrip(".") for end in ends if end > start][:_MOST_EDGES]
+    for name in spellings:
+        if len(name) < 256 and _ANY_PATH.fullmatch(name):
+            yield CitedPath(line=at.line, tone=at.tone, near=at.near, subject=name, form="word")
 
 
 def launched(step: Step) -> tuple[str, ...]:
@@ -201,7 +238,8 @@ def _in_line(text: str, at: Citation, in_block: bool) -> Iterator[Citation]:
             line=at.line, tone=at.tone, near=near, subject=step.text, step=step, folder=folder, in_block=in_block
         )
         for name, form in _paths_of(step):
-            yield CitedPath(line=at.line, tone=at.tone, near=near, subject=_POSITION.sub("", name), form=form)
+            subject = _POSITION.sub("", name)
+            yield CitedPath(line=at.line, tone=at.tone, near=near, subject=subject, folder=folder, form=form)
         if step.program == "cd" and step.words[1:]:
             folder = posixpath.join(folder, unquoted(step.words[1]))
             near = (folder, *near)

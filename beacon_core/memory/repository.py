@@ -1,11 +1,13 @@
 """What a working tree holds, for looking up a path, a task or an identifier that is named without its place."""
 
+import json
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from beacon_core.memory import tasks
@@ -22,21 +24,37 @@ class Repository:
         self.root = root
         self.ignores = Ignores(root)
         self._defined: dict[tuple[str, str], tasks.Defined] = {}
-        self.folders: set[str] = set()
-        self._named: dict[str, list[str]] = defaultdict(list)
-        self._stems: dict[str, list[str]] = defaultdict(list)
         self._words: set[bytes] = set()
-        self._unread: list[str] = []
-        for folder, folders, files in walk(root, self.ignores):
-            parent = "" if folder == root else folder.relative_to(root).as_posix()
-            self.folders.add(parent)
-            self._unread += (posixpath.join(parent, name) for name in files if is_code(name))
+
+    @cached_property
+    def _tree(self) -> list[tuple[str, list[str], list[str]]]:
+        """Each folder with the folders and files in it. The tree is walked only once something needs it."""
+        walked = walk(self.root, self.ignores)
+        return [(joined("", each.relative_to(self.root).as_posix()), folders, files) for each, folders, files in walked]
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return {folder for folder, _, _ in self._tree}
+
+    @cached_property
+    def extensions(self) -> set[str]:
+        return {posixpath.splitext(name)[1].casefold() for _, folders, files in self._tree for name in folders + files}
+
+    @cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for parent, folders, files in self._tree:
             for name in (*folders, *files):
-                path = posixpath.join(parent, name)
-                self._named[name.casefold()].append(path)
-                self._stems[stem(name).casefold()].append(path)
-        self.extensions = {posixpath.splitext(name)[1] for name in self._named}
-        self._submodules = re.findall(r"^\s*path *= *(.+?)\s*$", read(root / ".gitmodules"), re.MULTILINE)
+                found[stem(name).casefold()].append(posixpath.join(parent, name))
+        return found
+
+    @cached_property
+    def _unread(self) -> list[str]:
+        return [posixpath.join(parent, name) for parent, _, files in self._tree for name in files if is_code(name)]
+
+    @cached_property
+    def _submodules(self) -> list[str]:
+        return re.findall(r"^\s*path *= *(.+?)\s*$", read(self.root / ".gitmodules"), re.MULTILINE)
 
     @property
     def faults(self) -> list[str]:
@@ -71,7 +89,7 @@ class Repository:
 
     def ending(self, tail: str) -> list[str]:
         """The paths that end with these names, in any case."""
-        found = self._named.get(posixpath.basename(tail).casefold(), ())
+        found = self._stems.get(stem(posixpath.basename(tail)).casefold(), ())
         return [path for path in found if f"/{path}".casefold().endswith(f"/{tail}".casefold())]
 
     def namesakes(self, tail: str) -> list[str]:
@@ -83,6 +101,20 @@ class Repository:
     def holding(self, names: Iterable[str]) -> list[str]:
         """The folders that hold something of one of these names."""
         return sorted({posixpath.dirname(path) for name in names for path in self.ending(name)})
+
+    def workspaces(self, package: str) -> list[str]:
+        """The folders of the packages with this name, then of those with it as their unscoped name or their folder."""
+        exact, loose = [], []
+        for folder in filter(None, self.holding(["package.json"])):
+            try:
+                name = str(json.loads(read(self.root / folder / "package.json")).get("name", ""))
+            except (ValueError, AttributeError):
+                continue
+            if package == name:
+                exact.append(folder)
+            elif joined("", package) in (name.rpartition("/")[2], folder, posixpath.basename(folder)):
+                loose.append(folder)
+        return exact + loose
 
     def may_lack(self, path: str) -> bool:
         """Whether a fresh clone would not have it anyway."""

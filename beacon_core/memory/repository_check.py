@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
-from beacon_core.memory import references, tasks
-from beacon_core.memory.citations import Citation, CitedCommand, CitedName, CitedPath, citations, launched
-from beacon_core.memory.invocations import PROGRAMS, Invocation, invocation
+from beacon_core.memory import tasks
+from beacon_core.memory.citations import Citation, CitedCommand, CitedName, CitedPath, citations
+from beacon_core.memory.invocations import Invocation
 from beacon_core.memory.passages import passages
 from beacon_core.memory.repository import Repository, is_code, is_inside, joined
+from beacon_core.model.memory import Lesson
 from beacon_core.text.regex import lazy
 from beacon_core.text.terms import terms
 
@@ -49,6 +50,16 @@ def absent(text: str, repository: Repository) -> list[Absence]:
     """Return what a Markdown text names and the repository lacks, each once, in the order of its lines."""
     found = Lookup(repository).absences(list(citations(list(passages(text)))))
     return list(dict.fromkeys(sorted(found, key=lambda each: each.cited.line)))
+
+
+def lesson_text(lesson: Lesson) -> str:
+    """Return all of a lesson's words as one Markdown text, in which each field is a paragraph of its own."""
+    return "\n\n".join((lesson.title, lesson.applicability, lesson.short, lesson.body))
+
+
+def lacking(lesson: Lesson, repository: Repository) -> list[str]:
+    """Return a sentence for each thing that the lesson names and the repository lacks."""
+    return [each.problem for each in absent(lesson_text(lesson), repository)]
 
 
 class Lookup:
@@ -90,7 +101,7 @@ class Lookup:
     def _paths(self, cited: Sequence[CitedPath]) -> Iterator[Absence]:
         literal = [each for each in cited if _is_literal(each)]
         absent = [each for each in literal if not self.is_there(each)]
-        listed, lacking = Counter(each.group for each in literal), Counter(each.group for each in absent)
+        listed, missing = Counter(each.group for each in literal), Counter(each.group for each in absent)
         gone: set[tuple[int, str]] = set()
         for each in absent:
             name = joined("", each.subject)
@@ -98,7 +109,7 @@ class Lookup:
             if each.form == "branch":
                 gone.add((each.group, name))
             # A listing of which most is missing shows some other place.
-            vouched = bool(each.group) and 2 * lacking[each.group] < listed[each.group]
+            vouched = bool(each.group) and 2 * missing[each.group] < listed[each.group]
             if not below_gone and not self._is_excused(each) and self._is_ours(each, vouched):
                 problem = f"`{each.subject}` does not exist"
                 if twin := self._twin(name):
@@ -157,14 +168,12 @@ class Lookup:
         return next((path for other in others for path in self.repository.ending(start + other)), "")
 
     def _tasks(self, cited: CitedCommand) -> Iterator[Absence]:
-        program, *arguments = launched(cited.step)
-        if program not in PROGRAMS or not (asked := invocation(program, arguments)).certain:
+        if not (asked := cited.invocation) or not asked.certain:
             return
         # In a block that names no language, a sentence may start with "make" or "just".
         if not all(map(terms, asked.names)) or _TASK_PLACEHOLDER.fullmatch(asked.names[0]):
             return
-        asked = evolve(asked, folder=posixpath.join(cited.folder, asked.folder))
-        if (folders := self._folders(cited, asked)) is None:
+        if (folders := self.task_folders(cited, asked)) is None:
             return
         defined = [self.repository.defined(asked.kind, folder) for folder in folders]
         if not any(each.names for each in defined) and not self._needs_a_file(asked.kind):
@@ -195,11 +204,11 @@ class Lookup:
             if path not in self.repository.folders
         )
 
-    def _folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
+    def task_folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
         """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
         repository = self.repository
         if asked.package:
-            return references.workspaces(asked.package, repository.root) or None
+            return repository.workspaces(asked.package) or None
         if not joined("", asked.folder):
             return sorted({"", *repository.holding(tasks.RUNNERS[asked.kind].files)})
         named = {joined(base, asked.folder) for base in self.bases(cited)} & repository.folders

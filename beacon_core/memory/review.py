@@ -7,7 +7,7 @@ from attrs import Factory, evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
 from beacon_core.learning.evidence import signatures, sole_signature
-from beacon_core.memory import effects, lessons, references, team_notes
+from beacon_core.memory import effects, lessons, noting, team_notes
 from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
@@ -176,7 +176,7 @@ class Reviewer:
             memory = live_memory(self.store, wanted)
             lesson = lessons.checked(wording.over(memory.lesson), self.redact)
             if lesson != memory.lesson:
-                cites = references.cited(lesson, self.tree_of(memory.project), memory.references)
+                cites = noting.cited(lesson, self.tree_of(memory.project), memory.references)
                 memory = evolve(memory, lesson=lesson, references=cites, updated_at=now())
                 self.store.put(memory)
                 review = Review(action="edited", at=memory.updated_at, reason=reason, lesson=lesson)
@@ -215,7 +215,7 @@ class Reviewer:
                 sorted({*signatures(candidate.evidence), *candidate.other_signatures} - {candidate.signature})
             ),
             pattern=candidate.pattern,
-            references=references.cited(lesson, self.tree_of(candidate.project), candidate.references),
+            references=noting.cited(lesson, self.tree_of(candidate.project), candidate.references),
             created_at=at,
             updated_at=at,
         )

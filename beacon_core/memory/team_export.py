@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import lessons, references, team, team_files, team_folder, team_notes
+from beacon_core.memory import lessons, noting, team, team_files, team_folder, team_notes
 from beacon_core.memory.frontmatter import Value
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.sharing import scrubber, shareable
@@ -163,8 +163,8 @@ class _Export:
         if set(file.references) == set(memory.references):
             return list(file.references)
         wordings = {file.lesson, *(each.lesson for each in self._store.history(memory.candidate_id) if each.lesson)}
-        derived = {each for lesson in wordings for each in references.mentioned(lesson, self._root, file.references)}
-        dropped = derived - {*memory.references, *references.cited(memory.lesson, self._root, file.references)}
+        derived = {each for lesson in wordings for each in noting.mentioned(lesson, self._root, file.references)}
+        dropped = derived - {*memory.references, *noting.cited(memory.lesson, self._root, file.references)}
         return [each for each in dict.fromkeys((*file.references, *memory.references)) if each not in dropped]
 
     def _remove(self, file: TeamFile) -> None:

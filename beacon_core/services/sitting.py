@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from attrs import define, evolve, frozen
 
@@ -10,6 +11,8 @@ from beacon_core.memory import effects, lessons, queue, undo
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.pins import machine_sign
 from beacon_core.memory.queue import Item
+from beacon_core.memory.repository import Repository
+from beacon_core.memory.repository_check import lacking
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.skills import promotable
 from beacon_core.model.memory import Candidate, Lesson, Memory
@@ -45,6 +48,8 @@ class Prospect:
     similar: list[Memory]
     rivals: list[Memory]
     """The memories that it could supersede, or give way to."""
+    absent: list[str]
+    """A sentence for each thing that it names and today's repository lacks."""
 
 
 class Sitting:
@@ -52,6 +57,7 @@ class Sitting:
         self._beacon = beacon
         self._redact = beacon.registry.redaction()
         self.entries = [Entry(each, lessons.redacted(each.lesson, self._redact)) for each in items]
+        self._repository = cache(Repository)
         self.decided: list[Entry] = []
         """In the order of their decisions."""
 
@@ -62,12 +68,17 @@ class Sitting:
             current = candidate and (store.get(Candidate, candidate.id) or candidate)
             found = effects.of(store, current, ids) if current else Effects()
             memories = [] if entry.item.is_retirement else store.live_memories(ids)
+            root = None if entry.item.is_retirement else self._beacon.tree_of(entry.item.project, store)
         affected = {each.id for each in (found.rewords, *found.retires) if each}
         others = [each for each in memories if each.id not in affected]
         similar = lessons.similar(entry.lesson, others, _LEAST_SIMILAR)[:3]
         shown = [lessons.redacted_memory(each, self._redact) for each in similar or others[:9]]
         return Prospect(
-            lesson=entry.lesson, effects=found.redacted(self._redact), similar=shown if similar else [], rivals=shown
+            lesson=entry.lesson,
+            effects=found.redacted(self._redact),
+            similar=shown if similar else [],
+            rivals=shown,
+            absent=lacking(entry.lesson, self._repository(root)) if root else [],
         )
 
     def edit(self, entry: Entry, text: str) -> tuple[str, ...]:
