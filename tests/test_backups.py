@@ -1,7 +1,9 @@
+import shutil
 import sqlite3
 import stat
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import ROOT, Session, ask, remember, run, stored_bytes
@@ -136,3 +138,62 @@ def test_the_store_is_copied_before_a_migration_and_only_then(session, store):
     store.unlink()
     remember(session)
     assert list(store.parent.glob("memory.db.*")) == [copy]
+
+
+@pytest.mark.parametrize("loss", [None, *LOSSES])
+def test_a_forgotten_lesson_stays_forgotten_whatever_became_of_the_store(session, home, store, loss):
+    kept, secret = remember(session), remember(session, "About wombats", "Wombats.")
+    run("backup", home / "safe")
+    assert f"{home}/safe/memory.db still holds it" in run("memory", "forget", secret["id"], "--yes").stderr
+    if loss:
+        LOSSES[loss](store)
+    assert ask("restore", home / "safe", "--yes")["forgotten"] == [secret["id"]]
+    assert ask("memory", "list") == [kept]
+    assert b"ombat" not in store.read_bytes()
+
+
+def test_a_forgotten_trace_stays_forgotten_when_a_sync_comes_before_the_restore(shop, home):
+    secret, undone = Session(shop, "about wombats"), Session(shop)
+    for each in (secret, undone):
+        run(*TRACES, "forget", each.id, "--yes")
+    run("backup", home / "safe")
+    run(*TRACES, "forget", undone.id, "--undo")
+    assert listed() == {undone.id}
+    run("restore", home / "safe")
+    assert listed() == {undone.id}
+    (home / ".beacon").rename(home / "lost")
+    assert secret.id in listed()
+    assert secret.id in run("restore", home / "safe").stdout
+    assert listed() == set() and b"ombat" not in stored_bytes()
+
+
+def test_a_backup_that_was_cut_short_is_refused(session, home, monkeypatch):
+    remember(session)
+    rename = Path.rename
+
+    def die_before_the_index(path, target):
+        if path.name == "trace-index.db":
+            shutil.copytree(home / "safe", home / "killed")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", die_before_the_index)
+    run("backup", home / "safe")
+    assert "never finished" in run("restore", home / "killed", "--yes", code=1).stderr
+    (home / "safe/trace-index.db").unlink()
+    assert "holds no trace index" in run("restore", home / "safe", "--yes").stdout
+
+
+def test_restoring_leaves_the_original_beacons_tables_as_they_are(session, home, store):
+    store.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(store)) as connection:
+        connection.executescript((ROOT / "tests/fixtures/original_memory.sql").read_text())
+    old = remember(session)
+    run("backup", home / "safe")
+    remember(session, "Newer", "lesson")
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute("UPDATE memories SET updated_at = '2030-01-01T00:00:00Z'")
+        theirs = connection.execute("SELECT * FROM memories").fetchall()
+    run("restore", home / "safe", "--yes")
+    with closing(sqlite3.connect(store)) as connection:
+        assert connection.execute("SELECT * FROM memories").fetchall() == theirs != []
+    assert ask("memory", "list") == [old]

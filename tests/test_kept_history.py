@@ -224,7 +224,7 @@ def test_forgetting_keeps_lessons_and_names_all_that_still_holds_the_trace(sessi
     run("backup")
     said = run(*TRACES, "forget", session.id, "--yes").stderr
     assert [each["id"] in said for each in (*memories, pending)] == [True] * 3
-    assert f"{home}/.beacon/endpoint/backups may still hold it" in said
+    assert f"{next(home.glob('.beacon/endpoint/backups/*/trace-index.db'))} may still hold it" in said
     assert len(ask("memory", "list")) == 2
     assert ask("memory", "candidates", "show", approved["memory"]["candidate_id"])["state"] == "approved"
 

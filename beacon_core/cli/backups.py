@@ -40,5 +40,14 @@ def restore(run: Run, folder: Path, index_only: bool, yes: bool) -> None:
         lines.append(f"Restored {run.beacon.store_path}{kept}")
     if restored.traces is not None:
         lines.append(f"Restored {count(restored.traces, 'trace')} that the index lacked, whole or in part")
-    data = {"restored": [path.name for path in files], "restored_traces": restored.traces or 0}
+    elif not index_only:
+        lines.append("The backup holds no trace index, so no traces were restored")
+    if not restored.memory and not index_only:
+        lines.append("The backup holds no memory.db, so no lessons were restored")
+    lines += [f"Left out {each}, which was forgotten" for each in restored.forgotten]
+    data = {
+        "restored": [path.name for path in files],
+        "restored_traces": restored.traces or 0,
+        "forgotten": restored.forgotten,
+    }
     run.emit(data | present(replaced_memory_path=str(restored.replaced_memory or "")), lines)

@@ -3,12 +3,13 @@
 import click
 
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
-from beacon_core.cli.output import confirm, note, row, warn
+from beacon_core.cli.output import confirm, note, row
 from beacon_core.cli.run import Run, command, page_of, page_size, paging, yes_option
-from beacon_core.memory import lessons, original, review
+from beacon_core.memory import lessons, review
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.showing import shown_history, shown_memory
 from beacon_core.memory.views import memory_json
+from beacon_core.services import forgetting
 
 _memory_id = click.argument("memory_id")
 
@@ -65,11 +66,7 @@ def forget(run: Run, record_id: str, yes: bool) -> None:
     with run.beacon.store() as store:
         candidate = review.candidate_of(store, record_id)
     confirm(f"Erase {candidate.memory_id or candidate.id} ({candidate.lesson.title}) for good?", yes)
-    with run.beacon.store(write=True) as store:
-        candidate = review.forget(store, candidate.id)
-        if original.holds(store, candidate.id):
-            warn(f"the original Beacon's own tables in {store.path} still hold this lesson, and are never changed here")
-    for path in run.beacon.copies_of_memory():
-        note(f"{path} may still hold it; delete that too.")
+    for place in forgetting.forget_lesson(run.beacon, candidate.id):
+        note(place)
     ids = [each for each in (candidate.memory_id, candidate.id) if each]
     run.emit({"forgotten": ids}, (f"Forgot {each}" for each in ids))

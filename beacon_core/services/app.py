@@ -18,7 +18,6 @@ from beacon_core.model.project import Project
 from beacon_core.registry import Registry
 from beacon_core.services import catalogue
 from beacon_core.services.project_lookup import ProjectLookup
-from beacon_core.system import database
 from beacon_core.system.config import config_digest
 from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError, UnwritableError
 from beacon_core.text.cleaning import count
@@ -100,9 +99,10 @@ class Beacon:
     def store(self, *, write: bool = False) -> closing[Store]:
         from beacon_core.memory.store import Store
 
-        return closing(Store.open(self.store_path, self._adopt, write=write))
+        return closing(Store.open(self.store_path, self.adopt, write=write))
 
-    def _adopt(self, store: Store) -> None:
+    def adopt(self, store: Store) -> None:
+        """Take in what the original Beacon has written to the same file."""
         if store.unadopted():
             from beacon_core.memory import original
 
@@ -229,11 +229,6 @@ class Beacon:
 
         with self.index(write=True) as index:
             placement.place_traces(index, self.projects.disk(), self.projects, self.registry.redaction())
-
-    def copies_of_memory(self) -> list[Path]:
-        """Where text that was erased from `memory.db` may remain."""
-        backups = [self.backups_folder] if any(self.backups_folder.glob("*")) else []
-        return [*database.copies_beside(self.store_path), *backups]
 
     def project_at(self, folder: Path | None) -> Project:
         """The project of `folder`, or of the working directory."""

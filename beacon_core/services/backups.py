@@ -1,20 +1,21 @@
 """Copying both databases, and putting a copy back, while other processes go on using them."""
 
 import shutil
-import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 from attrs import Factory, define
 
 from beacon_core.errors import BeaconError
+from beacon_core.memory import restoring
+from beacon_core.memory.migrations import migrate
 from beacon_core.memory.store import Store
 from beacon_core.model.times import now
 from beacon_core.services import forgetting
 from beacon_core.services.app import Beacon
 from beacon_core.system import atomic, database
 from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError
-from beacon_core.traces import salvage
+from beacon_core.traces import salvage, upkeep
 from beacon_core.traces.index import Index
 
 
@@ -33,6 +34,8 @@ class Restored:
     """Where `memory.db` is kept as it was before."""
     traces: int | None = None
     """How many were added or completed; None if the backup has no index."""
+    forgotten: list[str] = Factory(list)
+    """The ids of lessons and traces that one side had and the other had forgotten."""
 
 
 def back_up(beacon: Beacon, folder: Path | None) -> Backup:
@@ -45,6 +48,7 @@ def back_up(beacon: Beacon, folder: Path | None) -> Backup:
     database.make_private_folder(backup.folder)
     staging = atomic.temporary_name(backup.folder)
     try:
+        forgetting.note_backup(beacon, backup.folder)
         staging.mkdir(mode=0o700)
         try:
             _copy_checked(beacon.store_path, staging, backup)
@@ -85,6 +89,11 @@ def _check(path: Path) -> None:
 
 def contents(beacon: Beacon, folder: Path, *, index_only: bool) -> list[Path]:
     """The databases that `restore` would take from `folder`, each checked."""
+    if staging := next(folder.glob(f"{atomic.TEMPORARY}*/*.db"), None):
+        raise BeaconError(
+            f"the backup in {folder} was never finished, so nothing was restored; try another, "
+            f"or delete {staging.parent} to take what is whole"
+        )
     found = [folder / name for name in (STORE_NAME, INDEX_NAME)[index_only:] if (folder / name).is_file()]
     if not found:
         wanted = INDEX_NAME if index_only else f"{STORE_NAME} or {INDEX_NAME}"
@@ -102,49 +111,55 @@ def contents(beacon: Beacon, folder: Path, *, index_only: bool) -> list[Path]:
 
 
 def restore(beacon: Beacon, files: list[Path]) -> Restored:
-    """Memory becomes what it was. The index gains what it lacks and loses nothing. Forgotten traces stay forgotten."""
-    restored = Restored()
-    with ExitStack() as stack:
-        sources = {
-            path.name: stack.enter_context(closing(each)) for path in files if (each := database.open_to_read(path))
-        }
-        # The index first: if it turns out damaged it is salvaged and all this is run again.
-        if source := sources.get(INDEX_NAME):
-            restored.traces = _restore_index(beacon, source)
-        if source := sources.get(STORE_NAME):
-            with beacon.index() as index:
-                forgotten = index.forgotten()
-            restored.memory, restored.replaced_memory = True, _restore_memory(beacon.store_path, source)
-            forgetting.forget_scores(beacon, forgotten)
-            if beacon.index_path.exists():
-                beacon.place_traces()  # The links are now the backup's.
+    """Memory becomes what it was, and the index gains what it lacks. What was forgotten stays forgotten."""
+    restored, paths = Restored(), {path.name: path for path in files}
+    # The index first: if it turns out damaged it is salvaged and all this is run again.
+    if INDEX_NAME in paths:
+        _restore_index(beacon, paths[INDEX_NAME], restored)
+    if STORE_NAME in paths:
+        _restore_memory(beacon, paths[STORE_NAME], restored)
+        with beacon.index() as index, closing(Index.open(files[0].with_name(INDEX_NAME))) as earlier:
+            forgotten = {member for each in index.forgotten() for member in upkeep.family(earlier, each)}
+        forgetting.forget_scores(beacon, forgotten)
+        if beacon.index_path.exists():
+            beacon.place_traces()  # The links are now the backup's.
     return restored
 
 
-def _restore_index(beacon: Beacon, source: sqlite3.Connection) -> int:
-    with beacon.index(write=True) as index:
+def _restore_index(beacon: Beacon, path: Path, restored: Restored) -> None:
+    with closing(Index.open(path)) as backup, beacon.index(write=True) as index:
         index.check()
-        taken = salvage.take(source, index)
+        # A sync into a new index has read these from the harness's files again.
+        read_again = [each for each in backup.forgotten() if index.traces([each]) and not index.fact(f"allowed {each}")]
+        for trace_id in read_again:
+            restored.forgotten += upkeep.forget(index, trace_id)
+        restored.traces = salvage.take(backup.connection, index).traces
         index.save_forgotten()
     beacon.redact_index()
-    return taken.traces
 
 
-def _restore_memory(path: Path, source: sqlite3.Connection) -> Path | None:
-    existed = path.exists()
-    try:
-        with closing(database.open_to_write(path)) as live, database.explained(path):
-            # Held until the connection closes, so that no write falls between the two copies.
-            live.execute("PRAGMA locking_mode = EXCLUSIVE")
-            live.execute("BEGIN EXCLUSIVE")
-            live.commit()
-            Store(live, path).is_current()  # A newer release's file is refused, untouched.
-            database.check(live, path)
-            if replaced := database.name_beside(path, "before-restore") if existed else None:
-                database.save_copy(live, replaced)
-            database.copy(source, live, path)
-            return replaced
-    except DamagedError:
-        with database.draft(path) as fresh:
-            database.save_copy(source, fresh)
-            return database.replace_damaged(path, fresh)
+def _restore_memory(beacon: Beacon, source: Path, restored: Restored) -> None:
+    path, existed = beacon.store_path, beacon.store_path.exists()
+    with closing(Store(database.in_memory(), path)) as backup:
+        with closing(Store.open(source, beacon.adopt)) as opened:
+            database.copy(opened.connection, backup.connection, source)
+        with backup.transaction():
+            migrate(backup.connection)
+        try:
+            with closing(Store(database.open_to_write(path), path)) as live:
+                # Held until the connection closes, so that no write falls between the two copies.
+                for statement in ("PRAGMA locking_mode = EXCLUSIVE", "BEGIN EXCLUSIVE", "COMMIT"):
+                    live.query(statement)
+                live.is_current()  # A newer release's file is refused, untouched.
+                database.check(live.connection, path)
+                restored.forgotten += restoring.forget_again(backup, restoring.forgotten(live))
+                if existed:
+                    restored.replaced_memory = database.name_beside(path, "before-restore")
+                    database.save_copy(live.connection, restored.replaced_memory)
+                restoring.replace(live, backup)
+        except DamagedError:
+            restored.forgotten += restoring.forget_again(backup, restoring.forgotten(backup))
+            with database.draft(path) as fresh:
+                database.save_copy(backup.connection, fresh)
+                restored.replaced_memory = database.replace_damaged(path, fresh)
+    restored.memory = True

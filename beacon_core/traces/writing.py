@@ -190,6 +190,7 @@ def allow_again(index: Index, wanted: str) -> str:
         matches = [each for each in ids if each.startswith(wanted) or each.split(":", 2)[-1].startswith(wanted)]
         found = database.only_match("forgotten trace", wanted, matches, "give the id that `forget` printed")
         index.query("DELETE FROM forgotten WHERE id = ?", found)
+        index.put_row("facts", name=f"allowed {found}", value="yes")  # So that an older backup does not overrule it.
         index.save_forgotten()
         mark_all_changed(index)
     return found

@@ -69,11 +69,36 @@ def write_through(path: Path, text: str, *, private: bool = False) -> None:
     if not path.exists():
         atomic.write_file(path, data, 0o600 if private else 0o644)
     elif path.stat().st_nlink > 1:
-        path.write_bytes(data)  # Replacing it would part it from its other names.
+        _rewrite_in_place(path, data)  # Replacing it would part it from its other names.
     else:
         mode = path.stat().st_mode & 0o777
         atomic.write_file(path, data, mode)
         path.chmod(mode)
+
+
+def _rewrite_in_place(path: Path, data: bytes) -> None:
+    """The file is never emptied, a failed write is undone, and after a kill its old content is in a file beside it."""
+    before, saved = path.read_bytes(), path.with_name(f"{path.name}.beacon-saved")
+    if saved.exists() and saved.read_bytes() != before:
+        raise BeaconError(f"an earlier write to {path} was cut short; compare it with {saved}, then delete that")
+    with path.open("r+b") as stream:
+
+        def overwrite(content: bytes) -> None:
+            os.lseek(stream.fileno(), 0, os.SEEK_SET)
+            written = 0
+            while written < len(content):
+                written += os.write(stream.fileno(), content[written:])
+            os.ftruncate(stream.fileno(), written)
+            os.fsync(stream.fileno())
+
+        atomic.write_file(saved, before, 0o600)
+        try:
+            overwrite(data)
+        except BaseException:
+            overwrite(before)
+            saved.unlink()
+            raise
+    saved.unlink()
 
 
 def apply(edits: Sequence[Edit], root: Path, *, tidy: bool) -> None:
