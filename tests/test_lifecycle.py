@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,10 @@ def redact(text):
     return text.replace("hunter2", "[REDACTED]")
 
 
+OUTBOUND = partial(redact)
+OUTBOUND.versions = frozenset()
+
+
 class TeamFiles(RuleBasedStateMachine):
     """Teammates write and delete namesakes in two repositories, while one person imports, decides and exports."""
 
@@ -147,7 +152,7 @@ class TeamFiles(RuleBasedStateMachine):
         self.store.close()
 
     def arguments(self, project):
-        return self.reviewer, Scope(Project(id=project), frozenset(project)), self.folder / project, redact
+        return self.reviewer, Scope(Project(id=project), frozenset(project)), self.folder / project, OUTBOUND
 
     def files(self):
         return {path: path.read_text(encoding="utf-8") for path in self.folder.rglob("*.md")}

@@ -163,3 +163,11 @@ def test_an_id_from_also_fetches_its_lesson(session):
     [other] = call("get_memory_context", task="paint the bicycle shed").structured_content["also"]
     assert call("get_memory", id=other["id"]).structured_content == memory
     assert "also" not in call("search_memory", q="paint").structured_content
+
+
+@pytest.mark.parametrize("spelling", [lambda root: ["billing/a.py"], lambda root: str(root / "billing/a.py")])
+def test_the_lessons_of_the_files_in_hand_come_first(session, shop, spelling):
+    remember(session, "Keep cents", "Never floats.", "--path", "billing/**")
+    remember(session)
+    reply = call("search_memory", q="pytest", files=spelling(shop)).structured_content
+    assert [each["title"] for each in reply["memories"]] == ["Keep cents", "Run make generate before pytest"]

@@ -1,4 +1,5 @@
 import json
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from support import Session, ask, install_plugin, remember, repository, run, spawn, without_root
 
 from beacon_core import Environment, Lesson, Memory, keyword_matches
+from beacon_core.memory import lessons
 from beacon_core.services import recall
 from beacon_core.services.app import Beacon
 from beacon_core.text.terms import UNSPACED, is_unspaced, terms
@@ -335,3 +337,61 @@ def test_impact_counts_the_five_lessons_of_a_full_reply_and_not_its_titles(shop)
     Session(shop).tool("mcp__beacon__get_memory_context", {}, printed)
     counted = {each["memory_id"] for each in ask("memory", "impact")["lessons"] if each["recalled"]}
     assert counted == {each["id"] for each in json.loads(printed)["context"]}
+
+
+def test_an_error_about_another_module_makes_no_lesson_strong(shop):
+    store(
+        shop,
+        ("Build first when Cannot find module './dist/cli.js'", "Error: Cannot find module. Run `pnpm build`."),
+        ("Use uv for Python", "Plain python3 cannot find the module yaml."),
+        *((f"Tip {number}", "Something else") for number in range(6)),
+    )
+    for error in ("Cannot find module 'js-yaml'", "Error: Cannot find module 'js-yaml'\nRequire stack:"):
+        assert [match for match, _ in verdicts(error)] == ["weak", "weak"]
+    assert [match for match, _ in verdicts("Cannot find module './dist/cli.js'")] == ["strong"]
+
+
+def test_lessons_in_the_same_words_about_different_things_are_no_duplicates():
+    def drafted(module, cure):
+        title = f"Run `{cure}` when node fails with `Cannot find module '{module}'`"
+        return Lesson(
+            kind="gotcha", title=title, body=f"Error: Cannot find module '{module}'. Fix: run `{cure}` first."
+        )
+
+    one = drafted("js-yaml", "npm ci")
+    assert lessons.likeness(one, drafted("zod", "npm run build")) < lessons.NEAR_DUPLICATE
+    assert lessons.likeness(one, drafted("js-yaml", "npm ci --silent")) >= lessons.NEAR_DUPLICATE
+
+
+def test_the_lessons_of_the_files_in_hand_come_first_and_leave_room_for_a_strong_match(shop, monkeypatch):
+    (shop / "billing").mkdir()
+    for number in range(6):
+        scoped = Lesson(kind="gotcha", title=f"Cents {number}", body="Never floats", paths=("billing/**",))
+        store(shop, ("", ""), lesson=scoped)
+    store(shop, ("Vite needs Node 20", "It fails on newer ones"))
+    assert recalled("vite", "--file", "web/a.ts") == ["Vite needs Node 20"]
+    assert recalled("vite", "--file", "billing/a.py") == [
+        "Cents 5",
+        "Cents 4",
+        "Cents 3",
+        "Cents 2",
+        "Vite needs Node 20",
+    ]
+    monkeypatch.chdir(shop / "billing")
+    reply = ask("memory", "recall", "--file", "a.py", "--file", "../../elsewhere.py")
+    assert {each["why"] for each in reply["context"]} == {"its paths cover billing/a.py"}
+    assert reply["note"] == "ignored 1 file outside the repository"
+
+
+def test_with_no_strong_match_the_reply_counts_this_projects_sessions_and_quotes_none(shop):
+    for folder, module in ((shop, "js-yaml"), (shop, "js-yaml"), (shop, "zod"), (repository("blog"), "js-yaml")):
+        Session(folder).command("node unreviewed.js", f"Error: Cannot find module '{module}'", 1)
+    run("endpoint", "sync")
+    error = "node:internal/modules/cjs/loader:1228\nError: Cannot find module 'js-yaml'\n    at load (/srv/a.js:1:2)"
+    reply = ask("memory", "recall", error)
+    assert reply["past_sessions"]["count"] == 2
+    assert "unreviewed" not in json.dumps(reply)
+    assert len(ask(*shlex.split(reply["past_sessions"]["command"])[1:])["traces"]) == 2
+    assert "past_sessions" not in ask("memory", "recall", "Error: Cannot find module 'left-pad'")
+    store(shop, ("Cannot find module 'js-yaml'", "Run npm ci."))
+    assert "past_sessions" not in ask("memory", "recall", "Cannot find module 'js-yaml'")

@@ -2,14 +2,18 @@
 
 import os
 import shutil
+from collections import Counter
+from pathlib import Path
 
 import pytest
 import teammates
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 from support import Session, ask, fake_token, git, propose, remember, repository, run, spawn, stored_bytes
 from teammates import lesson_file
 
-from beacon_core import Environment
-from beacon_core.memory import team_folder
+from beacon_core import BeaconError, Environment, Lesson
+from beacon_core.memory import team_export, team_files, team_folder
 from beacon_core.memory.lessons import Wording
 from beacon_core.model.memory import Candidate, record_id
 from beacon_core.services.app import Beacon
@@ -359,3 +363,74 @@ def test_a_short_form_and_paths_reach_a_teammate_and_come_back_edited(team):
     [path] = ben.files
     assert "paths:\n- '**/a,b.py'\n" in path.read_text()
     assert "short" not in path.read_text()
+
+
+YAML = ("---", "...", "# ", ": ", ", ", ";", "'", '"', "\\", "`", "*", "&a", "!", "null", "~", "yes", "[", "{a,b}", "|")
+OTHER = ("\n", "  \n", " ", "\t", "\xa0", "\u2028", "\n<<<<<<< ", "id: memory_abcd", "app/(tabs)/x.tsx", "é", "中")
+AWKWARD = st.sampled_from(YAML + OTHER)
+TEXT = st.lists(AWKWARD | st.text(max_size=4), max_size=6).map("".join)
+WORDS = st.builds("{}w{}".format, TEXT, TEXT)
+LESSONS = st.builds(
+    Lesson,
+    kind=st.just("gotcha"),
+    title=WORDS,
+    body=WORDS,
+    applicability=TEXT,
+    short=TEXT,
+    tags=st.lists(TEXT, max_size=2).map(tuple),
+    paths=st.lists(TEXT, max_size=2).map(tuple),
+)
+
+
+def test_any_approved_text_comes_back_unchanged_from_its_file_or_is_refused(shop):
+    beacon, outcomes = Beacon(Environment.current(), print), Counter()
+    outbound = beacon.registry.redaction(outbound=True)
+
+    @settings(max_examples=60, deadline=None, derandomize=True)
+    @given(LESSONS)
+    def check(lesson):
+        try:
+            approved = reviewer.accept(reviewer.create(lesson, scope.project, []), lesson).memory
+        except BeaconError:
+            reject()
+        done = team_export.export(
+            reviewer, scope, shop, outbound, team_export.Consent(), only=[approved.id], write=False
+        )
+        outcomes["refused" if done.problems else "written"] += 1
+        assert bool(done.problems) != bool(done.texts)
+        for path, text in done.texts.values():
+            assert team_files.parse(shop, path.name, text.encode(), reviewer.redact).lesson == approved.lesson
+
+    with beacon.reviewer() as reviewer, reviewer.store.transaction():
+        scope = beacon.scope(beacon.project_at(shop), reviewer.store)
+        check()
+    assert outcomes["written"] > 3 * outcomes["refused"]
+
+
+def test_a_hard_line_break_a_conflict_marker_and_a_comma_in_a_tag_reach_a_teammate(team):
+    ana, ben, _ = team
+    sent = ana.learns("Resolve it", "One  \n<<<<<<< HEAD\n    two", "--tag", "a; b")
+    ana.sends(ben)
+    ben("import", "--approve")
+    assert [(each["body"], each["tags"]) for each in ben("list")] == [(sent["body"], sent["tags"])]
+
+
+def test_a_text_that_a_file_would_change_is_refused(session, shop):
+    remember(session, "Title", "Body", "--applicability", "null")
+    assert "its applicability from 'null' to ''" in memory("export", code=1)["problems"][0]["problem"]
+    assert not (shop / ".agents/memory").exists()
+
+
+def test_an_export_with_no_change_parses_nothing_and_still_sees_each_change(session, shop, monkeypatch):
+    first = remember(session)
+    [path] = map(Path, memory("export")["written"])
+    with monkeypatch.context() as patch:
+        patch.setattr(team_files, "parse", None)
+        assert memory("export")["unchanged"] == memory("recall", "pytest")["returned"] == 1
+    shutil.copy(path, twin := path.with_name("twin.md"))
+    assert "has the same id" in memory("export", code=1)["problems"][0]["problem"]
+    twin.unlink()
+    memory("edit", first["id"], "--body", "Edited here.")
+    assert memory("export")["written"] == [str(path)]
+    path.write_text(path.read_text().replace("here", "away"))
+    assert "not in your memory" in memory("export", code=1)["problems"][0]["problem"]

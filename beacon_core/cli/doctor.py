@@ -32,7 +32,8 @@ _WHY_NO_TRACE: dict[Outcome, str] = {
 def doctor(run: Run, everything: bool) -> None:
     """Show where Beacon looked, what it found and what needs attention.
 
-    Exits 1 if a plugin, a database or a registered MCP server is not working, or a harness's messages cannot be read.
+    Exits 1 if a plugin, a database or a registered MCP server is not working, a harness's messages cannot be read, or
+    a lesson's shared file has changed or been deleted since its approval.
     """
     beacon = run.beacon
     wiring = check_wiring(beacon)
@@ -53,6 +54,7 @@ def _json(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json]) -> Json:
             "approved_memories": checkup.memories,
             "pending_candidates": checkup.pending_candidates,
             "shared_waiting": checkup.shared.count,
+            "shared_outdated": checkup.outdated,
         },
         "plugins": [plugin_json(each) for each in checkup.plugins],
         "harnesses": [report_json(report) for report in checkup.harnesses],
@@ -67,7 +69,10 @@ def _lines(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json], everyth
     yield f"beacon version {__version__}"
     yield f"Index:  {beacon.index_path}"
     yield f"Memory: {beacon.store_path} ({memories}, {checkup.pending_candidates} to review)"
-    yield from [f"Team:   {checkup.shared.note}"] if checkup.shared.count else []
+    if checkup.shared.count:
+        yield f"Team:   {checkup.shared.note}"
+    if checkup.outdated:
+        yield f"Team:   {count(checkup.outdated, 'lesson is', 'lessons are')} stale; see `beacon memory import`"
     shown = [each for each in checkup.harnesses if everything or each.is_installed or each.name in wiring]
     for report in shown:
         yield ""

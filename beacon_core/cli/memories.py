@@ -9,7 +9,8 @@ from beacon_core.memory import lessons, review
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.showing import shown_history, shown_memory
 from beacon_core.memory.views import memory_json
-from beacon_core.services import forgetting
+from beacon_core.model.codec import present
+from beacon_core.services import forgetting, recall
 
 _memory_id = click.argument("memory_id")
 
@@ -39,10 +40,14 @@ def show(run: Run, memory_id: str) -> None:
     """Print a lesson with its evidence and history."""
     redact = run.beacon.registry.redaction()
     with run.beacon.store() as store:
-        memory = shown_memory(review.live_memory(store, memory_id), redact)
+        memory, stale = recall.served(run.beacon, store, memory_id)
+        memory, stale = shown_memory(memory, redact), redact(stale)
         history = shown_history(store.history(memory.candidate_id), redact)
-    heading = row(memory.id, memory.lesson.kind)
-    run.emit(memory_json(memory, history), [heading, *lesson_lines(memory.lesson, memory.evidence, history)])
+    heading = row(memory.id, memory.lesson.kind) + (f"\nStale: {stale}" if stale else "")
+    run.emit(
+        memory_json(memory, history) | present(stale=stale),
+        [heading, *lesson_lines(memory.lesson, memory.evidence, history)],
+    )
 
 
 @command("edit", project=True)

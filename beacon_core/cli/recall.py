@@ -1,6 +1,7 @@
 """`beacon memory recall`. Agents wait on it, so it stands apart from the commands that import the review code."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
@@ -11,17 +12,25 @@ from beacon_core.memory.recall import CONTEXT_LIMIT, MAX_QUERY
 from beacon_core.memory.replies import Json
 from beacon_core.model.memory import KINDS
 from beacon_core.services import recall
+from beacon_core.text.cleaning import count
 
 
 @command("recall", project=True)
-@click.argument("words", metavar="TEXT|-", nargs=-1, required=True)
+@click.argument("words", metavar="TEXT|-", nargs=-1)
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH", help="A file in hand, whose lessons come first; repeatable."
+)
 @click.option("--limit", default=CONTEXT_LIMIT, show_default=True, help="Most lessons to print whole, up to 5.")
 @click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
-def recall_memories(run: Run, words: tuple[str, ...], limit: int, kind: str | None) -> None:
-    """Get the lessons that bear on a task or a pasted error, and the titles of the next best."""
+def recall_memories(run: Run, words: tuple[str, ...], files: tuple[str, ...], limit: int, kind: str | None) -> None:
+    """Get the lessons that bear on a task, a pasted error or some files, and the titles of the next best."""
+    if not words and not files:
+        raise click.UsageError("give the task or the error as TEXT, or a --file")
     text = read_text("-", MAX_QUERY) if words == ("-",) else " ".join(words)
+    in_hand = files if run.project else tuple(str(Path.cwd() / each) for each in files)
     try:
-        reply = recall.context(run.beacon, recall.Query(text=text, kind=kind or "", project=run.project, limit=limit))
+        query = recall.Query(text=text, kind=kind or "", project=run.project, limit=limit, files=in_hand)
+        reply = recall.context(run.beacon, query)
     except recall.NoProjectError as error:
         raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
     if (remark := reply.get("note") or _no_match(reply)) and not run.as_json:
@@ -45,9 +54,11 @@ def _reply_lines(reply: Json) -> Iterator[str]:
         if reply["context"]:
             yield ""
         yield "Other lessons, likeliest first; `beacon memory show ID` prints one:"
-        yield from (row(each["id"], each["title"]) for each in reply["also"])
+        yield from (row(each["id"], each["title"] + (" (stale)" if "stale" in each else "")) for each in reply["also"])
     if reply["unlisted"]:
         yield f"and {reply['unlisted']:,} more; see `beacon memory list`"
+    if past := reply.get("past_sessions"):
+        yield f"{count(past['count'], 'past session holds', 'past sessions hold')} those words: {past['command']}"
 
 
 def _brief_lines(brief: Json) -> Iterator[str]:

@@ -18,7 +18,7 @@ from beacon_core.memory.team_folder import FOLDER
 from beacon_core.memory.team_import import Offer
 from beacon_core.memory.views import candidate_json
 from beacon_core.model.codec import present
-from beacon_core.services import pins
+from beacon_core.services import pins, team
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
@@ -40,7 +40,7 @@ def export(run: Run, force: bool, redact: bool) -> None:
     }
     lines = [
         *(f"Wrote {path}" for path in done.written),
-        *(f"Removed {path}, whose lesson you forgot" for path in done.removed),
+        *(f"Removed {path}, whose lesson you forgot or retired" for path in done.removed),
         *(f"Left out {each.id}, whose file is no longer here" for each in done.left_out),
         f"{count(len(done.written), 'file')} written, {done.unchanged} unchanged, in {root / FOLDER}",
     ]
@@ -51,22 +51,37 @@ def export(run: Run, force: bool, redact: bool) -> None:
 
 @command("import", project=True)
 @click.option("--approve", is_flag=True, help="Approve all of them without a review, and print what that changed.")
-def import_(run: Run, approve: bool) -> None:
+@click.option(
+    "--trust/--no-trust", default=None, help="From now on serve the default branch's files with no review, or stop."
+)
+def import_(run: Run, approve: bool, trust: bool | None) -> None:
     """Bring new, changed and deleted files from .agents/memory/ in as candidates."""
-    root, outbound = _root(run), run.beacon.registry.redaction(outbound=True)
-    with run.beacon.reviewer() as reviewer:
-        done = team_import.import_(reviewer, run.scope(reviewer.store), root, outbound, approve=approve)
+    beacon, root, outbound = run.beacon, _root(run), run.beacon.registry.redaction(outbound=True)
+    with beacon.reviewer() as reviewer, reviewer.store.transaction():
+        store, scope = reviewer.store, run.scope(reviewer.store)
+        if trust is not None:
+            team.set_trust(beacon, store, root, trusted=trust)
+        taken_back = team_import.take_back_trusted(store, scope) if trust is False else []
+        committed, trusted = team.committed(beacon, store, root), team.trust_of(beacon, store, root)
+        done = team_import.import_(reviewer, scope, root, outbound, approve=approve, committed=committed)
     offers = [Offer(each.candidate, each.effects.redacted(reviewer.redact)) for each in done.offers]
     data = {
         "candidates": [_offer_json(each) for each in offers],
         "superseded": done.superseded,
         "unchanged": done.unchanged,
+        "trusted_branch": trusted and trusted.branch,
     }
     pending = sum(each.candidate.state == "candidate" for each in offers)
-    outcomes = [f"{len(offers) - pending} approved"] if approve else []
-    outcomes += [f"{pending} to review with `beacon memory review`"] if pending or not approve else []
+    outcomes = [f"{len(offers) - pending} approved"] if approve or trusted else []
+    outcomes += [f"{pending} to review with `beacon memory review`"] if pending or not outcomes else []
     lines = [line for each in offers for line in _offer_lines(each)]
     lines.append(f"{', '.join(outcomes)}; {done.unchanged} unchanged, in {root / FOLDER}")
+    if trusted:
+        lines.append(f"What {trusted.branch} has there is served with no review, until you give --no-trust.")
+    elif trust is False:
+        lines.append(
+            f"No branch is trusted; {count(len(taken_back), 'lesson')} that you never reviewed went out of use."
+        )
     _finish(run, data, lines, done.warnings, done.problems)
 
 

@@ -40,9 +40,14 @@ Task = Annotated[_Text, Field(description="The whole task, in plain words, or an
 Kind = Annotated[_Text, Field(description="Only workflow, correction, debugging_pattern, gotcha or convention.")]
 Folder = Annotated[_Text, Field(description="Absolute path of the repository that you are working in. Always pass it.")]
 ProjectId = Annotated[_Text, Field(description="The project id of a memory, instead of `project`.")]
+Files = Annotated[
+    list[str],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) and value else value or []),
+    Field(description="Paths of the files that you are working on. Lessons about them come first."),
+]
 _RECALL_TOOLS = ("get_memory_context", "search_memory")
 _WORD_ARGUMENTS = ("task", "q", "query")
-_RECALL_ARGUMENTS = (*_WORD_ARGUMENTS, "kind", "project", "project_id", "limit")
+_RECALL_ARGUMENTS = (*_WORD_ARGUMENTS, "kind", "project", "project_id", "limit", "files")
 # Tools run on worker threads, and plugins are not asked to be thread-safe.
 _lock = Lock()
 
@@ -89,12 +94,13 @@ def build_server(beacon: Beacon) -> MCPServer:
             project_id: ProjectId = "",
             limit: Limit = 5,
             query: SameAsWords = "",
+            files: Files = [],  # noqa: B006 (it is never changed)
         ) -> CallToolResult:
             text = q.strip() or query.strip() or task.strip()
             return answer(
                 lambda: find(
                     beacon,
-                    recall.Query(text=text, kind=kind, project=_folder(project), project_id=project_id, limit=limit),
+                    recall.Query(text, kind, _folder(project), project_id, limit, tuple(files)),
                 )
             )
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core.errors import BeaconError
+from beacon_core.memory.team_folder import MAX_BYTES
 from beacon_core.text.cleaning import plain
 from beacon_core.text.decoding import encoding_of
 from beacon_core.text.regex import lazy
 
-MAX_BYTES = 256 << 10
 _PARTS = lazy(r"\ufeff?\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 CONFLICT = lazy(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
 _PROSE = lazy(r"(?im)^((?:title|applicability|short)[ \t]*:[ \t]+)(\S.*(?:\n[ \t]+[^\s#].*)*)")
@@ -21,8 +21,18 @@ Value = str | list[str]
 
 
 def read(path: Path) -> tuple[dict[str, Any], str]:
+    return parse(load(path))
+
+
+def load(path: Path) -> bytes:
+    """Return the file's bytes, or enough of them to show that it is too large."""
+    with path.open("rb") as stream:
+        return stream.read(MAX_BYTES + 1)
+
+
+def parse(data: bytes) -> tuple[dict[str, Any], str]:
     """The fields, with lower-case keys and every scalar as text, and the body."""
-    parts = _parts(plain(_text(path)))
+    parts = _parts(plain(_text(data)))
     return _fields(parts[1]), parts[2]
 
 
@@ -34,7 +44,7 @@ def header(fields: Mapping[str, object]) -> str:
 
 def updated(path: Path, changes: Mapping[str, Value], body: str | None = None) -> str:
     """The file's text with these keys set, or removed if empty. All else stays as it was typed, line ends included."""
-    typed = _text(path)
+    typed = _text(load(path))
     text = typed.replace("\r\n", "\n")
     parts = _PARTS.match(text) or _parts(text := plain(text))
     before, after = text[: parts.start(1)], text[parts.end(1) : parts.start(2)]
@@ -60,9 +70,7 @@ def _updated_header(typed: str, changes: Mapping[str, Value]) -> str:
     return header(wanted)
 
 
-def _text(path: Path) -> str:
-    with path.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
+def _text(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise BeaconError(f"it is over the limit of {MAX_BYTES >> 10} KB; shorten it")
     try:

@@ -12,6 +12,7 @@ from beacon_core.errors import BeaconError
 from beacon_core.model.memory import KINDS, Candidate, Lesson, Memory
 from beacon_core.model.visible import visible
 from beacon_core.text.cleaning import count, plain
+from beacon_core.text.regex import lazy
 from beacon_core.text.terms import terms
 from beacon_core.traces import projects
 
@@ -21,6 +22,7 @@ MAX_TAGS = 32
 NEAR_DUPLICATE = 0.6
 PLACEHOLDER = "no lesson text was extracted"
 """In the body of a candidate that only an evaluator's scores put up for review."""
+_QUOTED = lazy(r"""`[^`]+`|"[^"]+"|\B'[^']+'\B""")
 R = TypeVar("R", Candidate, Memory)
 
 
@@ -144,9 +146,15 @@ class Wordings:
 
 
 def likeness(one: Lesson, other: Lesson) -> float:
-    """From 0 to 1, by the words that they share."""
+    """From 0 to 1, by the words that they share. It is halved if each title names something that the other lacks."""
     (title, whole), (other_title, other_whole) = _terms(one), _terms(other)
-    return max(_overlap(whole, other_whole), 0.7 * _overlap(title, other_title))
+    score = max(_overlap(whole, other_whole), 0.7 * _overlap(title, other_title))
+    return score / 2 if score and _names_more(one, other_whole) and _names_more(other, whole) else score
+
+
+def _names_more(lesson: Lesson, other_terms: Sequence[str]) -> bool:
+    """Whether its title quotes a name or a command that is not among `other_terms`."""
+    return not set(terms(" ".join(_QUOTED.findall(lesson.title)))).issubset(other_terms)
 
 
 @lru_cache(32768)  # A server compares the same lessons again after each change to one of them.

@@ -27,6 +27,17 @@ class Entry(NamedTuple):
     document: Document
 
 
+class Overlay(NamedTuple):
+    """How the lessons of a trusted branch differ from the stored ones."""
+
+    memories: tuple[Memory, ...] = ()
+    """New or reworded."""
+    retired: frozenset[str] = frozenset()
+    current: frozenset[str] = frozenset()
+    """The ids of those that the branch vouches for, whatever the working tree has."""
+    problems: tuple[str, ...] = ()
+
+
 class LiveMemories(Sequence[Memory]):
     """Keyword ranking reads `entries`. A memory is decoded whole only when a ranker takes it from the sequence."""
 
@@ -56,19 +67,23 @@ class LiveMemories(Sequence[Memory]):
         return self._decoded[number]
 
 
-def load(store: Store, project_ids: Collection[str], kind: str, project_names: Collection[str]) -> LiveMemories:
+def load(
+    store: Store, project_ids: Collection[str], kind: str, project_names: Collection[str], overlay: Overlay
+) -> LiveMemories:
     """Newest first. A blank `kind` means every kind."""
-    records, entries = [], []
+    added = [each for each in overlay.memories if kind in ("", each.lesson.kind)]
+    replaced = overlay.retired.union(each.id for each in overlay.memories)
+    records, entries = [], list(map(_entry_of, added))
     with _reporting_damage(store.path):
         for record in store.memory_records(project_ids):
             entry = _live_entry(record)
-            if entry and kind in ("", entry.lesson.kind):
+            if entry and kind in ("", entry.lesson.kind) and entry.id not in replaced:
                 records.append(record)
                 entries.append(entry)
 
     def whole(number: int) -> Memory:
         with _reporting_damage(store.path):
-            return decode(records[number], Memory)
+            return added[number] if number < len(added) else decode(records[number - len(added)], Memory)
 
     return LiveMemories(entries, whole, project_names)
 

@@ -15,8 +15,8 @@ from beacon_core.text.terms import terms, words
 
 _SAME_ERROR = 1000.0
 """Added to the score of a memory that is about the very error in the query."""
-# Shares of the best score.
-_LEAST_RELATED, _LEAST_STRONG = 0.3, 0.7
+_LEAST_RELATED = 0.3
+"""As a share of the best score."""
 _NAMED_WORDS = 5
 _STANDING_KINDS = ("correction", "convention", "workflow")
 """These say how work is done here, so they may bear on a task that shares no word with them."""
@@ -85,9 +85,9 @@ def _is_related(number: int, scores: Scores) -> bool:
 
 
 def _is_strong(number: int, scores: Scores, corpus: Corpus) -> bool:
-    """It is near the best, and has most of the query or several rare words of it."""
+    """It is the one best match, and has nearly all of the query or several rare words of it."""
     question, gains, total = scores.question, scores.gains[number], scores.totals[number]
-    if total < _LEAST_STRONG * _best(scores):
+    if total < _best(scores) or scores.same_error:
         return False
     # Any lesson here might share the project's name, or a word that many of them have.
     common = {term for term in gains if term not in ROUTINE and corpus.is_common(term)} - question.project_terms
@@ -99,9 +99,19 @@ def _is_strong(number: int, scores: Scores, corpus: Corpus) -> bool:
     # The project's path stays in the whole, or the package at its end would be most of a one-line error.
     coverage = _coverage(earned, {term: weight for term, weight in question.weights.items() if term not in common})
     total -= sum(gain for term, gain in gains.items() if term in everywhere)
-    # However many folders two paths share, they are one word.
-    has_several = len({question.paths.get(term, term) for term in distinctive}) >= 2
-    return coverage >= 0.6 or (has_several and total * (coverage + 0.3) >= 1.7)
+    if coverage >= 0.75:
+        return True
+    telling_words = (word for word in question.words if not word.isdisjoint(distinctive))
+    return _has_several(telling_words, set(gains)) and total * (coverage + 0.3) >= 1.7
+
+
+def _has_several(words: Iterable[frozenset[str]], shared: set[str]) -> bool:
+    """Whether three of a query's words are shared, or two of which one is a compound, such as a path.
+
+    However many parts of a compound are shared it is one word, and a single part is none: `js` is not `js-yaml`.
+    """
+    found = [word for word in words if word <= shared or len(word & shared) >= 2]
+    return len(found) >= (2 if any(len(word) > 1 for word in found) else 3)
 
 
 def _forms_in_lesson(asked: Iterable[str], document: Document, corpus: Corpus) -> list[str]:

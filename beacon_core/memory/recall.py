@@ -41,6 +41,27 @@ def hits_for(text: str, memories: LiveMemories, rankers: Iterable[Ranker], warn:
     return _ranked(text, memories, rankers, warn) or _containing(text, memories)
 
 
+def with_files_first(hits: list[Hit], memories: LiveMemories, files: Sequence[str], shown: int) -> list[Hit]:
+    """Return `hits` after the lessons whose `paths` cover any of `files`, which are from the repository's root.
+
+    The last of the `shown` places is kept for a strong match, since an error in hand may be about no file.
+    """
+    from beacon_core.text import globs
+
+    ranks = {hit.entry.id: rank for rank, hit in enumerate(hits)}
+    first = []
+    for entry in sorted(memories.entries, key=lambda each: ranks.get(each.id, len(ranks))):
+        if entry.lesson.paths and (
+            file := next((each for each in files if globs.matches(entry.lesson.paths, each)), "")
+        ):
+            first.append(Hit(entry, Match(memory_id=entry.id, score=0, strong=True, why=f"its paths cover {file}")))
+    scoped = {hit.entry.id for hit in first}
+    rest = [hit for hit in hits if hit.entry.id not in scoped]
+    if rest and rest[0].match.strong:
+        first.insert(max(shown - 1, 1), rest.pop(0))
+    return first + rest
+
+
 def next_best(text: str, memories: LiveMemories, hits: Sequence[Hit], shown: int) -> list[Entry]:
     """Every memory but the first `shown` of `hits`: the rest of those, then the ones that no ranker matched."""
     matched = {hit.entry.id for hit in hits}

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import orjson
@@ -24,6 +24,7 @@ BRIEFS_BYTES = 4800
 """For five lessons: about 1,500 tokens, in English or in CJK."""
 ALSO_BYTES = 5500
 """Room for 40 of the longest titles."""
+MOST_IN_ALSO = ALSO_BYTES // len('{"id":"memory_12345678","title":"a"},')
 _ALSO_TITLE_BYTES = 100
 _SHORT_ID = len("memory_") + 8
 
@@ -43,11 +44,15 @@ def briefs_json(hits: Sequence[Hit], redact: Callable[[str], str]) -> list[Json]
         room *= 0.8
 
 
-def also_json(entries: Sequence[Entry], every_id: Sequence[str], redact: Callable[[str], str]) -> list[Json]:
+def also_json(
+    entries: Sequence[Entry], every_id: Sequence[str], outdated: Container[str], redact: Callable[[str], str]
+) -> list[Json]:
     """A short id and the title of as many of `entries` as fit. `every_id` is the whole store's, in order."""
     listed, room = [], ALSO_BYTES
     for entry in entries:
-        line = {"id": _short_id(entry.id, every_id), "title": _short_title(redact(entry.lesson.title))}
+        line: Json = {"id": _short_id(entry.id, every_id), "title": _short_title(redact(entry.lesson.title))}
+        if entry.id in outdated:
+            line["stale"] = "outdated"
         room -= len(orjson.dumps(line)) + 1
         if room < 0:
             break

@@ -34,8 +34,8 @@ class Question(NamedTuple):
     """Of the terms that stand side by side."""
     project_terms: frozenset[str]
     """Those that it has only as part of the project's name or path."""
-    paths: dict[str, str]
-    """For a term that is part of a path, that path."""
+    words: frozenset[frozenset[str]]
+    """The terms of each run of characters between spaces. In text without spaces, each term is a word."""
     spellings: dict[str, str]
     """Its words, under their lower case."""
 
@@ -70,12 +70,13 @@ def _question(query: str, corpus: Corpus, project_names: Collection[str]) -> Que
     weights = {term: corpus.rarity(term) * (SLIGHT if term in project_terms else 1) for term in found}
     pairs = {(one, other): min(weights[one], weights[other]) for one, other in pairwise(found)}
     spellings = {word.lower(): word for word in words(text)}
-    return Question(weights, pairs, project_terms, _paths_by_term(text), spellings)
+    return Question(weights, pairs, project_terms, _terms_by_word(text), spellings)
 
 
-def _paths_by_term(text: str) -> dict[str, str]:
-    paths = (run for run in text.split() if "/" in run or "\\" in run)
-    return {term: path for path in paths for term in terms(path) if not is_unspaced(term)}
+def _terms_by_word(text: str) -> frozenset[frozenset[str]]:
+    runs = [terms(run) for run in set(text.split())]
+    spaced = (frozenset(term for term in run if not is_unspaced(term)) for run in runs)
+    return frozenset((*filter(None, spaced), *(frozenset([term]) for run in runs for term in run if is_unspaced(term))))
 
 
 def _gains(question: Question, corpus: Corpus) -> dict[int, dict[str, float]]:

@@ -1,13 +1,13 @@
 """Reading a project's `.agents/memory/` against a store, for import, export and check: which memory each file is."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from attrs import Factory, define, evolve
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import lessons, team_files, team_folder, team_notes
+from beacon_core.memory import frontmatter, lessons, team_files, team_folder, team_notes
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
 from beacon_core.memory.team_folder import FOLDER
@@ -20,6 +20,8 @@ from beacon_core.traces.projects import Scope
 class Folder:
     files: dict[str, TeamFile] = Factory(dict)
     """The readable ones, by memory id."""
+    skipped: set[str] = Factory(set)
+    """The ids of those that the caller had no need to read."""
     forgotten: set[str] = Factory(set)
     """The ids among those whose lesson was forgotten in this project."""
     problems: list[Problem] = Factory(list)
@@ -30,25 +32,40 @@ class Folder:
     def lacks(self, memory_id: str) -> bool:
         """Whether it surely has no file for this memory. A broken file is not a deleted one."""
         may_be_broken = {memory_id, team_folder.ending(memory_id)} & self.unreadable
-        return self.fully_listed and memory_id not in self.files and not may_be_broken
+        return self.fully_listed and memory_id not in self.files and memory_id not in self.skipped and not may_be_broken
 
 
-def read(store: Store, scope: Scope, root: Path, redact: Callable[[str], str]) -> Folder:
+def read(
+    store: Store,
+    scope: Scope,
+    root: Path,
+    redact: Callable[[str], str],
+    *,
+    skip: Mapping[str, str] = {},
+    contents: Mapping[str, bytes] | None = None,
+) -> Folder:
+    """Parse the working tree's files, or else `contents`. `skip` gives the ids of files not to parse, by name."""
     unlistable: list[OSError] = []
-    names = team_folder.names(root, unlistable.append)
+    names = team_folder.names(root, unlistable.append) if contents is None else list(contents)
     folder = Folder(fully_listed=not unlistable)
     for failure in unlistable:
         path = Path(team_folder.printable(failure.filename))
         folder.problems.append(Problem(path=path, problem=f"{failure.strerror}; make it a folder that you can read"))
     files: dict[str, TeamFile] = {}
-    for name in names:
+    for name in (each for each in names if each not in skip):
         try:
-            files[name] = _read(root, name, redact)
+            files[name] = _read(root, name, redact, contents)
         except (BeaconError, OSError) as error:
             folder.problems.append(Problem(path=root / FOLDER / team_folder.printable(name), problem=describe(error)))
             folder.unreadable |= _possible_ids(root, name, scope)
+    folder.skipped = set(skip.values())
+    if not files:
+        return folder
     past = _Past(store, scope)
-    given = past.ids_for(files, folder.unreadable)
+    given = past.ids_for(files, folder.unreadable, folder.skipped)
+    if twins := folder.skipped & {*given.values(), *(file.memory_id for file in files.values())}:
+        fewer = {name: memory_id for name, memory_id in skip.items() if memory_id not in twins}
+        return read(store, scope, root, redact, skip=fewer, contents=contents)
     for name, file in files.items():
         file = file if file.has_id else evolve(file, memory_id=given[name])
         if (first := folder.files.setdefault(file.memory_id, file)) is not file:
@@ -64,15 +81,22 @@ def candidate_id(project_id: str, memory_id: str, lesson: Lesson, replaced: str)
     return record_id("candidate", project_id, memory_id, lesson.digest, replaced)
 
 
-def _read(root: Path, name: str, redact: Callable[[str], str]) -> TeamFile:
-    path = root / FOLDER / name
+def retired_here(memory: Memory) -> bool:
+    """Whether the person retired it, rather than following the deletion of its file."""
+    return memory.withdrawn and memory.superseded_by == memory.candidate_id
+
+
+def _read(root: Path, name: str, redact: Callable[[str], str], contents: Mapping[str, bytes] | None) -> TeamFile:
     if not team_folder.is_utf8(name):
         raise BeaconError("its name is not UTF-8; rename it")
+    if contents is not None:
+        return team_files.parse(root, name, contents[name], redact)
+    path = root / FOLDER / name
     if path.is_symlink():
         atomic.inside(root, path)
     if not path.is_file():
         raise BeaconError("it is not a regular file, or a link to one; remove it")
-    return team_files.read(path, redact)
+    return team_files.parse(root, name, frontmatter.load(path), redact)
 
 
 def _possible_ids(root: Path, name: str, scope: Scope) -> set[str]:
@@ -90,7 +114,7 @@ class _Past:
         self._here |= team_notes.places(store, scope.ids).keys()
         self._anywhere = team_notes.places(store).keys()
 
-    def ids_for(self, files: dict[str, TeamFile], unreadable: Collection[str]) -> dict[str, str]:
+    def ids_for(self, files: dict[str, TeamFile], unreadable: Collection[str], skipped: set[str]) -> dict[str, str]:
         """By name, for each file that states none."""
         given = {}
         namesakes: dict[str, dict[str, TeamFile]] = defaultdict(dict)
@@ -100,7 +124,7 @@ class _Past:
                 given[name] = next((each for each in options if each in self._here), options[0])
                 if given[name] not in self._here:
                     namesakes[team_folder.stem_id(name)][name] = file
-        stated = {file.memory_id for file in files.values()}
+        stated = skipped | {file.memory_id for file in files.values()}
         for stem_id, group in namesakes.items():
             if stem_id not in stated and (name := self._holder(stem_id, group, stem_id in unreadable)):
                 given[name] = stem_id

@@ -1,8 +1,9 @@
 """Writing a project's lessons to `.agents/memory/`. A file that is there changes only where the memory has."""
 
+import hashlib
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Collection
 from pathlib import Path
 
 from attrs import Factory, define, frozen
@@ -14,11 +15,16 @@ from beacon_core.memory.review import Reviewer
 from beacon_core.memory.sharing import scrubber, shareable
 from beacon_core.memory.skills import slug_of
 from beacon_core.memory.team_files import Problem, TeamFile
+from beacon_core.memory.team_notes import RETIREMENT, FileNote
 from beacon_core.model.memory import Candidate, Lesson, Memory, Reference
 from beacon_core.model.visible import visible
 from beacon_core.system import atomic
-from beacon_core.text.redaction import MARKER
+from beacon_core.text.redaction import MARKER, Redaction
 from beacon_core.traces.projects import Scope
+from beacon_core.version import __version__
+
+_REMOVED = FileNote("removed", RETIREMENT)
+"""For the file of a lesson that was retired here, which is written again if that is undone."""
 
 
 @frozen(kw_only=True)
@@ -33,6 +39,8 @@ class Consent:
 class Exported:
     written: list[Path] = Factory(list)
     removed: list[Path] = Factory(list)
+    texts: dict[str, tuple[Path, str | None]] = Factory(dict)
+    """By memory id: each of those files with its new text, or None if it is removed."""
     unchanged: int = 0
     left_out: list[Memory] = Factory(list)
     """Those that were shared, and whose file has since been deleted."""
@@ -40,43 +48,86 @@ class Exported:
     problems: list[Problem] = Factory(list)
 
 
-def export(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], consent: Consent) -> Exported:
-    return _Export(reviewer, scope, root, outbound, consent).run()
+def export(
+    reviewer: Reviewer,
+    scope: Scope,
+    root: Path,
+    outbound: Redaction,
+    consent: Consent,
+    *,
+    only: Collection[str] | None = None,
+    write: bool = True,
+) -> Exported:
+    """Bring the files of all memories, or `only` those ids, up to date. Without `write`, just say what would change."""
+    return _Export(reviewer, scope, root, outbound, consent, write).run(only)
 
 
 class _Export:
     def __init__(
-        self, reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], consent: Consent
+        self, reviewer: Reviewer, scope: Scope, root: Path, outbound: Redaction, consent: Consent, write: bool
     ) -> None:
-        self._store, self._home = reviewer.store, reviewer.home
+        self._store, self._home, self._writes = reviewer.store, reviewer.home, write
         self._scope, self._root, self._outbound, self._consent = scope, root, outbound, consent
-        self._folder = team.read(self._store, scope, root, reviewer.redact)
-        self._noted = team_notes.digests(self._store)
+        self._noted, self._file_notes = team_notes.digests(self._store), team_notes.file_notes(self._store)
+        self._seals = self._todays_seals()
+        self._folder = team.read(self._store, scope, root, reviewer.redact, skip=self._settled())
         self._agreed: dict[str, str] = {}
         """The digest of each file that now says what its memory does."""
+        self._new_notes: dict[str, FileNote] = {}
         self._tidied: set[Path] = set()
         self._result = Exported(problems=self._folder.problems)
 
-    def run(self) -> Exported:
+    def _todays_seals(self) -> dict[str, str]:
+        """Return, by memory id and oldest first, a hash of all that decides what is done to a file, but the file."""
+        place = team_notes.place_of(self._scope.project)
+        setting = f"{__version__} {sorted(self._outbound.versions)} {self._home!r} {place}".encode()
+        return {
+            name: hashlib.sha256(setting + record).hexdigest()[:16]
+            for name, record in team_notes.records(self._store, self._scope.ids)
+        }
+
+    def _settled(self) -> dict[str, str]:
+        """Return the id of each file, by name, to which an earlier export would have had nothing to do."""
+        if self._consent.force or self._consent.redact:
+            return {}
+        sealed = {
+            note.fingerprint: name for name, note in self._file_notes.items() if note.seal == self._seals.get(name)
+        }
+        ids = (
+            (name, sealed.get(team_folder.fingerprint_on_disk(self._root, name)))
+            for name in team_folder.names(self._root)
+        )
+        return {name: memory_id for name, memory_id in ids if memory_id}
+
+    def run(self, only: Collection[str] | None) -> Exported:
         try:
-            for memory in reversed(self._store.all(Memory, self._scope.ids)):
-                self._share(memory)
-            for memory_id in sorted(self._folder.forgotten):
-                self._remove(self._folder.files[memory_id])
+            for memory_id in (*self._seals, *sorted(self._folder.forgotten)):
+                if only is not None and memory_id not in only:
+                    continue
+                if memory_id in self._folder.skipped:
+                    self._result.unchanged += 1
+                elif memory_id in self._folder.forgotten:
+                    self._remove(self._folder.files[memory_id], "forgot")
+                elif memory := self._store.get(Memory, memory_id):
+                    self._share(memory)
         finally:
-            self._take_notes()
+            if self._writes:
+                self._take_notes()
         return self._result
 
     def _share(self, memory: Memory) -> None:
         file = self._folder.files.get(memory.id)
         try:
-            if file and memory.withdrawn:
-                self._warn(file.path, memory, "you retired this lesson, and its file is back; import offers it again")
+            if team.retired_here(memory):
+                if self._remove(file, "retired") if file else memory.id in self._noted:
+                    self._new_notes[memory.id] = _REMOVED
+            elif file and memory.withdrawn:
+                self._warn(file.path, memory, "this lesson is out of use here, and has a file; import offers it again")
             elif file:
                 self._update(file, memory)
             elif memory.superseded_by or not self._folder.lacks(memory.id):
                 return
-            elif memory.id in self._noted and not self._consent.force:
+            elif memory.id in self._noted and self._file_notes.get(memory.id) != _REMOVED and not self._consent.force:
                 self._result.left_out.append(memory)
             else:
                 self._create(memory)
@@ -89,8 +140,9 @@ class _Export:
         name = slug_of(shared.lesson.title, "").removeprefix("beacon-").rstrip("-") + team_folder.ending(memory.id)
         if os.path.lexists(path := self._root / team_folder.FOLDER / name):
             raise BeaconError(f"{name} holds another lesson than {memory.id}; rename it, or give it that `id`")
-        # It replaces nothing and can be written again, and waiting for the disk would be most of a large export.
-        self._write(path, team_files.render(shared), durable=False)
+        text = team_files.render(shared)
+        team_files.refuse_unless_it_reads_back(text, shared.lesson, lessons.texts(shared.lesson))
+        self._write(memory, path, text, None)
         self._wrote(path, memory, shared.lesson, lessons.differences(memory.lesson, shared.lesson))
 
     def _update(self, file: TeamFile, memory: Memory) -> None:
@@ -108,15 +160,15 @@ class _Export:
         keys = self._keys_to_write(file, shared)
         if fields or keys:
             text = team_files.amended(file, shared.lesson, fields, keys)
-            target = file.path.resolve()
-            mode = stat.S_IMODE(target.stat().st_mode)
-            self._write(target, visible(text) if may_redact and file.alterations else text, mode)
+            team_files.refuse_unless_it_reads_back(text, shared.lesson, fields)
+            self._write(memory, file.path, visible(text) if may_redact and file.alterations else text, file)
             hidden = {*lessons.differences(memory.lesson, shared.lesson), *lessons.differences(file.typed, file.lesson)}
             written = lessons.merged(file.lesson, shared.lesson, fields)
             self._wrote(file.path, memory, written, [name for name in fields if name in hidden])
         else:
             self._result.unchanged += 1
             self._agreed[memory.id] = noted if noted in file.digests else file.lesson.digest
+            self._note(memory, file.fingerprint, settled=not file.alterations)
 
     def _edited_fields(self, file: TeamFile, memory: Memory, shared: Lesson) -> list[str]:
         """Of somebody else's file. A field that differs only by what a redaction hides has not been edited."""
@@ -167,41 +219,64 @@ class _Export:
         dropped = derived - {*memory.references, *noting.cited(memory.lesson, self._root, file.references)}
         return [each for each in dict.fromkeys((*file.references, *memory.references)) if each not in dropped]
 
-    def _remove(self, file: TeamFile) -> None:
+    def _remove(self, file: TeamFile, verb: str) -> bool:
+        """Return whether the file of a lesson that the person forgot or retired could be deleted."""
         # Beacon 0.1.0 kept no digest of a forgotten lesson.
-        if self._consent.force or self._noted.get(file.memory_id) in (None, *file.digests):
-            file.path.unlink()
-            self._result.removed.append(file.path)
-        else:
+        if not self._consent.force and self._noted.get(file.memory_id) not in (None, *file.digests):
             advice = (
-                "you forgot this lesson, but its file has changes that you never had; export with --force to delete it"
+                f"you {verb} this lesson, but its file has changes that you never had; export with --force to delete it"
             )
             self._result.problems.append(Problem(path=file.path, memory_id=file.memory_id, problem=advice))
+            return False
+        if self._writes:
+            file.path.unlink()
+        self._result.removed.append(file.path)
+        self._result.texts[file.memory_id] = file.path, None
+        return True
 
-    def _write(self, path: Path, text: str, mode: int = 0o644, *, durable: bool = True) -> None:
-        atomic.write_file(path, text, mode, durable=durable, tidy=path.parent not in self._tidied)
-        self._tidied.add(path.parent)
+    def _write(self, memory: Memory, path: Path, text: str, earlier: TeamFile | None) -> None:
+        self._result.texts[memory.id] = path, text
+        if not self._writes:
+            return
+        target = path.resolve() if earlier else path
+        mode = stat.S_IMODE(target.stat().st_mode) if earlier else 0o644
+        # A new file can be written again, and waiting for the disk would be most of a large export.
+        atomic.write_file(target, text, mode, durable=bool(earlier), tidy=target.parent not in self._tidied)
+        self._tidied.add(target.parent)
 
     def _wrote(self, path: Path, memory: Memory, written: Lesson, hidden: list[str]) -> None:
         self._result.written.append(path)
         self._agreed[memory.id] = written.digest
+        name, text = path.relative_to(self._root / team_folder.FOLDER).as_posix(), self._result.texts[memory.id][1]
+        earlier = self._folder.files.get(memory.id)
+        fingerprint = team_folder.fingerprint(name, (text or "").encode())
+        self._note(memory, fingerprint, settled=not (earlier and earlier.alterations))
         if hidden:
             advice = f"redaction changed its {' and '.join(hidden)} on the way out; read the file before you commit it"
             self._warn(path, memory, advice)
+
+    def _note(self, memory: Memory, fingerprint: str, *, settled: bool) -> None:
+        """A file that is not `settled` draws a warning each time, so the next export must read it."""
+        digest = RETIREMENT if memory.superseded_by else self._agreed[memory.id]
+        self._new_notes[memory.id] = FileNote(fingerprint, digest, self._seals[memory.id] if settled else "")
 
     def _warn(self, path: Path, memory: Memory, advice: str) -> None:
         self._result.warnings.append(Problem(path=path, memory_id=memory.id, problem=advice))
 
     def _take_notes(self) -> None:
         """In one transaction, and none if nothing has changed. Notes lost to a crash are taken by the next run."""
+        if not self._new_notes:
+            return
+        notes = {name: note for name, note in self._new_notes.items() if self._file_notes.get(name) != note}
         place, places = team_notes.place_of(self._scope.project), team_notes.places(self._store, self._scope.ids)
         digests = {name: digest for name, digest in self._agreed.items() if self._noted.get(name) != digest}
         seen = {name: place for name in self._agreed if places.get(name) != place}
-        if digests or seen:
+        if digests or seen or notes:
             with self._store.transaction():
                 for memory_id, digest in digests.items():
                     self._store.note_shared(memory_id, digest)
                 team_notes.note_places(self._store, self._scope.project.id, seen)
+                team_notes.note_files(self._store, notes)
 
 
 def _fields_to_clean(file: TeamFile, shared: Lesson) -> list[str]:

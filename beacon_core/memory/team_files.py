@@ -1,7 +1,7 @@
 """One lesson as a Markdown file under `.agents/memory/`. This is a stored format."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from attrs import frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.learning import symptoms
-from beacon_core.memory import frontmatter, lessons, references
+from beacon_core.memory import frontmatter, lessons, references, team_folder
 from beacon_core.memory.frontmatter import Value
 from beacon_core.memory.lessons import Wording
 from beacon_core.model.codec import present
@@ -19,6 +19,8 @@ from beacon_core.text.cleaning import plain
 
 FORMAT = 1
 _ID = re.compile(r"memory_\w{4,64}", re.ASCII)
+_SPACED_CONFLICT = re.compile(f"^ (?={frontmatter.CONFLICT.pattern.removeprefix('^')})", re.MULTILINE)
+_COMMAS = re.compile("[,;]")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 """One of several that commas separate, as in `src/*.{ts,tsx}, web/**`."""
 
@@ -26,6 +28,7 @@ _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 @frozen(kw_only=True)
 class TeamFile:
     path: Path
+    fingerprint: str
     memory_id: str
     has_id: bool
     """Without one, `team.read` gives it an id from its place in the repository."""
@@ -79,13 +82,24 @@ def amended(file: TeamFile, lesson: Lesson, fields: list[str], keys: Mapping[str
     return frontmatter.updated(file.path, {**changes, **keys}, _body(lesson) if "body" in fields else None)
 
 
+def refuse_unless_it_reads_back(text: str, lesson: Lesson, fields: Iterable[str]) -> None:
+    """Raise `BeaconError` unless a teammate would get these `fields` of `lesson` from a file with this text."""
+    back = parse(Path(), "", text.encode(), plain).typed
+    if altered := [name for name in fields if getattr(back, name) != getattr(lesson, name)]:
+        was, now = getattr(lesson, altered[0]), getattr(back, altered[0])
+        raise BeaconError(
+            f"a file would change its {altered[0]} from {was!r} to {now!r}; reword it with `beacon memory edit`"
+        )
+
+
 def _body(lesson: Lesson) -> str:
-    """A lesson about merge conflicts must not read as one."""
+    """A lesson about merge conflicts must not read as one, so its markers gain a space, which `parse` takes off."""
     return frontmatter.CONFLICT.sub(r" \g<0>", lesson.body)
 
 
-def read(path: Path, redact: Callable[[str], str]) -> TeamFile:
-    fields, body = frontmatter.read(path)
+def parse(root: Path, name: str, data: bytes, redact: Callable[[str], str]) -> TeamFile:
+    """Return what `data` says, as the content of the file `name` in the project's folder."""
+    fields, body = frontmatter.parse(data)
     if _text(fields, "format") not in ("", str(FORMAT), f"{FORMAT}.0"):
         raise BeaconError("it was written by a newer Beacon; upgrade Beacon")
     title = _text(fields, "title")
@@ -95,9 +109,9 @@ def read(path: Path, redact: Callable[[str], str]) -> TeamFile:
         raise BeaconError("it needs a `title` and, after the frontmatter, a body; add what is missing")
     wording = Wording(
         title=title,
-        body="\n".join(line.rstrip() for line in body.split("\n")),
+        body=_SPACED_CONFLICT.sub("", body),
         applicability=_text(fields, "applicability"),
-        tags=_texts(fields, "tags"),
+        tags=_texts(fields, "tags", str.splitlines if isinstance(fields.get("tags"), list) else _COMMAS.split),
         short=_text(fields, "short"),
         paths=_texts(fields, "paths", _GLOB.findall if isinstance(fields.get("paths"), str) else str.splitlines),
     )
@@ -110,7 +124,8 @@ def read(path: Path, redact: Callable[[str], str]) -> TeamFile:
     traces = (" ".join(redact(visible(each)).split())[:200] for each in _texts(fields, "traces")[:20])
     lesson = lessons.redacted(typed, redact)
     return TeamFile(
-        path=path,
+        path=root / team_folder.FOLDER / name,
+        fingerprint=team_folder.fingerprint(name, data),
         memory_id=memory_id,
         has_id=bool(memory_id),
         lesson=lesson,
@@ -137,9 +152,7 @@ def _text(fields: dict[str, Any], key: str) -> str:
     return "" if value in ("null", "~") else plain(value).strip()
 
 
-def _texts(
-    fields: dict[str, Any], key: str, split: Callable[[str], list[str]] = re.compile("[,;]").split
-) -> tuple[str, ...]:
+def _texts(fields: dict[str, Any], key: str, split: Callable[[str], list[str]] = _COMMAS.split) -> tuple[str, ...]:
     values = value if isinstance(value := fields.get(key), list) else [_text(fields, key)]
     if not all(isinstance(each, str) for each in values):
         raise BeaconError(f"`{key}` must be a list of words; correct it")

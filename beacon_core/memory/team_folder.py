@@ -1,6 +1,8 @@
 """`.agents/memory/` at a glance: its files and their ids, with no YAML parsed. Recall pays for this on every call."""
 
+import hashlib
 import os
+import stat
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +17,7 @@ FOLDER = ".agents/memory"
 _ID_LINE = lazy(r"""(?m)^[ \t]*["']?(id|superseded[ _-]by)["']?[ \t]*:\s*["']?(memory_\w+)""")
 _HEADER = lazy(r"(?ms)\s*---.*?(?:^---|^\.\.\.|\Z)")
 _GLANCE_BYTES = 16_000
+MAX_BYTES = 256 << 10
 
 
 class Glance(NamedTuple):
@@ -28,11 +31,22 @@ def names(root: Path, unlistable: Callable[[OSError], object] | None = None) -> 
     found = []
     for place, _, files in os.walk(folder, onerror=unlistable) if os.path.lexists(folder) else ():
         prefix = f"{place}/"[len(folder) + 1 :].replace(os.sep, "/")
-        for name in files:
-            stem, _, suffix = name.lower().rpartition(".")
-            if suffix in ("md", "markdown") and stem not in ("", "readme"):
-                found.append(prefix + name)
+        found += [prefix + name for name in files if is_lesson(name)]
     return sorted(found, key=lambda name: name.split("/"))
+
+
+def is_lesson(file_name: str) -> bool:
+    stem, _, suffix = file_name.lower().rpartition(".")
+    return suffix in ("md", "markdown") and stem not in ("", "readme")
+
+
+def fingerprint(name: str, data: bytes) -> str:
+    """Return a hash of a file's name and bytes, the same whichever line ends git gave it."""
+    return hashlib.sha256(os.fsencode(name) + b"\0" + data.replace(b"\r\n", b"\n")).hexdigest()[:20]
+
+
+def fingerprint_on_disk(root: Path, name: str) -> str:
+    return fingerprint(name, _first_bytes(f"{root}/{FOLDER}/{name}", MAX_BYTES + 1))
 
 
 def is_utf8(name: str) -> bool:
@@ -79,11 +93,17 @@ def stated_ids(path: Path) -> set[str]:
 
 def _start(path: str) -> str:
     """In lower case. Ids are ASCII, so dropping all else reads UTF-16 as well."""
+    return _first_bytes(path, _GLANCE_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
+
+
+def _first_bytes(path: str, limit: int) -> bytes:
+    """Nothing, for anything but a file that can be read."""
     try:
         # With pathlib, making the paths would take longer than reading the files.
-        if not os.path.isfile(path):  # noqa: PTH113
-            return ""
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            return b""
         with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            return stream.read(_GLANCE_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
+            return stream.read(min(limit, status.st_size))
     except OSError:
-        return ""
+        return b""

@@ -1,24 +1,27 @@
-"""Offering what changed in `.agents/memory/` for review. Nothing that a file says takes effect before its approval."""
+"""Offering what changed in `.agents/memory/` for review. What a trusted branch has committed needs none."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.memory import effects, team, team_notes
+from beacon_core.memory import effects, team, team_folder, team_notes
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.sharing import shareable
+from beacon_core.memory.store import Store
 from beacon_core.memory.team_files import Problem, TeamFile
 from beacon_core.memory.team_folder import FOLDER
+from beacon_core.memory.team_notes import OVERTAKEN, RETIREMENT, FileNote
 from beacon_core.model.memory import Candidate, Lesson, Memory, Review, record_id
 from beacon_core.model.times import now
 from beacon_core.traces.projects import Scope
 
-_OVERTAKEN = "its file changed again"
-"""The reason on a candidate that import, and no person, turned down. It is offered again if its file goes back."""
+_TRUSTED = "committed to the trusted branch"
+"""The reason on a candidate that no person here has read."""
 
 
 @frozen
@@ -38,24 +41,65 @@ class Imported:
     problems: list[Problem] = Factory(list)
 
 
-def import_(reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], *, approve: bool) -> Imported:
+def import_(
+    reviewer: Reviewer,
+    scope: Scope,
+    root: Path,
+    outbound: Callable[[str], str],
+    *,
+    approve: bool,
+    committed: Mapping[str, bytes] | None = None,
+) -> Imported:
+    """Offer the working tree's changes. `committed` has a trusted branch's files by name; what it holds is approved."""
     folder = team.read(reviewer.store, scope, root, reviewer.redact)
     with reviewer.store.transaction():
-        return _Import(reviewer, scope, root, outbound, folder).run(approve)
+        work = _Import(reviewer, scope, root, outbound, folder)
+        if committed is not None:
+            work.trust(committed)
+        return work.run(approve)
+
+
+def take_back_trusted(store: Store, scope: Scope) -> list[Memory]:
+    """Withdraw and return the memories whose wording only trust approved. The next import offers them for review."""
+    taken = []
+    for memory in store.live_memories(scope.ids):
+        candidate = store.get(Candidate, memory.candidate_id)
+        if candidate and candidate.review_reason == _TRUSTED and candidate.lesson == memory.lesson:
+            at, end = now(), record_id("candidate", "distrust", candidate.id)
+            store.put(evolve(memory, superseded_by=end, updated_at=at))
+            store.put(evolve(candidate, state="superseded", superseded_at=at, superseded_by=end, updated_at=at))
+            store.log(candidate.id, Review(action="superseded", at=at, reason="trust in its branch ended"))
+            taken.append(memory)
+    return taken
 
 
 class _Import:
     def __init__(
         self, reviewer: Reviewer, scope: Scope, root: Path, outbound: Callable[[str], str], folder: team.Folder
     ) -> None:
-        self._reviewer, self._store = reviewer, reviewer.store
+        self._store = reviewer.store
         self._scope, self._root, self._outbound, self._folder = scope, root, outbound, folder
         self._project = reviewer.register_project(scope.project) if folder.files else scope.project
+        # Finding the project on disk again for each file would be most of a large import.
+        self._reviewer = evolve(reviewer, tree_of=lambda _: root, scope_of=cache(reviewer.scope_of))
         self._memories = {each.id: each for each in self._store.all(Memory, scope.ids)}
         self._noted = team_notes.digests(self._store)
         self._forgotten = self._store.forgotten()
         self._place, self._places = team_notes.place_of(scope.project), team_notes.places(self._store, scope.ids)
         self._result = Imported(problems=folder.problems)
+        self._trusted: set[str] = set()
+        """The ids of the files that are, or are missing, just as on the trusted branch."""
+
+    def trust(self, committed: Mapping[str, bytes]) -> None:
+        """Let `run` approve what the working tree has in common with these files of the trusted branch."""
+        here = {file.fingerprint: file.memory_id for file in self._folder.files.values()}
+        ids = {name: here.get(team_folder.fingerprint(name, data), "") for name, data in committed.items()}
+        same = {name: memory_id for name, memory_id in ids.items() if memory_id}
+        branch = team.read(self._store, self._scope, self._root, self._reviewer.redact, skip=same, contents=committed)
+        # A file that was exported and never merged is missing from the branch too, and nobody deleted it.
+        deleted = (name for name in team_notes.committed_ids(self._store) if branch.lacks(name))
+        self._trusted = {*same.values(), *filter(self._folder.lacks, deleted)}
+        team_notes.note_committed(self._store, same.values())
 
     def run(self, approve: bool) -> Imported:
         files = [each for each in self._folder.files.values() if self._belongs_here(each)]
@@ -72,8 +116,17 @@ class _Import:
         team_notes.note_places(self._store, self._project.id, seen)
         for candidate in pending:
             self._report(candidate, approve)
+        self._note_files(files)
         self._result.superseded.sort()
         return self._result
+
+    def _note_files(self, files: list[TeamFile]) -> None:
+        earlier, noted = team_notes.file_notes(self._store), team_notes.digests(self._store)
+        for file in files:
+            agreed = noted.get(file.memory_id, "")
+            digest = RETIREMENT if file.superseded_by else agreed if agreed in file.digests else file.lesson.digest
+            if earlier.get(file.memory_id, ())[:2] != (file.fingerprint, digest):
+                team_notes.note_files(self._store, {file.memory_id: FileNote(file.fingerprint, digest)})
 
     def _belongs_here(self, file: TeamFile) -> bool:
         if file.memory_id in self._memories or not self._store.get(Memory, file.memory_id):
@@ -109,7 +162,8 @@ class _Import:
 
     def _is_news(self, file: TeamFile, memory: Memory) -> bool:
         if memory.superseded_by:
-            return memory.withdrawn
+            unchanged = team.retired_here(memory) and self._noted.get(memory.id, memory.lesson.digest) in file.digests
+            return memory.withdrawn and not unchanged
         if self._noted.get(memory.id) in file.digests:
             return False
         shared = shareable(memory, self._outbound, self._reviewer.home)
@@ -180,7 +234,7 @@ class _Import:
             step = Review(action="created", at=candidate.created_at, reason=reason, lesson=candidate.lesson)
             self._store.log(candidate.id, step)
             return candidate
-        if earlier.state == "rejected" and earlier.review_reason == _OVERTAKEN:
+        if earlier.state == "rejected" and earlier.review_reason == OVERTAKEN:
             earlier = self._reviewer.reopen(earlier.id, "its file changed back")
         if earlier.state != "candidate":
             return None
@@ -195,16 +249,19 @@ class _Import:
         for each in self._store.all(Candidate, self._scope.ids):
             file_is_known = each.shared_id in self._folder.files or self._folder.lacks(each.shared_id)
             if each.state == "candidate" and each.shared_id and each.id not in current and file_is_known:
-                self._reviewer.reject(each.id, _OVERTAKEN)
+                self._reviewer.reject(each.id, OVERTAKEN)
 
     def _report(self, candidate: Candidate, approve: bool) -> None:
         path = self._root / (candidate.shared_path or FOLDER)
         found = effects.of(self._store, candidate, self._scope.ids)
         for alteration in candidate.alterations:
             self._result.warnings.append(Problem(path=path, memory_id=candidate.shared_id, problem=alteration))
-        if approve and not self._may_be_elsewhere(candidate):
+        trusted = self._trusted.issuperset((candidate.shared_id, *candidate.retires))
+        if (asked := approve and not self._may_be_elsewhere(candidate)) or trusted:
             try:
-                candidate = self._reviewer.accept(candidate, candidate.lesson, "imported").candidate
+                candidate = self._reviewer.accept(
+                    candidate, candidate.lesson, "imported" if asked else _TRUSTED
+                ).candidate
                 self._result.superseded += [each.id for each in found.retires]
             except BeaconError as error:
                 self._result.problems.append(Problem(path=path, memory_id=candidate.shared_id, problem=describe(error)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from attrs import Factory, define, frozen
 
 from beacon_core.errors import BeaconError
+from beacon_core.memory import team_changes
 from beacon_core.model.memory import Candidate
 from beacon_core.registry import Plugin
 from beacon_core.services import catalogue, patterns, team
@@ -30,6 +31,8 @@ class Checkup:
     memories: int = 0
     pending_candidates: int = 0
     shared: team.Waiting = team.Waiting()
+    outdated: int = 0
+    """Lessons that are served as stale, because of their shared files."""
     problems: list[str] = Factory(list)
 
 
@@ -76,7 +79,14 @@ def _examine_memory(beacon: Beacon, checkup: Checkup) -> None:
         store.check()
         checkup.memories = len(store.live_memories())
         checkup.pending_candidates = sum(each.state == "candidate" for each in store.all(Candidate))
-        checkup.shared = team.waiting(store, beacon.scope(beacon.project_at(None), store), beacon.tree_at(None))
+        sharing = team.Sharing(beacon, store, beacon.scope(beacon.project_at(None), store), beacon.tree_at(None))
+        checkup.shared = sharing.waiting()
+        checkup.problems += sharing.overlay.problems
+        reasons = sharing.all_outdated().values()
+        checkup.outdated = len(reasons)
+        # A branch that is older than a lesson lacks its file, and nothing is wrong with that.
+        if any(reason != team_changes.ELSEWHERE for reason in reasons):
+            checkup.problems.append(team.outdated_note(len(reasons)))
 
 
 def _miner_failures(beacon: Beacon) -> list[str]:

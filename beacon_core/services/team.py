@@ -1,13 +1,17 @@
-"""Telling a person or an agent that the team's lessons are there to be imported."""
+"""Where the team's lessons stand for one person: which wait, which are outdated, and which a trusted branch serves."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from attrs import frozen
 
 from beacon_core.errors import BeaconError
-from beacon_core.memory import team_folder, team_notes
+from beacon_core.memory import team_changes, team_folder, team_notes
+from beacon_core.memory.live import Overlay
 from beacon_core.memory.store import Store
 from beacon_core.memory.team_folder import FOLDER
+from beacon_core.model.memory import Lesson
+from beacon_core.services.app import Beacon
 from beacon_core.text.cleaning import count
 from beacon_core.traces.projects import Scope
 
@@ -27,8 +31,71 @@ class Waiting:
         )
 
 
-def waiting(store: Store, scope: Scope, root: Path | None) -> Waiting:
-    """The lessons in the working tree at `root` that this store has never been offered.
+class Sharing:
+    """One working tree's shared files beside the store. Nothing here writes."""
+
+    def __init__(self, beacon: Beacon, store: Store, scope: Scope, root: Path | None) -> None:
+        self._beacon, self._store, self._scope, self._root = beacon, store, scope, root
+        self.overlay = Overlay()
+        try:
+            if root and (files := committed(beacon, store, root)) is not None:
+                from beacon_core.memory import team_trust
+
+                self.overlay = team_trust.overlay(store, scope, root, files, beacon.registry.redaction())
+        except BeaconError as error:
+            self.overlay = Overlay(problems=(str(error),))
+
+    def outdated(self, lessons: Mapping[str, Lesson]) -> dict[str, str]:
+        """Return the reason for each of `lessons`, by memory id, whose shared file has changed or gone."""
+        unsure = {name: lesson for name, lesson in lessons.items() if name not in self.overlay.current}
+        if not self._root or not unsure:
+            return {}
+        return team_changes.outdated(self._store, self._scope, self._root, unsure, self._beacon.registry.redaction())
+
+    def all_outdated(self) -> dict[str, str]:
+        memories = self._store.live_memories(self._scope.ids)
+        return self.outdated({each.id: each.lesson for each in memories if each.id not in self.overlay.retired})
+
+    def waiting(self) -> Waiting:
+        return waiting(self._store, self._scope, self._root, self.overlay.current)
+
+
+def trust_of(beacon: Beacon, store: Store, root: Path) -> team_notes.Trust | None:
+    trusts = team_notes.trusts(store)
+    return trusts.get(_trust_key(beacon, root)) if trusts else None
+
+
+def set_trust(beacon: Beacon, store: Store, root: Path, *, trusted: bool) -> None:
+    from beacon_core.memory.team_branch import default_branch
+
+    trust = team_notes.Trust(default_branch(root), str(root)) if trusted else None
+    team_notes.note_trust(store, _trust_key(beacon, root), trust)
+
+
+def _trust_key(beacon: Beacon, root: Path) -> str:
+    """Trust follows a repository neither to another remote nor, if it has none, to whatever next takes its folder."""
+    project = beacon.projects.disk().project_at(root)
+    return project.id if project.remote_url else project.git_folder or project.id
+
+
+def committed(beacon: Beacon, store: Store, root: Path) -> dict[str, bytes] | None:
+    """Return the lesson files of the trusted branch by name, or None if the person trusts none here."""
+    if not (trust := trust_of(beacon, store, root)):
+        return None
+    from beacon_core.memory.team_branch import contents
+
+    return contents(root, trust.ref)
+
+
+def outdated_note(number: int) -> str:
+    return (
+        f"the shared {'file' if number == 1 else 'files'} of {count(number, 'lesson')} changed or went since approval; "
+        "a person can run `beacon memory import`, then `beacon memory review`"
+    )
+
+
+def waiting(store: Store, scope: Scope, root: Path | None, served: frozenset[str] = frozenset()) -> Waiting:
+    """The lessons in the working tree at `root` that this store has never been offered, apart from those `served`.
 
     Nothing is parsed or written, and a file is opened only if its name does not show that it is known.
     """
@@ -38,7 +105,7 @@ def waiting(store: Store, scope: Scope, root: Path | None) -> Waiting:
         return Waiting()
     if not root or not names:
         return Waiting()
-    known = team_notes.memory_ids(store, scope.ids)
+    known = team_notes.memory_ids(store, scope.ids) | served
     endings = set(map(team_folder.ending, known))
     if not (names := [name for name in names if team_folder.ending_of(name) not in endings]):
         return Waiting()

@@ -49,6 +49,12 @@ def ranked(index: Index, query: str, selection: Selection) -> dict[str, float]:
     return dict(sorted(scores.items(), key=lambda pair: -pair[1])) or dict.fromkeys(_holding(index, query, ids), 0.0)
 
 
+def traces_with(index: Index, word: str) -> set[str]:
+    """Return the ids of the traces in which the full-text table finds `word`."""
+    sql = "SELECT DISTINCT trace FROM search JOIN chunks ON chunks.id = search.rowid WHERE search MATCH ?"
+    return {trace for phrase in fulltext.phrases(word) for (trace,) in index.query(sql, phrase)}
+
+
 def _holding(index: Index, query: str, ids: list[str]) -> Iterator[str]:
     """The slow way, for the middle of a word or for punctuation."""
     words = _folded(plain(query)).split()[: fulltext.MAX_WORDS]
