@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
     from beacon_core.hookspecs import hookimpl
     from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
-    from beacon_core.learning.runs import is_check, true_status
-    from beacon_core.learning.symptoms import error_signature
+    from beacon_core.learning.corrections import find_corrections
+    from beacon_core.learning.runs import is_check, is_masked, proves, true_status
+    from beacon_core.learning.symptoms import Symptom, error_signature, symptom
     from beacon_core.memory.ranking import keyword_matches
     from beacon_core.model.episode import Episode
     from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
@@ -51,7 +52,8 @@ if TYPE_CHECKING:
         shell_name,
         split_mcp_name,
     )
-    from beacon_core.text.shell import only_looks
+    from beacon_core.text.regex import matching_lines
+    from beacon_core.text.shell import Step, only_looks, steps
 
 
 __all__ = [
@@ -100,6 +102,8 @@ __all__ = [
     "Skipped",
     "Source",
     "Status",
+    "Step",
+    "Symptom",
     "Tool",
     "Trace",
     "TraceInfo",
@@ -112,13 +116,16 @@ __all__ = [
     "editor_folder",
     "error_signature",
     "exit_status",
+    "find_corrections",
     "find_episodes",
     "find_sources",
     "guarded",
     "hookimpl",
     "is_check",
+    "is_masked",
     "json_text",
     "keyword_matches",
+    "matching_lines",
     "only_looks",
     "open_database",
     "open_source",
@@ -127,6 +134,7 @@ __all__ = [
     "patch_events",
     "place_events",
     "prompt_event",
+    "proves",
     "read_json",
     "read_jsonl",
     "read_sidecar",
@@ -134,6 +142,8 @@ __all__ = [
     "report_unknown",
     "shell_name",
     "split_mcp_name",
+    "steps",
+    "symptom",
     "table_names",
     "timestamp",
     "true_status",
@@ -157,10 +167,12 @@ _DEFERRED = {
     "reading.files": "find_sources open_source",
     "memory.ranking": "keyword_matches",
     "builtin.miners.episodes": "find_episodes",
-    "learning.symptoms": "error_signature",
-    "learning.runs": "is_check true_status",
+    "learning.symptoms": "Symptom error_signature symptom",
+    "learning.corrections": "find_corrections",
+    "learning.runs": "is_check is_masked proves true_status",
     "model.episode": "Episode",
-    "text.shell": "only_looks",
+    "text.regex": "matching_lines",
+    "text.shell": "Step only_looks steps",
     "reading.arguments": "parse_if_json",
     "reading.editors": "editor_folder uri_path",
     "reading.placing": "place_events",

@@ -45,8 +45,12 @@ def reply(text):
     return Event(type="agent_message", text=text)
 
 
+def mine_sessions(miner, *sessions):
+    return mine(MINERS[miner], sessions)
+
+
 def drafts(miner, *sessions):
-    return [each.draft for each in mine(MINERS[miner], sessions) if each.draft]
+    return [each.draft for each in mine_sessions(miner, *sessions) if each.draft]
 
 
 def titles(miner, *sessions):

@@ -97,7 +97,7 @@ def test_a_linter_that_finds_faults_is_doing_its_job(shop):
 
 def test_a_stated_suggestion_says_where_and_ranks_lower(shop):
     stumble(shop)
-    stumble(shop, "gh pr diff 7 --stat", "gh pr diff 7", "unknown flag: --stat")
+    stumble(shop, "rspec", "bundle exec rspec", "zsh: command not found: rspec")
     first, second = ask("memory", "suggest")["suggestions"]
     (shop / "AGENTS.md").write_text(f"# Rules\n\n{first['title']}, with {fake_token()}.\n")
     after = ask("memory", "suggest")["suggestions"]

@@ -10,12 +10,12 @@ def test_a_fix_holds_the_very_events_of_the_failure_the_step_and_the_pass():
     [episode] = find_episodes(events)
     assert [id(each) for each in episode.events] == [id(events[0]), id(events[2]), id(events[3])]
     assert (episode.kind, episode.signature, episode.steps) == ("fix", error_signature(MISSING), 3)
-    assert episode.draft.title == "Run `pip install -e .` before `pytest`" and episode.score >= 0.5
+    assert episode.score >= 0.5
 
 
 def test_a_change_with_no_plain_link_is_a_weak_episode_and_ordinary_work_is_none():
-    [episode] = find_episodes([no("pytest", MISSING), ok("make schemas"), ok("pytest")])
-    assert episode.draft.title == "Run `make schemas` before `pytest`" and episode.score < 0.5
+    [episode] = find_episodes([no("pytest", "Error: stale schema"), ok("make schemas"), ok("pytest")])
+    assert episode.draft.title == "`pytest` failed, and then passed" and episode.score < 0.5
     assert find_episodes([no("pytest", "AssertionError: 1 is not 2"), edit("a.py"), ok("pytest")]) == []
 
 
@@ -42,6 +42,10 @@ calls = st.builds(ok, commands, outputs) | st.builds(no, commands, outputs)
 
 
 @given(st.lists(calls | st.builds(said, st.text()), max_size=30))
-def test_any_events_give_well_formed_episodes(events):
-    for episode in find_episodes(events):
-        assert episode.draft.title and 0 < episode.score <= 1
+def test_a_cure_is_found_after_any_events_and_every_episode_cites_only_those(events):
+    cure = [no("rspec", "zsh: command not found: rspec"), ok("bundle exec rspec")]
+    episodes = find_episodes([*events, *cure])
+    assert [each.draft.title for each in episodes if each.events == tuple(cure)] == [
+        "Use `bundle exec rspec`, not `rspec`"
+    ]
+    assert all(event in (*events, *cure) for each in episodes for event in each.events)

@@ -36,21 +36,14 @@ def test_false_cures_are_not_suggested(home):
         "c": "Do not wrap commands in `timeout`: it is missing here",
         "f": "Use `uv run pytest`, not `pytest`",
     }
-    assert '`psql app`: password authentication failed for user "app"' in [
-        each["label"] for each in patterns("--all-projects")
-    ]
-
-
-def test_powershell_has_its_own_lookers_and_operators(home):
-    assert suggested(home, "windows-powershell") == {"site": "Join commands with `;`, not `&&`, in this shell"}
 
 
 def test_a_pattern_names_every_occurrence_and_its_suggestion(shop):
-    sessions = [break_rule(shop, name, f"2026-03-0{day}") for day, name in enumerate("abcdefg", 1)]
+    sessions = [stumble(shop, day=f"2026-03-0{day}") for day in range(1, 8)]
     [pattern], [suggestion] = patterns(), ask("memory", "suggest")["suggestions"]
-    assert (pattern["kind"], pattern["sessions"], pattern["occurrences"]) == ("check", 7, 7)
+    assert (pattern["kind"], pattern["sessions"], pattern["occurrences"]) == ("error", 7, 7)
     assert (pattern["first_seen"][:10], pattern["last_seen"][:10]) == ("2026-03-01", "2026-03-07")
-    assert {each["event_ids"][0] for each in pattern["evidence"]} == {f"{each.id}#3" for each in sessions}
+    assert {each["event_ids"][0] for each in pattern["evidence"]} == {f"{each.id}#2" for each in sessions}
     assert (pattern["suggestion_id"], pattern["id"]) == (suggestion["id"], suggestion["pattern_id"])
 
 
@@ -73,10 +66,46 @@ def test_what_is_recent_outranks_what_is_long_gone(shop):
     assert [each["sessions"] for each in patterns()] == [3, 4]
 
 
-def test_the_workers_of_one_run_count_once(shop):
-    for number in range(3):
-        stumble(shop / ".worktrees" / f"w{number}", prompt=f"You are worker {number}")
-    assert [(each["sessions"], each["occurrences"]) for each in patterns()] == [(1, 3)]
+def test_what_cost_more_calls_to_get_past_ranks_higher(shop):
+    for _ in range(2):
+        session = Session(shop).command("make", "fatal: gearbox jammed", 1).command("make")
+        session.command("npm start", "fatal: licence server unreachable", 1)
+        for number in range(5):
+            session.command(f"cat {number}.log")
+        session.command("npm start")
+    assert [(each["label"], each["calls"]) for each in patterns()] == [
+        ("`npm start`: fatal: licence server unreachable", 12),
+        ("`make`: fatal: gearbox jammed", 2),
+    ]
+
+
+def test_the_ids_of_errors_that_a_cure_has_joined_lead_to_the_one_pattern(shop):
+    errors = {"01": MISSING, "02": "ImportError: cannot load the billing plugin from PYTHONPATH"}
+    for day, error in [*errors.items()] * 2:
+        Session(shop, day=f"2026-03-{day}").command("pytest", error, 1)
+    before = [each["id"] for each in patterns()]
+    for error in errors.values():
+        stumble(shop, error, day="2026-03-03")
+    [joined] = patterns()
+    assert len(before) == 2 and joined["id"] in before
+    assert [patterns(each)[0]["id"] for each in before] == [joined["id"]] * 2
+
+
+def test_a_path_that_is_on_disk_today_is_not_called_missing(shop):
+    for _ in range(2):
+        Session(shop).tool("Read", {"file_path": str(shop / "rules.json")}, "File does not exist.", error=True)
+    assert [each["label"] for each in patterns()] == ["`rules.json` is looked for and not found"]
+    (shop / "rules.json").write_text("")
+    assert patterns() == []
+
+
+def test_what_followed_is_the_next_run_with_its_folder_and_a_pipe_is_no_pass(shop):
+    for _ in range(2):
+        session = Session(shop).command("npm test", "fatal: licence server unreachable", 1).command("git status")
+        session.command("cd web && npm test | head -1", "Starting")
+    overview = run("memory", "patterns").stdout
+    assert "then $ cd web && npm test | head -1 -> exit status hidden" in overview
+    assert "git status" not in overview and "rerun" not in overview
 
 
 MINER = """
@@ -155,13 +184,11 @@ def test_a_lesson_may_cite_several_traces_or_none(shop, home, monkeypatch):
     assert "--project PATH" in run(*LESSON, code=1).stderr
 
 
-def test_a_pattern_in_detail_has_the_error_the_fix_the_act_and_the_date(shop):
-    for day in ("2026-03-01", "2026-03-02"):
-        stumble(shop, day=day).command("git push").prompt("Never push without asking")
-    details = {each["kind"]: run("memory", "patterns", each["id"]).stdout for each in patterns()}
-    assert f"#2 $ pytest -> failed: {MISSING}\n  #3 $ PYTHONPATH=src pytest -> ok" in details["error"]
-    assert "#4 $ git push -> ok\n  #5 user: Never push without asking" in details["said"]
-    assert "2026-03-02 session:claude_code:" in details["said"]
+def test_a_pattern_in_detail_has_the_error_the_fix_and_the_date(shop):
+    stumble(shop, day="2026-03-02")
+    detail = run("memory", "patterns", patterns()[0]["id"]).stdout
+    assert f"#2 $ pytest -> failed: {MISSING}\n  #3 $ PYTHONPATH=src pytest -> ok" in detail
+    assert "2026-03-02 session:claude_code:" in detail
 
 
 @pytest.mark.parametrize("filler", ["x", "錯"])

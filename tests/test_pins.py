@@ -283,7 +283,7 @@ def test_a_pin_is_checked_against_its_shared_file_without_a_store(shop, home):
 def test_the_budget_refuses_more_and_names_the_pin_that_no_session_needed(shop, home):
     for _ in range(2):
         met = Session(shop).command("pytest", "ModuleNotFoundError: No module named 'shop'", 1).command("make")
-    needed = remember(met, "Needed")["id"]
+    needed = remember(met, "Needed", "Set the path.", "--events", "2")["id"]
     idle, third = (remember(Session(shop).command("make"), title)["id"] for title in ("Idle", "Third"))
     size = pin(needed, idle)["bytes"]
     assert size == pytest.approx(len((shop / "AGENTS.md").read_bytes()), abs=12)

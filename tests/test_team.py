@@ -21,7 +21,8 @@ def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_
     ana.sits_down()
     for _ in range(2):
         Session(ana.clone, "Private task").command("pytest", ERROR, 1).command("scripts/seed.sh").command("pytest")
-    candidate = ana("candidates", "create", "--suggestion", ana("suggest")["suggestions"][0]["id"])
+    lesson = ("--kind", "workflow", "--title", "Seed before testing", "--body", "It needs data.")
+    candidate = ana("candidates", "create", "--pattern", ana("patterns")["patterns"][0]["id"], *lesson)
     memory = ana("candidates", "approve", candidate["id"], "--body", f"Run {ana.clone}/scripts/seed.sh first.")[
         "memory"
     ]
@@ -227,14 +228,18 @@ def test_export_keeps_extra_keys_comments_and_cites_added_by_hand(team):
 def test_impact_counts_sessions_before_and_after_and_recalls(shop):
     first = Session(shop).command("pytest", ERROR, 1)
     Session(shop).command("pytest")
-    memory, plain = remember(first), remember(Session(shop), "No error", "here")
-    assert "too little data" in run("memory", "impact").stdout
+    memory, plain = (
+        remember(first, "Mind it", "It recurs.", "--events", "2"),
+        remember(Session(shop), "No error", "here"),
+    )
+    assert "in no pattern" in run("memory", "impact").stdout
     reply = "x" * 2500 + memory["id"] + "x" * 2500
     Session(shop, day="2999-01-01").tool("mcp__beacon__get_memory_context", {}, reply)
     Session(shop, day="2999-01-02").command("pytest | tail", f"{ERROR}\n1 failed").command("beacon memory list", reply)
     Session(repository("blog"), day="2999-01-03").command("pytest", ERROR, 1)
     recurring, other = ask("memory", "impact")["lessons"]
     assert (recurring["before"], recurring["after"]) == ({"hit": 1, "sessions": 3}, {"hit": 1, "sessions": 2})
+    assert "too little data" in run("memory", "impact").stdout
     assert (recurring["recalled"], recurring["recurs"]) == (1, True)
     assert (other["memory_id"], "before" in other) == (plain["id"], False)
 

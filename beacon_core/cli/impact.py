@@ -7,18 +7,18 @@ from beacon_core.memory.impact import RECENT_SESSIONS, Impact
 from beacon_core.memory.pattern_views import impact_json
 from beacon_core.memory.pins import advice, machine_sign
 from beacon_core.services import patterns, pins
-from beacon_core.text.cleaning import count
+from beacon_core.text.cleaning import count, one_line
 
 
 @command("impact", project=True, traces=True)
 def impact(run: Run) -> None:
-    """Count the sessions that met each lesson's pattern or error before and after its approval, and its recalls.
+    """Count the sessions that met each lesson's pattern before and after its approval, and its recalls.
 
     Names the lessons that are worth pinning, and the pins that may no longer be needed.
     """
     with run.index() as index, run.beacon.store() as store:
         scope = run.scope(store, index)
-        impacts = patterns.impacts(run.beacon, index, store, scope)
+        impacts = patterns.impacts(run.beacon, index, store, scope, run.project)
         found = [impacts.of(memory) for memory in store.live_memories(scope.ids)]
         root = run.beacon.tree_of(scope.project, store)
     pinned = {each.pin.memory_id: each for each in pins.pinned(run.beacon, root)}
@@ -33,15 +33,16 @@ def impact(run: Run) -> None:
 
 def _lines(each: Impact, pin: pins.Pinned | None, home: str) -> Iterator[str]:
     yield f"{each.memory.id[:15]}  {each.memory.lesson.title}{' (pinned)' * bool(pin)}"
-    if each.before and each.after:
+    if each.finding and each.before and each.after:
+        yield f"  Its pattern, {each.finding.id[:14]}: {one_line(each.finding.pattern.label, 120)}"
         yield (
-            f"  Its {'pattern' if each.finding else 'error'}: {each.before.hit} of "
+            f"  Met in {each.before.hit} of "
             f"{count(each.before.sessions, 'session')} before approval, "
             f"{each.after.hit} of {each.after.sessions} after"
             + ("" if each.enough_data else " (too little data to compare)")
         )
     else:
-        yield "  No pattern or error signature, so there is nothing to compare."
+        yield "  Its evidence is in no pattern, so there is nothing to compare."
     yield f"  Recalled in {count(each.recalled, 'session')}."
     yield from _advice(each, pin, home)
     yield ""

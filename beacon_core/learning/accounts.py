@@ -22,6 +22,8 @@ def line(event: Event, root: str, width: int = 160, error: str = "") -> str:
     if status in ("failed", "denied") or error:
         error = one_line(anonymous(error or symptoms.symptom(event.output).line, root), width + 40)
         outcome = f" -> {'denied' if status == 'denied' else 'failed'}{': ' * bool(error)}{error}"
+    elif runs.hides_outcome(event):
+        outcome = " -> exit status hidden"
     else:
         outcome = {"ok": " -> ok" * (event.type != "file"), "interrupted": " -> interrupted"}.get(status, "")
     return (

@@ -22,7 +22,7 @@ from beacon_core.traces import writing
 from beacon_core.traces.index import Index
 from beacon_core.version import __version__
 
-VERSION = "1"
+VERSION = "2"
 """Change it whenever the miners' patterns would be ranked, cleaned or stored differently."""
 _PATIENCE_MS = 200
 

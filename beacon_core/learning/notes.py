@@ -8,7 +8,6 @@ import msgspec
 
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
-from beacon_core.learning import runs, symptoms
 from beacon_core.model.event import MEMORY_ID, Event
 from beacon_core.model.pattern import Observation
 from beacon_core.text.regex import lazy
@@ -58,8 +57,6 @@ class Packable(msgspec.Struct, frozen=True):
 
 class Notes(Packable, frozen=True):
     miners: dict[str, MinerNotes]
-    signatures: list[str]
-    """Of every error that the trace met."""
     recalled: list[str]
     """The ids of the memories that Beacon handed to it."""
 
@@ -69,13 +66,7 @@ class Notes(Packable, frozen=True):
         return notes is not None and notes.version == str(version) and not notes.error
 
     def added_to(self, earlier: "Notes") -> "Notes":
-        return Notes(earlier.miners | self.miners, self.signatures, self.recalled)
-
-
-def error_signatures(events: Iterable[Event]) -> Iterator[str]:
-    for event in events:
-        if event.type == "command" and runs.true_status(event) == "failed":
-            yield from filter(None, [symptoms.error_signature(event.output)])
+        return Notes(earlier.miners | self.miners, self.recalled)
 
 
 def recalled_memories(events: Iterable[Event]) -> Iterator[str]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from beacon_core.learning.notes import Notes
     from beacon_core.model.pattern import Observation
 
-VERSION = "2"
+VERSION = "3"
 """Change it whenever `Notes` would be made or stored differently."""
 _PART = 4000
 """Events that a miner is given at once, to bound memory."""
@@ -65,14 +65,12 @@ def load(index: Index, miners: Mapping[str, Miner], traces: Sequence[Trace]) -> 
 
 
 def observe(miners: Mapping[str, Miner], trace: Trace, events: Iterable[Event]) -> "Notes":
-    from beacon_core.learning.notes import MinerNotes, Notes, error_signatures, recalled_memories
+    from beacon_core.learning.notes import MinerNotes, Notes, recalled_memories
 
     found: dict[str, list[Observation]] = {name: [] for name in miners}
     errors: dict[str, str] = {}
-    signatures: set[str] = set()
     recalled: set[str] = set()
     for part in _parts(events):
-        signatures.update(error_signatures(part))
         recalled.update(recalled_memories(part))
         for name in miners.keys() - errors.keys():
             try:
@@ -81,7 +79,6 @@ def observe(miners: Mapping[str, Miner], trace: Trace, events: Iterable[Event]) 
                 errors[name] = describe(error)
     return Notes(
         miners={name: MinerNotes.of(miner, found[name], errors.get(name, "")) for name, miner in miners.items()},
-        signatures=sorted(signatures)[:_MOST],
         recalled=sorted(recalled),
     )
 

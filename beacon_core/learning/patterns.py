@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping
 from datetime import datetime
 
 from attrs import evolve, frozen
@@ -22,8 +22,6 @@ HALF_LIFE_DAYS = 90
 """A session this much older than the project's newest counts for half."""
 RECURS = 1.0
 """Added to the score of what several sessions show, so that it ranks above all that only one does."""
-_SAME_KIND = 0.93
-"""Each pattern of a kind counts for this much of the one before, so that the top of the list is varied."""
 
 
 @frozen
@@ -46,11 +44,9 @@ class History:
         return next(dated, ""), next(reversed(self.traces.values())).started_at
 
     def starts(self, trace_ids: Iterable[str]) -> dict[str, str]:
-        """By session: when the first of these traces that belongs to it started."""
-        found: dict[str, str] = {}
-        for started_at, origin in sorted((self.traces[each].started_at, self.origins[each]) for each in trace_ids):
-            found.setdefault(origin, started_at)
-        return found
+        """Return when each session that holds one of these traces started, by its id, oldest first."""
+        sessions = {self.origins[each] for each in trace_ids}
+        return {name: started_at for started_at, name in sorted((self.traces[s].started_at, s) for s in sessions)}
 
 
 def find(history: History, miners: Mapping[str, Miner], warn: Callable[[str], None]) -> list[Finding]:
@@ -67,7 +63,7 @@ def find(history: History, miners: Mapping[str, Miner], warn: Callable[[str], No
             continue
         for finding in mined:
             found.setdefault(finding.id, finding)
-    return ranked(_varied(ranked(_without_repeats(ranked(found.values())))))
+    return ranked(_without_repeats(ranked(found.values())))
 
 
 def within(findings: Iterable[Finding], history: History, trace_ids: Container[str]) -> list[Finding]:
@@ -76,7 +72,7 @@ def within(findings: Iterable[Finding], history: History, trace_ids: Container[s
     for finding in findings:
         if occurrences := tuple(each for each in finding.pattern.occurrences if each.trace_id in trace_ids):
             found.append(_finding(history, finding.miner, evolve(finding.pattern, occurrences=occurrences)))
-    return ranked(_varied(ranked(found)))
+    return ranked(found)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -104,15 +100,19 @@ def _observed(history: History, miner: Miner, warn: Callable[[str], None]) -> li
 
 def _finding(history: History, miner: str, pattern: Pattern) -> Finding:
     traces = [history.traces[name] for name in dict.fromkeys(each.trace_id for each in pattern.occurrences)]
-    starts = tuple(history.starts(trace.id for trace in traces).values())
-    reach = math.log2(1 + sum(_recency(each, history.period[1]) for each in starts))
+    by_session = history.starts(trace.id for trace in traces)
+    starts, calls = tuple(by_session.values()), Counter[str]()
+    for occurrence in pattern.occurrences:
+        calls[history.origins[occurrence.trace_id]] += max(occurrence.calls, 1)
+    # Each doubling of the calls adds less, so that one long struggle does not outrank many sessions.
+    cost = sum(_recency(at, history.period[1]) * (1 + math.log(calls[each], 8)) for each, at in by_session.items())
     name = f"{miner} {plain(pattern.key)}"
     return Finding(
         id=record_id("pattern", history.project.id, name),
         name=name,
         pattern=pattern,
         project=history.project,
-        score=round(RECURS * (len(starts) > 1) + pattern.confidence**2 * reach, 3),
+        score=round(RECURS * (len(starts) > 1) + pattern.confidence * math.log2(1 + cost), 3),
         starts=starts,
         period=history.period,
         first_seen=starts[0],
@@ -162,6 +162,8 @@ def _presentable(pattern: Pattern, root: str) -> Pattern:
         body=clean(pattern.draft.body),
         applicability=clean(pattern.draft.applicability),
         tags=tuple(map(clean, pattern.draft.tags)),
+        short=clean(pattern.draft.short),
+        paths=tuple(map(clean, pattern.draft.paths)),
     )
     return evolve(pattern, label=one_line(clean(pattern.label), 200), draft=draft)
 
@@ -177,13 +179,3 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
             yield finding
             for event in events:
                 told.setdefault(event, set()).add(miner)
-
-
-def _varied(findings: Iterable[Finding]) -> Sequence[Finding]:
-    seen: Counter[tuple[str, bool]] = Counter()
-    varied = []
-    for finding in findings:
-        kind = finding.pattern.kind, bool(finding.pattern.draft)
-        varied.append(discounted(finding, _SAME_KIND ** seen[kind]))
-        seen[kind] += 1
-    return varied

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container
 from functools import lru_cache
 
-from beacon_core.learning.symptoms import shows_error
+from beacon_core.learning.symptoms import shows_error, symptom
 from beacon_core.model.event import Event, Status
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import Step, steps
@@ -73,6 +73,15 @@ def proves(event: Event) -> bool:
     return bool(
         _SUCCESS.search(event.output) if filtered and is_check(event.command) else event.output.strip()
     ) and not (parts[-1].looks and parts[-2:][0].then == "||" and not _SUCCESS.search(event.output))
+
+
+def hides_outcome(event: Event) -> bool:
+    """Whether an exit code of 0 may be that of a pipe or a later step, and the output does not say that it passed."""
+    if event.type != "command" or event.status != "ok" or not _may_be_masked(event.command):
+        return False
+    if is_masked(event.command, event.shell):
+        return not _SUCCESS.search(event.output)
+    return len(steps(event.command, event.shell)) > 1 and symptom(event.output).cause in ("tool", "usage", "path")
 
 
 def is_scratch(step: Step) -> bool:

@@ -120,6 +120,7 @@ class Symptom:
 
 @lru_cache(256)
 def symptom(output: str) -> Symptom:
+    """Return the line of `output` that best says what went wrong, and the sort of cause that it points to."""
     output = _RELAYED.sub("", output)
     data = output.encode(errors="replace")
     lowered = data.lower()
@@ -222,7 +223,3 @@ def _file_name(found: re.Match[str]) -> str:
         return path
     name = re.split(r"[/\\]", path.rstrip("/."))[-1]
     return name if re.fullmatch(r".*\.[a-z]{1,5}", name) else "<path>"
-
-
-def is_of_environment(line: str) -> bool:
-    return bool(linear(_CAUSES["environment"]).search(line.lower().encode(errors="replace")))

@@ -1,11 +1,10 @@
 """Counting the sessions that met what a lesson is about, before and after it was approved."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from attrs import frozen
 
-from beacon_core.learning import symptoms
 from beacon_core.learning.patterns import History
 from beacon_core.memory.links import Links
 from beacon_core.model.memory import Memory
@@ -28,7 +27,7 @@ class Impact:
     finding: Finding | None
     """The pattern that it is about."""
     before: Share | None
-    """None for a lesson that has neither a pattern nor an error signature."""
+    """None for a lesson that has no pattern. Otherwise its hits, with those of `after`, are the pattern's sessions."""
     after: Share | None
     recalled: int
     hits: frozenset[str]
@@ -46,7 +45,7 @@ class Impact:
 
 
 class Impacts:
-    """Over one project's history, in which a session's forks, subagents and fellow workers count once."""
+    """Over one project's history, counted by the same sessions and occurrences as its patterns."""
 
     def __init__(self, history: History, findings: Iterable[Finding]) -> None:
         self.starts: Mapping[str, str] = history.starts(history.traces)
@@ -54,25 +53,17 @@ class Impacts:
         self._recent = set(list(self.starts)[-RECENT_SESSIONS:])
         self._origins = history.origins
         self._links = Links(findings)
-        self._met: dict[str, set[str]] = defaultdict(set)
-        recalls: set[tuple[str, str]] = set()
-        for trace_id, origin in history.origins.items():
-            if notes := history.notes.get(trace_id):
-                recalls.update((memory_id, origin) for memory_id in notes.recalled)
-                for signature in notes.signatures:
-                    self._met[symptoms.key(signature)].add(origin)
+        recalls = {(each, history.origins[name]) for name, notes in history.notes.items() for each in notes.recalled}
         self._recalled = Counter(memory_id for memory_id, _ in recalls)
 
     def of(self, memory: Memory) -> Impact:
         """A session counts as after only if it started after the approval."""
         finding, approved = self._links.pattern_of(memory), timestamp(memory.created_at)
-        has_error = bool(memory.signature) and not memory.signature.startswith(symptoms.SAID)
-        hits = set(self._met.get(symptoms.key(memory.signature), ())) if has_error else set()
-        hits.update(self._origins[each.trace_id] for each in (finding.pattern.occurrences if finding else ()))
+        hits = {self._origins[each.trace_id] for each in finding.pattern.occurrences} if finding else set()
 
         def share(after: bool) -> Share | None:
             chosen = [origin for origin, started_at in self.starts.items() if (started_at > approved) == after]
-            return Share(len(hits.intersection(chosen)), len(chosen)) if finding or has_error else None
+            return Share(len(hits.intersection(chosen)), len(chosen)) if finding else None
 
         return Impact(
             memory=memory,

@@ -29,7 +29,7 @@ class Observed(Generic[ObservationT]):
 
     trace: Trace
     origin: str
-    """Equal for traces that count as one session: a session's forks and subagents, and the workers of one run."""
+    """Equal for traces that count as one session: a top-level trace and its subagents' traces."""
     observations: tuple[ObservationT, ...]
 
 
@@ -39,7 +39,9 @@ class Occurrence:
     events: tuple[int, ...]
     """The number of the event itself, then those of what explains it, such as its fix."""
     text: str = ""
-    """The decisive line: the error, or what the person said."""
+    """The decisive line, such as the error."""
+    calls: int = 1
+    """What it cost: this call, and those spent getting past it."""
 
 
 @frozen(kw_only=True)
@@ -47,18 +49,22 @@ class Pattern:
     """Something that recurs in a project, as a miner gives it."""
 
     kind: str
-    """A word for its sort. Ours are `error`, `check`, `path` and `said`."""
+    """A word for its sort. Ours are `error`, `check` and `path`."""
     key: str
     """Names it among the miner's patterns. Its id comes from this, so keep it the same as history grows."""
+    aliases: tuple[str, ...] = ()
+    """Other keys that it may have had, as before it was joined to another. Their ids and lessons lead to it."""
     label: str
     occurrences: tuple[Occurrence, ...]
     """All of them, the clearest first."""
     confidence: float = 0.5
-    """From 0 to 1: how likely it is to hold a lesson. Beacon weighs it by how often and how lately it was seen."""
+    """From 0 to 1: how likely it is to hold a lesson. Beacon weighs it by what it cost, and how lately."""
     draft: Lesson | None = None
     """With one, it is suggested. Tag it `machine` if it is true of this machine rather than of the project."""
     subject: str = ""
     """The command or the path that it is about, as an instruction file would name it."""
+    absent: str = ""
+    """A path, from the repository's root, that it says is missing. It is left out while that path is on disk."""
     signatures: tuple[str, ...] = ()
     """Of its errors, the commonest first, by which recall knows a pasted one. `error_signature` makes them."""
 
@@ -86,6 +92,15 @@ class Finding:
     @property
     def miner(self) -> str:
         return self.name.partition(" ")[0]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its name, then those that its pattern's aliases would give it."""
+        return self.name, *(f"{self.miner} {alias}" for alias in self.pattern.aliases)
+
+    @property
+    def calls(self) -> int:
+        return sum(each.calls for each in self.pattern.occurrences)
 
     @property
     def sessions(self) -> int:

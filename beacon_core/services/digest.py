@@ -105,6 +105,7 @@ def _heading(finding: Finding, lesson: Candidate | Memory | None, with_project: 
     facts = (
         finding.pattern.kind,
         count(finding.sessions, "session"),
+        count(finding.calls, "call"),
         days,
         (finding.project.name or "an unknown project") * with_project,
         state(finding, lesson),
@@ -120,33 +121,22 @@ def _short_id(finding: Finding) -> str:
 def _entry(index: Index, finding: Finding, survey: Survey, with_project: bool) -> list[str]:
     pattern = finding.pattern
     lines = [_heading(finding, survey.lessons.get(finding.id), with_project)]
-    if pattern.kind == "said":
-        texts = dict.fromkeys(_text(finding, each, 130) for each in _varied(pattern.occurrences)[1:])
-        lines += [
-            f"  {one_line(pattern.label, 190)}",
-            *(f"  “{each}”" for each in islice(texts, 1 + (finding.sessions > 3))),
-        ]
-    else:
-        lines.append(f"  {one_line(pattern.label, 170)}")
-    if pattern.draft and pattern.kind != "check":
+    lines.append(f"  {one_line(pattern.label, 170)}")
+    if pattern.draft:
         lines.append(f"  draft: {one_line(pattern.draft.title, 130)}")
     elif pattern.kind == "error":
         occurrence = pattern.occurrences[0]
         events = _events_around(index, occurrence)
-        shown = [
-            events.get(occurrence.events[0]),
-            *[each for each in _what_followed(events, occurrence) if each.type in accounts.CALLS][-1:],
-        ]
-        calls = [accounts.line(each, finding.project.path, 100).partition(" -> failed")[0] for each in shown if each]
-        lines += [f"  {word} {call.partition(' ')[2]}" for word, call in zip(("as in", "then"), calls, strict=False)]
+        for word, number in zip(("as in", "then"), (occurrence.events[0], *occurrence.events[1:][-1:]), strict=False):
+            if event := events.get(number):
+                call = accounts.line(event, finding.project.path, 100).partition(" ")[2]
+                lines.append(f"  {word} {call.partition(' -> failed')[0] if word == 'as in' else call}")
     return lines
 
 
 def _more(index: Index, finding: Finding) -> list[str]:
-    """Beyond its entry: further wordings, or what agents said and did about it."""
+    """Beyond its entry: what agents said and did about it."""
     varied = _varied(finding.pattern.occurrences)
-    if finding.pattern.kind == "said":
-        return [f"  “{_text(finding, each, 240)}”" for each in varied[3:5]]
     lines = []
     for occurrence in varied[1:3]:
         also = f"  also: {_text(finding, occurrence, 150)}"
@@ -158,7 +148,7 @@ def _more(index: Index, finding: Finding) -> list[str]:
 
 def _brief_entry(finding: Finding, survey: Survey) -> list[str]:
     pattern = finding.pattern
-    text = pattern.draft.title if pattern.draft and pattern.kind != "said" else pattern.label
+    text = pattern.draft.title if pattern.draft else pattern.label
     status = state(finding, survey.lessons.get(finding.id))
     return [f"{_short_id(finding)}  {one_line(text, 170)}{f' ({status})' * bool(status)}"]
 
@@ -199,16 +189,14 @@ def _events_around(index: Index, occurrence: Occurrence) -> dict[int, Event]:
     start = max(occurrence.events[0] - _BEFORE, 1)
     near = islice(index.events(occurrence.trace_id, start), occurrence.events[0] - start + _AFTER + 1)
     events = {each.number: each for each in near}
-    for number in occurrence.events[1:4]:
+    for number in occurrence.events[1:6]:
         if number not in events:
             events |= {each.number: each for each in islice(index.events(occurrence.trace_id, number), 1)}
     return events
 
 
 def _what_followed(events: dict[int, Event], occurrence: Occurrence) -> list[Event]:
-    """The agent's next words, and the events that the miner cites or else its next call."""
+    """The agent's next words, and the events that the miner cites, such as the next run of the job that failed."""
     later = [each for number, each in sorted(events.items()) if number > occurrence.events[0]]
     remark = [each for each in later[:3] if each.type in ("agent_message", "user_message")][:1]
-    cited = [each for each in later if each.number in occurrence.events]
-    calls = cited or [each for each in later if each.type in accounts.CALLS and each.status != "interrupted"][:1]
-    return sorted({*remark, *calls}, key=lambda each: each.number)
+    return [each for each in later if each in remark or each.number in occurrence.events]

@@ -42,7 +42,7 @@ class Statements:
         self._beacon, self._index, self._store, self._folder = beacon, index, store, folder
 
     def of(self, scope: Scope) -> list[Statement]:
-        root = self._root(scope)
+        root = self.root(scope)
         found = survey(layout(self._beacon, root)) if root else ()
         return [each for file in found for each in statements(file.name, passages(file.text))]
 
@@ -58,7 +58,7 @@ class Statements:
         redact = self._beacon.registry.redaction()
         return list({each.place: f"{each.place}: {redact(each.text)}" for each in found if each}.values())
 
-    def _root(self, scope: Scope) -> Path | None:
+    def root(self, scope: Scope) -> Path | None:
         """Not `Beacon.tree_of`, which looks through every project each time."""
         root, ids = self._here
         if ids & scope.ids:

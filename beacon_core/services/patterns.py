@@ -1,5 +1,6 @@
 """What recurs in a project, and which of its suggestions a person has yet to see to."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from beacon_core.memory import drafts, lessons
 from beacon_core.memory.impact import Impacts
 from beacon_core.memory.links import Links
 from beacon_core.memory.store import Store
-from beacon_core.model.memory import Candidate, Memory
+from beacon_core.model.memory import Candidate, Memory, record_id
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
@@ -84,7 +85,8 @@ def survey(
     sessions = 0
     for mined in mine(beacon, index, store, project_ids):
         own = [record for project_id in sorted(mined.scope.ids) for record in records.get(project_id, ())]
-        found = patterns.within(mined.findings, mined.history, period) if since or until else mined.findings
+        found = _still_true(mined, statements)
+        found = patterns.within(found, mined.history, period) if since or until else found
         found = statements.marked(found, mined.scope)
         linked |= _lessons(mined.findings, own)
         findings += found
@@ -102,9 +104,12 @@ def survey(
 def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "pattern") -> Finding:
     """By the id of a pattern or of its suggestion, or a unique prefix, in any project."""
     found = [each for mined in mine(beacon, index, store, None) for each in mined.findings]
-    by_id = {each.id.replace("pattern", noun): each for each in found if noun == "pattern" or each.pattern.draft}
+    found = [each for each in found if noun == "pattern" or each.pattern.draft]
     start = f"{noun}_{wanted.strip().removeprefix('pattern_').removeprefix('suggestion_')}"
     hint = f"see `beacon memory {'patterns' if noun == 'pattern' else 'suggest'}`"
+    by_id = {each.id.replace("pattern", noun): each for each in found}
+    if not any(name.startswith(start) for name in by_id):
+        by_id = {record_id(noun, each.project.id, name): each for each in found for name in each.names}
     return by_id[database.only_match(noun, wanted, [name for name in by_id if name.startswith(start)], hint)]
 
 
@@ -121,9 +126,9 @@ def in_period(
     raise NotFoundError(f"{finding.id} was not seen in that period; leave out --since and --until")
 
 
-def impacts(beacon: Beacon, index: Index, store: Store, scope: Scope) -> Impacts:
+def impacts(beacon: Beacon, index: Index, store: Store, scope: Scope, folder: Path | None = None) -> Impacts:
     for mined in mine(beacon, index, store, scope.ids):
-        return Impacts(mined.history, mined.findings)
+        return Impacts(mined.history, _still_true(mined, Statements(beacon, index, store, folder)))
     return Impacts(History.of(scope.project, (), {}), ())
 
 
@@ -146,6 +151,16 @@ def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str
     return [kept[scope][1] for scope in members]
 
 
+def _still_true(mined: Mined, statements: Statements) -> list[Finding]:
+    """Return its findings, less those that say that a path is missing which the repository has today."""
+    root = statements.root(mined.scope) if any(each.pattern.absent for each in mined.findings) else None
+    return [
+        each
+        for each in mined.findings
+        if not (root and each.pattern.absent and os.path.lexists(root / each.pattern.absent))
+    ]
+
+
 def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str, Record]:
     links = Links(findings if records else ())
     # A memory, and then the newest candidate, is the last to be written.
@@ -159,7 +174,7 @@ def _open(
     """Those whose draft has not been decided on, and that no lesson says already."""
 
     def is_decided(finding: Finding) -> bool:
-        names = (finding.name, *finding.pattern.signatures)
+        names = (*finding.names, *finding.pattern.signatures)
         return any(drafts.suggested_id(project_id, name) in taken for project_id in scope.ids for name in names)
 
     drafted = [(each, draft) for each in findings if (draft := each.pattern.draft) and not is_decided(each)]

@@ -8,13 +8,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from beacon_core.hookspecs import hookimpl
-from beacon_core.interfaces import Miner
+from beacon_core import Miner, hookimpl
 
 if TYPE_CHECKING:
-    from beacon_core.model.event import Event
-    from beacon_core.model.pattern import Observation, Observed, Pattern
-    from beacon_core.model.trace import Trace
+    from beacon_core import Event, Observation, Observed, Pattern, Trace
 
 
 class _ModuleMiner(Miner):
@@ -41,7 +38,6 @@ class _ModuleMiner(Miner):
 
 @hookimpl
 def beacon_miners() -> Iterator[Miner]:
-    yield _ModuleMiner("failing_calls", "failing", "2")
-    yield _ModuleMiner("named_checks", "checks", "3")
-    yield _ModuleMiner("paths", "paths", "2")
-    yield _ModuleMiner("said", "said", "1")
+    yield _ModuleMiner("failing_calls", "failing", "3")
+    yield _ModuleMiner("named_checks", "checks", "4")
+    yield _ModuleMiner("paths", "paths", "3")

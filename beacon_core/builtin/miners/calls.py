@@ -1,30 +1,31 @@
 """A call as it was made: its words, and all else that can decide whether it works."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import msgspec
 
+from beacon_core import Event, Step, steps
 from beacon_core.builtin.miners import places
-from beacon_core.model.event import Event
-from beacon_core.text.regex import lazy
-from beacon_core.text.shell import Step, steps
-from beacon_core.text.shell.looking import git_subcommand
-from beacon_core.text.shell.step import unquoted
 
+CALLS = ("command", "file", "tool_call", "mcp")
+"""The types of event that an agent spends a call on."""
 # What runs another program in the project's own environment, with any options of its own.
-_LAUNCHER = lazy(
+_LAUNCHER = re.compile(
     r"(?P<name>(?:uv|poetry|pipenv|pdm|hatch|conda|pixi) run|(?:bundle|pnpm|npm|yarn|mise|asdf|direnv"
     r"|bun) (?:exec|dlx|x)"
     r"|npx|bunx|uvx|xvfb-run|\S*python[\d.]* -m)"
     r"(?: (?:--(?:with|python|group|extra|project|directory|package|from)|-[np]) \S+| --?[\w=-]*)* (?=\S)"
 )
-_INTERPRETER = lazy(r"python|node|ruby|perl|php|deno|tsx|(?:ba|z)?sh|pwsh|Rscript")
-_VERSIONED = lazy(r"(python|pip|ruby|php)[\d.]+")
-_SUBCOMMAND = lazy(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
-_ARGUMENT = lazy(r'"(\w+)":("[^"\\]*+(?:\\.[^"\\]*+)*"|[\w.-]+|[\[{])')
+_INTERPRETER = re.compile(r"python|node|ruby|perl|php|deno|tsx|(?:ba|z)?sh|pwsh|Rscript")
+_VERSIONED = re.compile(r"(python|pip|ruby|php)[\d.]+")
+_SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
+_ARGUMENT = re.compile(r'"(\w+)":("[^"\\]*+(?:\\.[^"\\]*+)*"|[\w.-]+|[\[{])')
 _TAKES_NAMES = frozenset(("test", "pytest", "install", "add", "remove"))
 """What follows these is what they work on, not a further subcommand."""
+_GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree")
 _LONGEST_WORD = 70
 _MOST_WORDS = 16
 
@@ -62,14 +63,18 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return self.words if self.is_tool else self.words[1:]
 
     @property
-    def text(self) -> str:
-        start = (self.job,) if self.is_tool else (*self.variables, *self.wrappers, self.launcher)
-        return " ".join(filter(None, (*start, *self.words)))
+    def settings(self) -> dict[str, str]:
+        """Its variables' values, by name."""
+        return {name: value for name, _, value in (each.partition("=") for each in self.variables)}
 
     @property
     def tokens(self) -> frozenset[str]:
         """The arguments, parted at `=` and `,` and without quotes."""
         return _tokens(self.arguments)
+
+
+def unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
 
 
 @lru_cache(8192)
@@ -125,7 +130,8 @@ def _job(words: Sequence[str], looks: bool) -> str:
     program = versioned[1] if (versioned := _VERSIONED.fullmatch(program)) else program
     arguments = words[1:]
     if program == "git":
-        return " ".join(["git", *git_subcommand(arguments)[:1]])
+        names = [word for before, word in pairwise(words) if word[0] != "-" and before not in _GIT_VALUED]
+        return " ".join(["git", *names[:1]])
     if _INTERPRETER.fullmatch(program):
         script = unquoted(arguments[0]) if arguments else "-"
         return f"{program} {'FILE' if places.is_temporary(script) else places.name(script) or script}"

@@ -1,44 +1,46 @@
 """The rules, compiler messages and tests that a check's output names, by the layouts that such tools share."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
 from attrs import frozen
 
-from beacon_core.text.regex import lazy
-
 Sort = Literal["rule", "compiler", "test"]
 
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[\w./\\@~+\[\]-]*\w\.[A-Za-z]\w{0,7})"
-_LOCATED = lazy(rf"{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+(?:,\d+,\d+)?\)):?(?: -)? +(?P<message>\S.*)")
-_HAS_COLUMN = lazy(r":\d+:\d+|\(\d+,\d+")
-_SEVERITY = lazy(r"(?i:(fatal error|error|warning|note|info|help))(?: ?: *| (?=[A-Z]+\d))")
-_TASK_PREFIX = lazy(r"\[[\w:/@. -]{1,40}\] +|@?[a-z][\w/-]*(?::[a-z][\w-]*)+: +")
+_LOCATED = re.compile(rf"{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+(?:,\d+,\d+)?\)):?(?: -)? +(?P<message>\S.*)")
+_HAS_COLUMN = re.compile(r":\d+:\d+|\(\d+,\d+")
+_SEVERITY = re.compile(r"(?i:(fatal error|error|warning|note|info|help))(?: ?: *| (?=[A-Z]+\d))")
+_TASK_PREFIX = re.compile(r"\[[\w:/@. -]{1,40}\] +|@?[a-z][\w/-]*(?::[a-z][\w-]*)+: +")
 _CODE = r"[A-Z]{1,8}\d{3,5}"
-_RULE_FIRST = lazy(
+_RULE_FIRST = re.compile(
     rf"(?:[A-Z]: (?:\[\w+\] )?)?(?P<rule>{_CODE}(?:/[\w/-]+)?|lint/[\w/]+|[A-Z]\w+/[A-Z]\w+):? +(?:\[\*\] )?"
     r"(?P<message>.*)"
 )
-_RULE_LAST = lazy(r"(?P<message>.*\S) +(?:\((?P<rule>[a-z][\w-]{2,40})\)|\[(?P<other>-W[\w-]+|[a-z][\w./-]{2,40})\])$")
-_COMPILER_CODE = lazy(r"(?:TS|CS|FS|BC|MSB|NU|C|LNK)\d{4,5}|E0\d{3}|typecheck")
+_RULE_LAST = re.compile(
+    r"(?P<message>.*\S) +(?:\((?P<rule>[a-z][\w-]{2,40})\)|\[(?P<other>-W[\w-]+|[a-z][\w./-]{2,40})\])$"
+)
+_COMPILER_CODE = re.compile(r"(?:TS|CS|FS|BC|MSB|NU|C|LNK)\d{4,5}|E0\d{3}|typecheck")
 # Layouts that give the place on another line, or not at all.
-_STYLISH = lazy(r"\d+:\d+ +(?:error|warning) +(?P<message>.*\S)  +(?P<rule>@?[a-z][\w/-]+)$")
-_HEADED = lazy(
+_STYLISH = re.compile(r"\d+:\d+ +(?:error|warning) +(?P<message>.*\S)  +(?P<rule>@?[a-z][\w/-]+)$")
+_HEADED = re.compile(
     rf"(?:error|warning)(?:\[(?P<code>[\w:/-]+)\])?: (?P<message>.+)|(?P<rule>{_CODE}) (?:\[\*\] )?(?P<said>.+)"
 )
-_ARROW = lazy(rf"--> {_FILE}:\d+")
-_LINT_NAME = lazy(r"index\.html#(\w+)|`-D ([\w:-]+)` implied|#\[(?:warn|deny)\(([\w:]+)\)\]` .*on by default")
-_MARKED = lazy(r"[×✖!] +(?:[\w-]+\((?P<rule>[\w/-]+)\): (?P<message>.+)|(?P<said>.+) \[(?P<other>[a-z-]+)\]$)")
-_POINTED = lazy(r"\^[-^]* (?P<rule>SC\d+)(?: \(\w+\))?: (?P<message>.+)")
-_TEST = lazy(
+_ARROW = re.compile(rf"--> {_FILE}:\d+")
+_LINT_NAME = re.compile(r"index\.html#(\w+)|`-D ([\w:-]+)` implied|#\[(?:warn|deny)\(([\w:]+)\)\]` .*on by default")
+_MARKED = re.compile(r"[×✖!] +(?:[\w-]+\((?P<rule>[\w/-]+)\): (?P<message>.+)|(?P<said>.+) \[(?P<other>[a-z-]+)\]$)")
+_POINTED = re.compile(r"\^[-^]* (?P<rule>SC\d+)(?: \(\w+\))?: (?P<message>.+)")
+_UNFORMATTED = re.compile(rf"(?:Diff in|[Ww]ould reformat:?) {_FILE}")
+_TEST = re.compile(
     r"--- FAIL: ([^\s/]+)|FAILED (\S+::[^\s\[]+)|test (\S+) \.\.\. FAILED|(?:FAIL|ERROR): (\w+) \("
     r"|\(fail\) (.+?)(?: \[[\d.]+m?s\])?$|FAIL +(\S+ > .+)|● (\S.* › .+)|Failed ([\w.]+\.\w+)(?:\(.*\))? \[.*s\]$"
     r"|Test [Cc]ase '(.+)' failed|\d+/\d+ (\S+\.test\..+)\.\.\.FAIL"
     r"|---- (\S+) stdout ----$|thread '(\w+(?:::\w+)+)' (?:\(\d+\) )?panicked"
 )
-_RUST_TEST = lazy(r"\w+(?:::\w+)+")
-_RAISED = lazy(r"[\w.]*(?:Error|Exception)(?:: |$)")
+_RUST_TEST = re.compile(r"\w+(?:::\w+)+")
+_RAISED = re.compile(r"[\w.]*(?:Error|Exception)(?:: |$)")
 _MOST = 60
 
 
@@ -94,6 +96,8 @@ def _at(lines: list[str], position: int) -> Iterator[Diagnostic]:
         yield Diagnostic(sort="rule", name=name, message=message, line=line)
     elif found := _POINTED.match(line):
         yield Diagnostic(sort="rule", name=found["rule"], message=found["message"], line=line)
+    elif found := _UNFORMATTED.match(line):
+        yield Diagnostic(sort="rule", name="formatting", message="not formatted", line=line, file=found["file"])
     elif "::" in line and _RUST_TEST.fullmatch(line):  # In cargo's summary, which is all that `| tail` leaves.
         if any(each.startswith("test result: FAILED") for each in following):
             yield Diagnostic(sort="test", name=line, message="", line=line)

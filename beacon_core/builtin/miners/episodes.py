@@ -1,18 +1,13 @@
-"""Episodes: what the miners of failing calls and of what people say find in one session taken alone."""
+"""Episodes: the fixes and corrections that one session shows when it is taken alone."""
 
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from beacon_core.builtin.miners import failing, said
-from beacon_core.builtin.miners.failing.patterns import with_all_drafts
-from beacon_core.builtin.miners.said import rules
-from beacon_core.builtin.miners.said.remarks import remarks_of
-from beacon_core.model.episode import Episode
-from beacon_core.model.event import Event
-from beacon_core.model.pattern import Observed, Pattern
-from beacon_core.model.project import Project
-from beacon_core.model.trace import Trace, TraceInfo
+from beacon_core import Episode, Event, Lesson, Observed, Project, Trace, TraceInfo, find_corrections
+from beacon_core.builtin.miners import failing
+from beacon_core.builtin.miners.failing.ledger import Case, Ledger
+from beacon_core.builtin.miners.wording import code
 
 _ROOT = "/project"
 
@@ -20,26 +15,43 @@ _ROOT = "/project"
 def find_episodes(events: Sequence[Event]) -> list[Episode]:
     """The fixes and corrections in `events`, which are in the order that they happened."""
     events = [event for event in events if not event.rewound]
+    return [*_fixes(events), *find_corrections(events)]
+
+
+def _fixes(events: Sequence[Event]) -> Iterator[Episode]:
+    """Each error after which the job passed with no edit: by a tested cure, or after some other change."""
     numbered = [evolve(event, number=number) for number, event in enumerate(events, 1)]
     root = next((event.cwd for event in events if event.cwd), _ROOT)
     trace = Trace(id="-", info=TraceInfo(session_id="-", cwd=root), project=Project(path=root))
-    calls = Observed(trace=trace, origin="-", observations=tuple(failing.observe(trace, numbered)))
-    replies = tuple(note for note in said.observe(trace, numbered) if note.reply)
-    corrections = rules.patterns(remarks_of([Observed(trace=trace, origin="-", observations=replies)]))
-    return [episode for pattern in (*with_all_drafts([calls]), *corrections) for episode in _episodes(pattern, events)]
-
-
-def _episodes(pattern: Pattern, events: Sequence[Event]) -> Iterator[Episode]:
-    numbers = pattern.occurrences[0].events
-    is_fix = pattern.kind == "error"
-    if pattern.draft:
-        acts = [each for each in events[: numbers[0]] if each.type in ("command", "file")]
-        span = [each for each in events[numbers[0] : numbers[-1]] if each.type in ("command", "file")]
+    history = [Observed(trace=trace, origin="-", observations=tuple(failing.observe(trace, numbered)))]
+    cures = {each.occurrences[0].events[0]: each.draft for each in failing.patterns(history)}
+    told = set()
+    for case in sorted(Ledger(history).cases, key=lambda case: case.number not in cures):
+        retry, cure = case.retry, cures.get(case.number)
+        if not retry or not (cure or (case.template not in told and _was_run_differently(case))):
+            continue
+        told.add(case.template)
+        numbers = dict.fromkeys((case.number, *(() if cure else retry.steps), retry.number))
+        cited = tuple(events[number - 1] for number in numbers)
+        # Something that was missing, and was then supplied, is more than ordinary work.
+        supplied = case.failure.cause in ("tool", "environment") and retry.steps
         yield Episode(
-            kind="fix" if is_fix else "correction",
-            score=pattern.confidence,
-            events=(*(() if is_fix else acts[-1:]), *(events[number - 1] for number in numbers)),
-            signature=next(iter(pattern.signatures), pattern.key),
-            steps=len(span) if is_fix else min(len(acts), 3),
-            draft=pattern.draft,
+            kind="fix",
+            score=0.6 if cure or supplied else 0.45,
+            events=cited,
+            signature=case.failure.signature or case.template,
+            steps=sum(each.type in ("command", "file") for each in events[case.number : retry.number]),
+            draft=cure or _account(case),
         )
+
+
+def _was_run_differently(case: Case) -> bool:
+    retry = case.retry
+    return bool(retry and not retry.edited and not case.call.looks and (retry.steps or retry.call != case.call))
+
+
+def _account(case: Case) -> Lesson:
+    """What happened, with no claim about the cause."""
+    job = code(case.call.job)
+    body = f"{job} failed with {code(case.line, 170)}, and passed with no edit in between."
+    return Lesson(kind="gotcha", title=f"{job} failed, and then passed", body=body)

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from beacon_core import Event, matching_lines, symptom, true_status
 from beacon_core.builtin.miners.diagnostics import diagnostics, without_prefix
-from beacon_core.learning import runs, symptoms
-from beacon_core.model.event import Event
-from beacon_core.text.regex import lazy, matching_lines
 
 _TROUBLE = (
     r"(?i)error|exception|\bfail|fatal|panic|denied|refused|block|cannot|can't|could ?n.t|unable|invalid|illegal"
     r"|unknown|unrecogni|unexpected|unsupported|missing|\bnot?\b|nothing|timed out|exceed|must|require|ignored|issues"
     r"|mismatch|outdated|:\d+:\d+: |✗|✖|❌"
 )
-_ASIDE = lazy(
+_ASIDE = re.compile(
     r"(?i)\W*(?:hint|note|help|info|debug|usage|warn(?:ing)?(?=:))\b|[✓✔√]|ok\b|pass(?:ed|ing)?\b|at \S|file \"|raise "
     r"|[>$+|#^~]|//|-+>|\d+ +\||-{1,2}\w[\w-]*[ ,] |=== |traceback |see |\(?use \""
     # What tools print after any failure.
@@ -23,7 +21,9 @@ _ASIDE = lazy(
     r"|: note: |: warning\b|0x[0-9a-f]+ in )"
     r"|\d+ (?:issue|error|problem|warning)|error trace:|\S+ \S+ INFO\b"
 )
-_SOURCE_CODE = lazy(r".*[{;(,]$|(?:if|return|const|let|var|func|def|fn|pub|import|assert|throw|try)\b.*[=(]|.* := ")
+_SOURCE_CODE = re.compile(
+    r".*[{;(,]$|(?:if|return|const|let|var|func|def|fn|pub|import|assert|throw|try)\b.*[=(]|.* := "
+)
 # A shell, or a program of the line, that complains in the usual `name: message` form.
 _COMPLAINT = (
     r"^(?:(?:\S*/)?(?:ba|z)?sh|\(eval\))(?::\w+)?:(?: ?(?:line )?\d+:)? \S.*"
@@ -31,20 +31,23 @@ _COMPLAINT = (
     r"|^[a-z][\w.-]*: (?:illegal|invalid|unrecognized) option.*"
 )
 # That a run failed, or how many of its parts did, is said in the same words whatever the cause.
-_VERDICT = lazy(
+_VERDICT = re.compile(
     r"(?i)\b\d+ (?:passed|failed|succeeded)\b|\b(?:found|due to|with) \d+ (?:previous )?errors?\b"
     r"|(?:exited with|exit|failed \()[ ]?(?:code|status):? \d+\W*$|\*\*\* \[.*\] error \d"
     r"|^\W*(?:error: )?(?:some |\d+ )?(?:errors|tests?|checks?) (?:were|failed)\b"
 )
-_TIMEOUT = lazy(r"(?i)timed? ?out")
-_SHELL_PREFIX = lazy(r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] ")
-_PLACE = lazy(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
-_JSON_COMPLAINT = lazy(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
-_URL = lazy(r"\w+://\S+")
-_PATH = lazy(r"(?:\b[a-z]:)?[\w.~@+*-]*+(?:[/\\]+[\w.~@+*-]+)+/?")
-_VOLATILE = lazy(r"(?=[a-f-]*+\d)(?:\b0x[0-9a-f]+|\b[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b)")
-_WORD = lazy(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|^=+|:(?= )")
-_QUOTED = lazy(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
+_SHELL_PREFIX = re.compile(
+    r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] "
+)
+_PLACE = re.compile(r"^\S+\.\w{1,7}(?::\d+(?::\d+)?|\(\d+,\d+\)):?(?: -)? ")
+_JSON_COMPLAINT = re.compile(r'"(?:error|code|message|detail|reason)": ?"((?:[^"\\]|\\.)+)"')
+_URL = re.compile(r"\w+://\S+")
+_PATH = re.compile(r"(?:\b[a-z]:)?[\w.~@+*-]*+(?:[/\\]+[\w.~@+*-]+)+/?")
+_VOLATILE = re.compile(
+    r"(?=[a-f-]*+\d)(?:\b0x[0-9a-f]+|\b[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:[.:,]\d+)*(?:m?s|m)?\b)"
+)
+_WORD = re.compile(r"-{0,2}[^\W_](?:[\w.'-]*[^\W_])?|[*&|]+|^=+|:(?= )")
+_QUOTED = re.compile(r"(?<!\w)(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`)(?![\w:])")
 # Words of any failure. A line that has no others cannot tell one problem from another.
 _GENERIC = frozenset(
     """a an and the of to in on at for from with by is are was be been has have this that it or not no such some one
@@ -63,7 +66,7 @@ def failed(event: Event) -> bool:
     """Also when the exit code hides it, as after `| tail` or `;`."""
     if event.type != "command" or event.status != "ok":
         return event.status == "failed"
-    return runs.true_status(event) == "failed" or bool(complaints(event.output))
+    return true_status(event) == "failed" or bool(complaints(event.output))
 
 
 def complaints(output: str) -> list[str]:
@@ -82,9 +85,9 @@ def error_lines(output: str) -> tuple[str, ...]:
     said = [line for line in map(without_prefix, lines[-2:]) if line and line not in named and not _ASIDE.match(line)]
     causes = [line for line in troubled if not is_verdict(line)]
     chosen = causes[:_MOST] or troubled[:1] or said * (len(lines) <= 3)
-    symptom = symptoms.symptom(output)
-    if symptom.cause in ("tool", "environment", "usage") or (symptom.cause != "other" and len(lines) <= _ENDING):
-        chosen = [line for line in causes if without_prefix(symptom.line).endswith(line)][:1] + chosen
+    telling = symptom(output)
+    if telling.cause in ("tool", "environment", "usage") or (telling.cause != "other" and len(lines) <= _ENDING):
+        chosen = [line for line in causes if without_prefix(telling.line).endswith(line)][:1] + chosen
     by_template: dict[str, str] = {}
     for line in chosen:
         by_template.setdefault(template(line), _SHELL_PREFIX.sub("", line))
@@ -94,10 +97,6 @@ def error_lines(output: str) -> tuple[str, ...]:
 
 def is_verdict(line: str) -> bool:
     return bool(_VERDICT.search(line))
-
-
-def is_timeout(line: str) -> bool:
-    return bool(_TIMEOUT.search(line))
 
 
 def passing_lines(output: str) -> Iterator[str]:

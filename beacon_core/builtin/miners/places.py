@@ -1,15 +1,17 @@
 """Paths, spelt one way whatever the machine, the checkout or the shell."""
 
 import posixpath
+import re
 from functools import lru_cache
 
-from beacon_core.model.trace import Trace
-from beacon_core.text.regex import lazy
+from beacon_core import Trace
 
-_DRIVE = lazy(r"([A-Za-z]):(?:/|$)|/(?:mnt/)?([a-z])/")
-_WORKTREE = lazy(r".*worktrees?/[^/]+(?:/|$)")
-_HOLDS_WORKTREE = lazy(r"(.*?)/\.(?:.*/)?worktrees?/")
-_TEMPORARY = lazy(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/AppData/Local/Temp/|.*\$\{?(?:TMP|TEMP)")
+_DRIVE = re.compile(r"([A-Za-z]):(?:/|$)|/(?:mnt/)?([a-z])/")
+# In a repository, worktrees are kept in a hidden folder or at the top. `src/worktree/` is source code.
+_INNER_WORKTREE = re.compile(r"/(?:\.(?:.*?/)??worktrees?|worktrees)/[^/]+(?:/|$)")
+_OUTER_WORKTREE = re.compile(r".*?(?:worktrees|/\.worktree)/[^/]+(?:/|$)")
+_HOLDS_WORKTREE = re.compile(r"(.*?)/\.(?:.*/)?worktrees?/")
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/AppData/Local/Temp/|.*\$\{?(?:TMP|TEMP)")
 
 
 @lru_cache(16384)
@@ -34,11 +36,11 @@ def _relative(path: str, project: str, started_in: str) -> str:
     if not _is_under(start, main) and (held := _HOLDS_WORKTREE.match(start)) and held[1].count("/") > 2:
         main = held[1]  # The repository has moved since.
     # A worktree's name may have slashes in it, so the folder that a session started in is the better guide.
-    if _is_under(path, start) and (_WORKTREE.match(start) or not _is_under(start, main)):
+    if _is_under(path, start) and (not _is_under(start, main) or _INNER_WORKTREE.match(start, len(main))):
         root = start
     else:
         root = main if _is_under(path, main) else ""
-    if worktree := _WORKTREE.match(path, len(root)):
+    if worktree := (_INNER_WORKTREE if root else _OUTER_WORKTREE).match(path, len(root)):
         return path[worktree.end() :] or "."
     return path[len(root) + 1 :] or "." if root else path
 
@@ -48,7 +50,8 @@ def is_inside(relative_path: str) -> bool:
 
 
 def in_main_checkout(path: str, trace: Trace) -> bool:
-    return _is_under(path, absolute(trace.project.path)) and not _WORKTREE.match(path)
+    main = absolute(trace.project.path)
+    return _is_under(path, main) and not _INNER_WORKTREE.match(path, len(main))
 
 
 def is_temporary(path: str) -> bool:

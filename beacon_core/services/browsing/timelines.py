@@ -6,6 +6,7 @@ from attrs import frozen
 
 from beacon_core.interfaces import Miner
 from beacon_core.learning import observations, runs, symptoms
+from beacon_core.learning.corrections import find_corrections
 from beacon_core.learning.patterns import History, find
 from beacon_core.model.codec import present
 from beacon_core.model.event import Event
@@ -97,18 +98,15 @@ def _event_json(trace: Trace, event: Event, marks: Mapping[int, str]) -> Json:
 
 
 def _mark(event: Event, marks: Mapping[int, str]) -> str:
-    mark = "failure" if runs.true_status(event) == "failed" else marks.get(event.number, "")
-    return "" if mark == "correction" and event.type != "user_message" else mark
+    return "failure" if runs.true_status(event) == "failed" else marks.get(event.number, "")
 
 
 def _marks(beacon: Beacon, index: Index, trace: Trace) -> dict[int, str]:
     """From what the trace shows by itself."""
     miners = beacon.registry.all(Miner)
     history = History.of(trace.project, [trace], observations.load(index, miners, [trace]))
-    marks: dict[int, str] = {}
+    marks = {each.events[-1].number: "correction" for each in find_corrections(list(index.events(trace.id)))}
     for pattern in (each.pattern for each in find(history, miners, beacon.warn)):
-        for first, *followed in (each.events for each in pattern.occurrences):
-            if pattern.kind == "said":
-                marks[first] = "correction"
+        for _, *followed in (each.events for each in pattern.occurrences):
             marks |= dict.fromkeys(followed[:-1], "change") | dict.fromkeys(followed[-1:], "fix")
     return marks

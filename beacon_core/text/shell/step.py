@@ -22,7 +22,10 @@ _WRAPPERS = {
     "exec": "-a",
     "nohup": "",
     "command": "",
+    "rtk": "",
 }
+# rtk shortens the output of the command after it, which may follow one of its own subcommands.
+_RTK_RUNS = ("proxy", "err", "test", "summary")
 
 
 @frozen(kw_only=True)
@@ -94,4 +97,6 @@ def _wrapper_end(words: Sequence[str], start: int) -> int:
         if name == "command" and words[position] in ("-v", "-V"):
             return len(words)
         position += 2 if words[position] in valued else 1
+    if name == "rtk" and position < len(words) and words[position] in _RTK_RUNS:
+        return position + 1
     return position + name.endswith("timeout")

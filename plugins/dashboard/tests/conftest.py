@@ -71,7 +71,7 @@ def learned():
     shop = repository()
     session = Session(shop, "Get the tests to pass")
     session.command("pytest", "ModuleNotFoundError: No module named 'shop.generated'", 1)
-    session.command("make generate", "wrote shop/generated.py").command("pytest", "4 passed")
+    session.command("make generate", "wrote shop/generated.py").command("PYTHONPATH=src pytest", "4 passed")
     [suggestion] = ask("memory", "suggest", "--project", shop)["suggestions"]
     candidate = ask("memory", "candidates", "create", "--suggestion", suggestion["id"])
     memory = ask("memory", "candidates", "approve", candidate["id"], "--title", "Run make generate first")["memory"]

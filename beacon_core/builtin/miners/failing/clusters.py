@@ -7,25 +7,10 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from beacon_core.builtin.miners import error_lines
-from beacon_core.builtin.miners.failing.ledger import Case, Ledger
+from beacon_core.builtin.miners.failing.ledger import Case, Ledger, Mark
 
 _LATER_LINE = 0.55
 """What a line counts for when it is not the failure's first."""
-
-
-@frozen(order=True)
-class Mark:
-    """What the failures of a cluster share."""
-
-    fragment: str
-    job: str = ""
-    """Only when the fragment alone says too little, as `timed out` does."""
-
-
-@frozen
-class Cluster:
-    mark: Mark
-    cases: list[Case]
 
 
 @frozen
@@ -35,7 +20,7 @@ class _Sign:
     weight: float
 
 
-def clusters(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cluster]:
+def clusters(cases: Sequence[Case], ledger: Ledger) -> Iterator[list[Case]]:
     """Takes the mark that most sessions show, removes its failures, and goes on."""
     signs: dict[Mark, list[_Sign]] = defaultdict(list)
     failures = Counter(job for case in cases for job in (case.call.job, *case.failure.others))
@@ -54,9 +39,9 @@ def clusters(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cluster]:
             continue
         for sign in left:
             sign.case.lines = tuple(dict.fromkeys((sign.line, *sign.case.lines)))
-            sign.case.template = error_lines.template(sign.line)
+            sign.case.mark = mark
             taken.add(sign.case)
-        yield Cluster(mark, [sign.case for sign in left])
+        yield [sign.case for sign in left]
 
 
 def _signs(case: Case, ledger: Ledger, failures: Counter[str]) -> dict[Mark, _Sign]:
@@ -66,7 +51,7 @@ def _signs(case: Case, ledger: Ledger, failures: Counter[str]) -> dict[Mark, _Si
         opening = " ".join(whole.split()[:5])
         jobs = (case.call.job, *case.failure.others)
         return {
-            Mark(opening, job): _Sign(case, case.line, failures[job] / (failures[job] + ledger.passes(job)))
+            Mark(opening, job): _Sign(case, case.line, failures[job] / (failures[job] + ledger.passes[job]))
             for job in jobs
         }
     found: dict[Mark, _Sign] = {}

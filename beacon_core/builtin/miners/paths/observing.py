@@ -1,26 +1,25 @@
 """The paths that a trace could not read or add, and those that it did read."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from attrs import frozen
 
+from beacon_core import Event, Observation, Trace, error_signature, matching_lines
 from beacon_core.builtin.miners import error_lines, places
-from beacon_core.builtin.miners.calls import calls_of
-from beacon_core.learning import symptoms
-from beacon_core.model.event import Event
-from beacon_core.model.pattern import Observation
-from beacon_core.model.trace import Trace
-from beacon_core.text.regex import lazy, matching_lines
+from beacon_core.builtin.miners.calls import CALLS, calls_of
 
 _TROUBLES = {
-    "large": lazy(r"(?i)exceeds (?:the )?max|too (?:large|big|long)"),
-    "folder": lazy(r"(?i)is a directory|EISDIR"),
-    "missing": lazy(r"(?i)does not exist|no such file|(?:file|path|directory) not found|cannot find (?:the )?path"),
+    "large": re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big|long)"),
+    "folder": re.compile(r"(?i)is a directory|EISDIR"),
+    "missing": re.compile(
+        r"(?i)does not exist|no such file|(?:file|path|directory) not found|cannot find (?:the )?path"
+    ),
 }
-_IGNORED = lazy(r"paths are ignored by one of your \.gitignore files:\n((?:(?!hint:).+(?:\n|$))+)")
-_PATH_LIKE = lazy(r"[\w.~/\\:@+-]*[\w/]")
+_IGNORED = re.compile(r"paths are ignored by one of your \.gitignore files:\n((?:(?!hint:).+(?:\n|$))+)")
+_PATH_LIKE = re.compile(r"[\w.~/\\:@+-]*[\w/]")
 _NEXT = 12
 """Events after a miss among which the path that was meant is looked for."""
 
@@ -32,6 +31,8 @@ class Note(Observation):
     path: str = ""
     meant: str = ""
     """The path that was read next in its place."""
+    calls: int = 1
+    """This one, and those between it and the read of `meant`."""
     signature: str = ""
     present: tuple[str, ...] = ()
 
@@ -53,14 +54,16 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
         for trouble, path, line in _troubles(event, trace.info.cwd):
             # Looking before writing a new file is no mistake.
             if trouble != "missing" or created.get(path, 0) < event.number:
-                meant = _meant(path, events[position + 1 : position + 1 + _NEXT], trace.info.cwd)
+                later = events[position + 1 : position + 1 + _NEXT]
+                meant = _meant(path, later, trace.info.cwd)
                 yield Note(
                     key=trouble,
                     events=(event.number, *([meant.number] if meant else [])),
                     text=line[:240],
                     path=path,
                     meant=meant.path if meant else "",
-                    signature=symptoms.error_signature(event.output),
+                    calls=sum(each.type in CALLS and each.number <= meant.number for each in later) if meant else 1,
+                    signature=error_signature(event.output),
                 )
     if present:
         yield Note(key="present", present=tuple(present))
@@ -116,5 +119,7 @@ def _uses(event: Event, started_in: str) -> Iterator[_Use]:
         yield _Use(event.number, places.absolute(event.path))
     elif event.type == "command" and not error_lines.complaints(event.output):
         for call in calls_of(event, started_in):
-            if call.program in ("cat", "sed", "head", "nl", "Get-Content") and _PATH_LIKE.fullmatch(call.words[-1]):
+            if call.program in ("cat", "read", "sed", "head", "nl", "Get-Content") and _PATH_LIKE.fullmatch(
+                call.words[-1]
+            ):
                 yield _Use(event.number, places.absolute(call.words[-1], call.folder))

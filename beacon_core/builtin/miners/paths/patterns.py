@@ -1,49 +1,97 @@
-"""Grouping troublesome paths by file, or by the folder that is the trouble."""
+"""Grouping troublesome paths by file or by folder, and drafting where the history shows what to do instead."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from beacon_core.builtin.miners import places
-from beacon_core.builtin.miners.paths import drafts
-from beacon_core.builtin.miners.paths.misses import Miss, Presence, sessions
+from attrs import frozen
+
+from beacon_core import Lesson, Observed, Occurrence, Pattern, Trace
+from beacon_core.builtin.miners import places, wording
 from beacon_core.builtin.miners.paths.observing import Note
-from beacon_core.builtin.miners.wording import code, commonest
-from beacon_core.model.pattern import Observed, Occurrence, Pattern
+from beacon_core.builtin.miners.wording import code, commonest, counted
+
+_HABIT = 3
+"""Sessions that earn a draft. A path that two asked for may belong to one task."""
+_LABELS = {
+    "missing": "is looked for and not found",
+    "large": "is too large to read whole",
+    "folder": "is read as a file, and is a folder",
+    "ignored": "is added to git, which ignores it",
+}
+
+
+@frozen
+class _Miss:
+    trace: Trace
+    origin: str
+    note: Note
+    path: str
+    meant: str
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """It was missed in a worktree, and then read at the same place in another checkout."""
+        return self.meant == self.path and not places.in_main_checkout(self.note.path, self.trace)
 
 
 def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
-    misses = [Miss.of(each, note) for each in history for note in each.observations if note.key != "present"]
-    by_trouble: dict[str, list[Miss]] = defaultdict(list)
+    by_trouble: dict[str, list[_Miss]] = defaultdict(list)
+    for each in history:
+        for note in (note for note in each.observations if note.key != "present"):
+            path, meant = places.relative(note.path, each.trace), places.relative(note.meant, each.trace)
+            by_trouble[note.key].append(_Miss(each.trace, each.origin, note, path, meant))
+    seen = _last_seen(history) if "missing" in by_trouble else {}
+    for trouble, misses in by_trouble.items():
+        for subject, group in _worktrees_joined(_grouped(trouble, misses, seen)):
+            yield _pattern(trouble, subject, group, seen)
+
+
+def _sessions(misses: Iterable[_Miss]) -> int:
+    return len({miss.origin for miss in misses})
+
+
+def _last_seen(history: Sequence[Observed[Note]]) -> dict[str, str]:
+    """When each path, and each folder above one, was last seen to exist."""
+    seen: dict[str, str] = {}
+    for session in reversed(history):
+        for path in (each for note in session.observations for each in note.present):
+            path = places.relative(path, session.trace)
+            while path and path not in seen:
+                seen[path] = session.trace.started_at or "-"
+                path = posixpath.dirname(path.rstrip("/"))
+    return seen
+
+
+def _first_absent(path: str, seen: dict[str, str]) -> str:
+    """The highest folder of `path` that was never seen while the one above it was; or else the path."""
+    highest = path
+    while (folder := posixpath.dirname(highest)) and folder not in seen and folder != highest:
+        highest = folder
+    return highest if folder in seen and places.is_inside(path) else path
+
+
+def _grouped(trouble: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Iterator[tuple[str, list[_Miss]]]:
+    """By path; but by folder where the folder is the trouble, or where no one file accounts for most."""
+    by_subject: dict[str, list[_Miss]] = defaultdict(list)
     for miss in misses:
-        by_trouble[miss.note.key].append(miss)
-    presence = Presence(history if misses else ())
-    for trouble, found in by_trouble.items():
-        for subject, group in _worktrees_joined(list(_grouped(trouble, found, presence))):
-            confidence, draft = drafts.read(trouble, subject, group, presence)
-            group = sorted(reversed(group), key=lambda miss: not miss.meant)
-            yield Pattern(
-                kind="path",
-                key=f"{trouble} {subject}",
-                label=f"{code(subject)} {drafts.LABELS[trouble]}",
-                occurrences=tuple(
-                    Occurrence(trace_id=each.trace.id, events=each.note.events, text=each.note.text) for each in group
-                ),
-                confidence=confidence,
-                draft=draft,
-                subject=subject,
-                # Most say only that some file is missing, and would match any other that is.
-                signatures=tuple(
-                    commonest((m.note.signature for m in group if places.name(subject).lower() in m.note.signature), 5)
-                ),
-            )
+        by_subject[_first_absent(miss.path, seen) if trouble == "missing" else miss.path].append(miss)
+    by_folder: dict[str, dict[str, list[_Miss]]] = defaultdict(dict)
+    for subject, group in by_subject.items():
+        scattered = trouble in ("large", "ignored") or any(miss.is_elsewhere for miss in group)
+        by_folder[posixpath.dirname(subject) if scattered and "/" in subject else subject][subject] = group
+    for folder, parts in by_folder.items():
+        whole = [miss for group in parts.values() for miss in group]
+        if 3 * max(map(_sessions, parts.values())) < 2 * _sessions(whole):
+            parts = {f"{folder}/": whole}
+        yield from ((subject, group) for subject, group in parts.items() if _sessions(group) > 1)
 
 
-def _worktrees_joined(groups: Sequence[tuple[str, list[Miss]]]) -> Iterator[tuple[str, list[Miss]]]:
+def _worktrees_joined(groups: Iterable[tuple[str, list[_Miss]]]) -> Iterator[tuple[str, list[_Miss]]]:
     """What worktrees lack under one top folder has one cause."""
-    by_top: dict[str, list[tuple[str, list[Miss]]]] = defaultdict(list)
+    by_top: dict[str, list[tuple[str, list[_Miss]]]] = defaultdict(list)
     for subject, group in groups:
-        if sessions(miss for miss in group if miss.is_elsewhere) > 1 and places.is_inside(subject):
+        if _only_worktrees_lack(group) and places.is_inside(subject):
             by_top[subject.partition("/")[0]].append((subject, group))
         else:
             yield subject, group
@@ -52,24 +100,65 @@ def _worktrees_joined(groups: Sequence[tuple[str, list[Miss]]]) -> Iterator[tupl
         yield parts[0] if len(parts) == 1 else (f"{shared}/", [miss for _, group in parts for miss in group])
 
 
-def _grouped(trouble: str, misses: Sequence[Miss], presence: Presence) -> Iterator[tuple[str, list[Miss]]]:
-    """By path; but by folder where the folder is the trouble, or where no one file accounts for most."""
-    by_subject: dict[str, list[Miss]] = defaultdict(list)
-    for miss in misses:
-        by_subject[presence.first_absent(miss.path) if trouble == "missing" else miss.path].append(miss)
-    by_folder: dict[str, list[Miss]] = defaultdict(list)
-    for subject, group in by_subject.items():
-        scattered = trouble == "large" or any(miss.is_elsewhere for miss in group) or trouble == "ignored"
-        by_folder[posixpath.dirname(subject) if scattered and "/" in subject else subject] += group
-    seen_once = []
-    for folder, group in by_folder.items():
-        parts: dict[str, list[Miss]] = defaultdict(list)
-        for miss in group:
-            parts[presence.first_absent(miss.path) if trouble == "missing" else miss.path].append(miss)
-        most = max(map(sessions, parts.values()))
-        if len(parts) > 1 and 3 * most < 2 * sessions(group):
-            parts = {f"{folder}/": group}
-        yield from ((subject, each) for subject, each in parts.items() if sessions(each) > 1)
-        seen_once += [miss for each in parts.values() if sessions(each) == 1 for miss in each]
-    if trouble == "ignored" and sessions(seen_once) > 1:
-        yield drafts.SEVERAL, seen_once
+def _only_worktrees_lack(misses: Sequence[_Miss]) -> bool:
+    return _sessions(miss for miss in misses if miss.is_elsewhere) > 1
+
+
+def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Pattern:
+    misses = sorted(reversed(misses), key=lambda miss: not miss.meant)
+    in_worktrees, advice = trouble == "missing" and _only_worktrees_lack(misses), None
+    if places.is_inside(subject):
+        if in_worktrees:
+            title = f"{code(subject)} is missing from worktrees: read it in the main checkout"
+            advice = title, "From a worktree, read it in the main checkout by its absolute path."
+        elif trouble == "missing":
+            advice = _replacement(subject, misses, seen)
+        elif trouble == "ignored" and _sessions(misses) >= _HABIT:
+            title = f"{code(subject)} is git-ignored: do not try to commit it"
+            advice = title, "Leave it out of `git add`, and do not force it in unless you are asked to."
+    # Most signatures say only that some file is missing, and would match any other that is.
+    signatures = (miss.note.signature for miss in misses if places.name(subject).lower() in miss.note.signature)
+    return Pattern(
+        kind="path",
+        key=f"{trouble} {subject}",
+        label=f"{code(subject)} {_LABELS[trouble]}{' in worktrees' if in_worktrees else ''}",
+        occurrences=tuple(
+            Occurrence(trace_id=each.trace.id, events=each.note.events, text=each.note.text, calls=each.note.calls)
+            for each in misses
+        ),
+        confidence=0.6 if advice else 0.5,
+        draft=_draft(*advice, subject, misses) if advice else None,
+        subject=subject,
+        absent=subject if trouble == "missing" and not in_worktrees else "",
+        signatures=tuple(commonest(signatures, 5)),
+    )
+
+
+def _replacement(subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> tuple[str, str] | None:
+    """The title and the fix, if several sessions went on to the same place and the path has not been seen since."""
+    if seen.get(subject.rstrip("/"), "") >= min(miss.trace.started_at or "-" for miss in misses):
+        return None
+    is_folder = any(miss.path != subject for miss in misses)
+    found = [miss for miss in misses if miss.meant not in ("", miss.path)]
+    if is_folder:
+        found = [miss for miss in found if places.name(miss.meant) == places.name(miss.path)]
+    went = [(miss, f"{posixpath.dirname(miss.meant)}/" if is_folder else miss.meant) for miss in found]
+    [meant] = commonest(place for _, place in went) or [""]
+    agreeing = _sessions(miss for miss, place in went if place == meant)
+    if agreeing < _HABIT or 2 * agreeing <= _sessions(found) or not places.is_inside(meant):
+        return None
+    is_beside = not is_folder and posixpath.dirname(meant) == posixpath.dirname(subject)
+    advice = f"{'look in' if is_folder else 'use'} {code(places.name(meant) if is_beside else meant)}"
+    title = wording.title(*(f"{code(each)} does not exist: {advice}" for each in (subject, places.name(subject))))
+    where = f"in {code(meant)}" if is_folder else code(meant)
+    return title, f"There is no {code(subject)}. In {agreeing} sessions, what agents read next was {where}."
+
+
+def _draft(title: str, fix: str, subject: str, misses: Sequence[_Miss]) -> Lesson:
+    shown = misses[0]
+    lines = [
+        f"Error: {code(shown.path)} gave {code(shown.note.text.partition(' Note: ')[0], 130)}.",
+        f"Fix: {fix}",
+        f"Evidence: met in {counted(_sessions(misses), 'session')}.",
+    ]
+    return wording.lesson("gotcha", title, f"when working with {code(subject)}", lines, [places.name(subject)])
