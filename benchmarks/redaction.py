@@ -116,6 +116,8 @@ def adversarial(size: int) -> dict[str, str]:
         "flags": "curl -u ",
         "cookies": "cookie: a=$B;",
         "operands": "htpasswd -b ",
+        "pipes": "echo a | sudo -S ",
+        "redis": "redis-cli x ",
         "colons": "a:5432:",
         "form fields": "fill('password ",
         "open fields": "password.fill(a) token ",

@@ -314,3 +314,65 @@ def test_redacting_twice_changes_nothing_more(redact, text):
 def test_a_secret_goes_whatever_text_comes_first(redact, before, escaped):
     text = f"{before}\npassword={HEX}\n"
     assert HEX not in redact(json.dumps(text) if escaped else text)
+
+
+@pytest.mark.parametrize(
+    ("secret", "template"),
+    [
+        *(
+            (" ".join(chars(5, string.ascii_lowercase, seed) for seed in range(12)), template)
+            for template in ('MNEMONIC="¤" make', "cast wallet --mnemonic '¤'", "seed phrase: ¤", '{"mnemonic": "¤"}')
+        ),
+        *(
+            (HEX[:32], template)
+            for template in (
+                "RPC_URL=https://host.example/v3/¤ make",
+                "curl wss://host.example/ws/v3/¤",
+                "forge test --fork-url https://a.host.example/¤/",
+                "curl 'https://host.example/weather?q=Oslo&appid=¤&units=metric'",
+                "wandb login --relogin ¤",
+                "squ_¤",
+                "bkua_¤",
+                "HRKU-¤",
+            )
+        ),
+        (chars(12), "npg_¤"),
+        *(
+            (PASSWORD, template)
+            for template in (
+                "aws ssm put-parameter --name /db --type SecureString --value ¤",
+                "aws ssm put-parameter --value '¤' --name /db --type SecureString",
+                "aws secretsmanager create-secret --name db --secret-string ¤",
+                "az keyvault secret set --name db --value ¤",
+                "kubectl create secret generic db --from-literal=main=¤",
+                'dotnet user-secrets set "Db:Main" "¤" --project api',
+                'sudo -S apt update <<< "¤"',
+                "sudo -S <<< ¤ apt update",
+                "printf '%s' ¤ | gh secret set DB",
+                "echo ¤ | sudo -kS true",
+                "security unlock-keychain -p ¤ login.keychain",
+                "redis-cli AUTH ¤",
+                "redis-cli -h db auth default ¤",
+                "ssh-keygen -t ed25519 -N '¤' -f id",
+            )
+        ),
+    ],
+)
+def test_a_secret_known_by_its_command_place_or_prefix_is_hidden_and_nothing_else(redact, secret, template):
+    assert redact(template.replace("¤", secret)) == template.replace("¤", MARKER)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "aws ssm put-parameter --name /region --type String --value eu-west-1",
+        "ssh-keygen -t ed25519 -N '' -f id_ed25519",
+        "Run wandb login before training, and redis-cli AUTH when the server asks",
+        "the mnemonic is derived from the wallet, and never stored in a file of the repository",
+        f"REPO_URL=https://host.example/acme/shop/commit/{HEX}",
+        "API_URL=https://host.example/v1/customer-payment-methods",
+        "grep -c x <<< words; sudo -S true <<< $PASSWORD",
+    ],
+)
+def test_the_same_commands_without_a_secret_stay(redact, text):
+    assert redact(text) == text

@@ -6,7 +6,7 @@ from functools import cached_property
 from beacon_core import Environment, Redactor, hookimpl
 from beacon_core.builtin.redactor.config import Config, read_config
 
-RULES_VERSION = "4"
+RULES_VERSION = "5"
 """Change it whenever the rules change what is hidden."""
 
 

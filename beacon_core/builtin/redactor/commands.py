@@ -8,6 +8,12 @@ _GAP = rf"(?:{QUOTE}, ?| +|=)"
 _REACH = 600
 _GRANT = lazy(r"""(?i)\b(?:(?:create|alter) (?:user|role)|grant)\b|["'`]@["'`\\]""")
 _COMMAND_BREAK = lazy(r"(?<!\\)\n| && | \| |; ")
+_PRINT = r"""(?:echo (?:-n |-e )?|printf (?:\\*["']?%s(?:\\+n)?\\*["']? )?)"""
+_PRINTER = lazy(_PRINT)
+_ASKS_FOR_A_SECRET = (
+    r"(?:chpasswd|sudo (?:-[a-z] )*-[a-z]*S|sudo --stdin|--password-stdin|--with-token|--passphrase-fd"
+    r"|secrets? (?:set|put|create|versions add)|vercel env add|kinit )"
+)
 
 
 def _flag(programs: str, flags: str, *, joint: str = _GAP, after: str = "") -> Rule:
@@ -53,11 +59,27 @@ def _read_identified(text: str, start: int, end: int) -> list[Span]:
 
 
 def _read_piped(text: str, start: int, end: int) -> list[Span]:
-    value = read_value(text, start + len("echo -n " if text.startswith("echo -n ", start) else "echo "))
-    if text[start:end].endswith("chpasswd"):
+    printer = _PRINTER.match(text, start)
+    return _typed_in(text, printer.end(), text[start:end]) if printer else []
+
+
+def _read_here_string(text: str, start: int, end: int) -> list[Span]:
+    return _typed_in(text, end, text[start:end])
+
+
+def _typed_in(text: str, position: int, command: str) -> list[Span]:
+    value = read_value(text, position)
+    if "chpasswd" in command:
         user, _, secret = value.sample.partition(":")
         return [] if is_placeholder(secret) else [(value.start + len(user) + 1, value.end)]
     return [value.extent(text)] if is_literal(value.sample) else []
+
+
+def _read_parameter(text: str, start: int, end: int) -> list[Span]:
+    """AWS's parameter store also holds plain settings, and its type may come before the value or after."""
+    before = _COMMAND_BREAK.split(text[max(start - _REACH, 0) : start])[-1]
+    after = _COMMAND_BREAK.split(text[end : end + _REACH])[0]
+    return _read_word(text, start, end) if "SecureString" in before + after else []
 
 
 RULES = (
@@ -69,7 +91,12 @@ RULES = (
     _flag("redis-cli", "-a|--pass"),
     _flag("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P"),
     _flag("ldap[a-z]+", "-w"),
-    _flag("secret set", "-b|--body"),
+    _flag("secret set", "-b|--body|--value"),
+    _flag("secretsmanager", "--secret-string"),
+    _flag("create secret", r"--from-literal[= ][\w.-]+", joint="="),
+    _flag("security (?:unlock|create)-keychain", "-p"),
+    _flag("security set-key-partition-list", "-k"),
+    _flag("ssh-keygen|security import", "-[NP]"),
     _flag("(?:add-generic|add-internet)-password", "-w"),
     _flag("mysqladmin", "password", joint=" +"),
     _flag("smbclient|rpcclient", "-U", after="%"),
@@ -81,10 +108,11 @@ RULES = (
         labelled=True,
     ),
     Rule(
-        pattern=r"echo (?:-n )?\S+ ?\| ?"
-        r"(?:(?:sudo )?chpasswd|sudo -S|[^\n|]*--(?:password-stdin|with-token))",
-        gate=r"chpasswd|sudo -S|--password-stdin|--with-token",
+        pattern=rf"""{_PRINT}(?:\S+|\\*"[^"\n|]*"|'[^'\n|]*') ?\| ?[^\n|;&]*{_ASKS_FOR_A_SECRET}""",
+        gate=_ASKS_FOR_A_SECRET,
         read=_read_piped,
         labelled=True,
     ),
+    Rule(pattern=rf"{_ASKS_FOR_A_SECRET}[^\n|;&<]*<<< ?", gate="<<<", read=_read_here_string, labelled=True),
+    Rule(pattern=f"--value{_GAP}", gate="SecureString", read=_read_parameter, labelled=True),
 )

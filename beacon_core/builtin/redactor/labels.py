@@ -56,6 +56,8 @@ _ENUMERATED = lazy(r"\.[a-z]{2}\w*")
 _CLAUSE = lazy(r"[A-Za-z] \Z")
 _LOGIN = lazy(r"(?i)user|login|admin|account")
 _TERNARY = lazy(r"""\? \\*["'`]\Z""")
+_RECOVERY_LABEL = r"(?:mnemonic|(?:seed|recovery|secret|backup)[_ -]?(?:phrase|words)|wallet_?seed)"
+_RECOVERY_WORDS = lazy(r"[a-z]{3,8}(?: [a-z]{3,8}\b){11,23}")
 _REACH = 64
 
 
@@ -294,6 +296,12 @@ def _read_spaced(text: str, start: int, end: int) -> list[Span]:
     return [value.extent(text)] if sure and not is_lookalike(name, value) else []
 
 
+def _read_recovery_phrase(text: str, start: int, end: int) -> list[Span]:
+    """A wallet's words, of which BIP 39 has 12 to 24, each of three to eight letters."""
+    found = _RECOVERY_WORDS.match(text, end)
+    return [found.span()] if found else []
+
+
 def _rule(joint: str, read: Reader, *, then: str = "") -> Rule:
     """`then` is what must follow the joint for `read` to accept anything."""
     return Rule(pattern=f"(?i){STRONG}{joint}", gate=f"(?i){STRONG_END}{joint}{then}", read=read, labelled=True)
@@ -311,6 +319,12 @@ RULES = (
     Rule(
         pattern=rf"(?i){WEAK}{_ASSIGNMENT}{QUOTE}?[\w+/%.=-]{{{_OPAQUE_LENGTH}}}",
         read=_read_doubtful,
+        labelled=True,
+    ),
+    Rule(
+        pattern=rf"(?i){_RECOVERY_LABEL}\w*{QUOTE}?(?:{_TYPE} = | ?[:=(] ?| ){QUOTE}?",
+        gate=f"(?i){_RECOVERY_LABEL}",
+        read=_read_recovery_phrase,
         labelled=True,
     ),
     _rule(_VALUE_FIELD, _read_field),

@@ -13,7 +13,7 @@ _ENDS_COMMAND = lazy(r"[|&;#)]|\d?>")
 _DESCRIPTION = lazy(r"[A-Z_]+|\[.*")
 _FLAG = lazy(r"--?[A-Za-z0-9][\w-]*(?:=|$)|/(?i:add|domain|y|(?:active|expires):.*)$")
 _SHORT_FLAGS = lazy(r"-[A-Za-z0-9]{1,6}")
-_TAKES_A_VALUE = lazy(r"-[A-Za-z]{0,5}[CrH]|-salt|-in|--api")
+_TAKES_A_VALUE = lazy(r"-[A-Za-z]{0,5}[CrH]|-salt|-in|--api|--host|--project|--id")
 _ORACLE_LOGIN = lazy(
     r"""(?i:userid=)?\\*["']?[A-Za-z][\w$#]{0,30}/(?:\\*"(?P<quoted>[^"\\\n]{1,80})\\*"|(?P<bare>[^\s"'`@/\\;]{1,80}))"""
     r"""(?P<end>@|(?i: as sys)|(?=[\s"'`\\]|$))"""
@@ -74,6 +74,12 @@ def _read_password_file_tool(text: str, start: int, end: int) -> list[Span]:
     return _password_at(text, _operands(words), 1 if "n" in letters else 2) if "b" in letters else []
 
 
+def _read_redis_auth(text: str, start: int, end: int) -> list[Span]:
+    """`AUTH PASSWORD`, or `AUTH USER PASSWORD`."""
+    words = _words(text, end - 1)
+    return _password_at(text, words, min(len(words), 2) - 1) if words else []
+
+
 def _read_oracle_tool(text: str, start: int, end: int) -> list[Span]:
     """`sqlplus user/password@service`, where the service may be left out."""
     for word in _words(text, end - 1):
@@ -110,8 +116,10 @@ RULES = (
     Rule(
         pattern=rf"{WORD_START}(?:htpasswd|mosquitto_passwd)(?:\.exe)? ", read=_read_password_file_tool, labelled=True
     ),
-    _operand(r"openssl passwd|neo4j-admin (?:dbms )?set-initial-password", 0),
+    _operand(r"openssl passwd|neo4j-admin (?:dbms )?set-initial-password|(?:wandb|vault) login", 0),
     _operand(r"rabbitmqctl (?:add_user|change_password|authenticate_user)|wpa_passphrase|net user", 1),
+    _operand("user-secrets set", 1),
+    Rule(pattern=r"redis-cli [^\n|;&]*\b(?i:auth) ", gate="redis-cli ", read=_read_redis_auth, labelled=True),
     _operand(r"mc (?:alias set|config host add)", 3),
     Rule(
         pattern=rf"{WORD_START}(?:sqlplus|sqlldr|sqlcl|expdp|impdp|rman)(?:\.exe)? ",

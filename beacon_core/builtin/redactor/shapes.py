@@ -25,6 +25,8 @@ _KEYS = (
     (r"dapi|key-", r"[0-9a-f]{32}(?:-\d)?\b"),
     (r"sbp_|sb_secret_|ntn_|dckr_pat_|tskey-|nvapi-|tvly-|sntry[su]_|figd_|rubygems_|pul-", _DOTTED),
     (r"PMAK-|NRAK-|sq0(?:atp|csp)-|xkeysib-|pscale_(?:tkn|pw)_|AGE-SECRET-KEY-|ATATT", _DOTTED),
+    (r"sq[apu]_|bk(?:ua|ct|at|pt)_|HRKU-", _DOTTED),
+    (r"npg_", f"{_ALNUM}{{12,}}"),
 )
 # The body starts with a path that is of no use without the rest.
 _WEBHOOKS = (

@@ -26,6 +26,7 @@ _STAND_INS = frozenset(("password", "pass", "passwd", "pwd", "token", "x-oauth-b
 _COOKIES = lazy(r"""(?:[^\n"'`\\]|(?<==)\\*"[^\s"]*")*+""")
 _COOKIE = lazy(r"""[\w.%\[\]-]{1,80}=\\*"?([^\s;"'`\\]{1,200})""")
 _PARAMETERS = lazy(r"""(?:[\w-]{1,40}=(?:\\*"[^"\n]*+"|[^\s,"'\\]++)(?:, ?)?)++""")
+_MORE_PATH = lazy(r"[/.]\w")
 
 
 def _read_url(text: str, start: int, end: int) -> list[Span]:
@@ -71,9 +72,31 @@ def _read_parameters(text: str, start: int, end: int) -> list[Span]:
     return [found.span()] if found else []
 
 
+def _read_path_key(text: str, start: int, end: int) -> list[Span]:
+    """An endpoint whose last folder is its key, as `https://host/v3/KEY` is."""
+    start = text.rindex("/", start, end) + 1
+    key = text[start:end]
+    is_last = not _MORE_PATH.match(text, end)
+    return [(start, end)] if is_last and (is_opaque(key) or is_random(key.replace("_", "-"))) else []
+
+
+def _read_query_key(text: str, start: int, end: int) -> list[Span]:
+    value = read_value(text, end, in_query=True)
+    return [value.extent(text)] if is_opaque(value.sample) else []
+
+
+_HOST = r"(?:https?|wss?)://[\w.:-]+"
 _HEADER_JOINT = rf"(?:{QUOTE}\]?)? ?[:=,] ?\[?{QUOTE}?"
 
 RULES = (
+    Rule(pattern=rf"{_HOST}(?:/[a-z-]+)?/v\d/[\w-]{{20,}}", gate=r"/v\d/[\w-]{12}", read=_read_path_key, labelled=True),
+    Rule(
+        pattern=rf"(?i)(?:[_-]ur[li]|rpc|endpoint){QUOTE}? ?[:= ] ?{QUOTE}?{_HOST}(?:/[\w-]+)?/[\w-]{{20,}}",
+        gate=rf"(?i)(?:[_-]ur[li]|rpc|endpoint){QUOTE}? ?[:= ] ?{QUOTE}?(?:http|ws)",
+        read=_read_path_key,
+        labelled=True,
+    ),
+    Rule(pattern=r"(?i)[?&;]app_?id=", read=_read_query_key, labelled=True),
     Rule(pattern=r""":(?://|\\+/\\+/)(?:[^\s"`/]*|[^\s"`/:]*:[^\s"`@:]*)@""", read=_read_url, labelled=True),
     Rule(pattern=r"""\w:[^\s"'`]+@(?:tcp|unix)\(""", gate=r"@(?:tcp|unix)\(", read=_read_dsn, labelled=True),
     Rule(pattern=r""":thin:\w+/[^\s"'`]+@""", gate=":thin:", read=_read_dsn, labelled=True),
