@@ -6,6 +6,7 @@ import subprocess
 import httpx
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 from support import BEACON, ask, install_plugin, remember, run, spawn
 
 from beacon_core import Environment
@@ -81,25 +82,45 @@ def test_stdout_is_json_rpc_only_even_when_a_plugin_prints(monkeypatch, session)
     assert json.loads(reply["result"]["content"][0]["text"])["returned"] == 1
 
 
-def test_http_serves_loopback_hosts_only(session):
+def test_http_serves_only_loopback_clients_that_have_the_token(session, home):
     memory = remember(session)
     command = [*BEACON, "mcp", "serve", "--transport", "http", "--addr", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = server.stderr.readline().split()[-1]
+            config = ask("mcp", "doctor", "--transport", "http", "--addr", url.split("/")[2])["client_config"]
+            entry = config["mcpServers"]["beacon"]
 
             async def talk():
-                async with Client(url) as client:
+                async with (
+                    create_mcp_http_client(entry["headers"]) as http,
+                    Client(streamable_http_client(entry["url"], http_client=http)) as client,
+                ):
                     return await client.call_tool("get_memory", {"id": memory["id"]})
 
             assert asyncio.run(talk()).structured_content["title"] == memory["title"]
+            for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": b"Bearer \xff"}):
+                refused = httpx.post(url, json={}, headers=headers)
+                assert (refused.status_code, "beacon mcp doctor" in refused.text) == (401, True)
+            assert (home / ".beacon/mcp-token").stat().st_mode & 0o777 == 0o600
             assert httpx.get(url.replace("/mcp", "/health")).json() == {"status": "ok"}
-            assert httpx.post(url, json={}, headers={"Host": "evil.example"}).status_code == 421
-            busy = run("mcp", "doctor", "--transport", "http", "--addr", url.split("/")[2], code=1)
-            assert "in use" in busy.stderr
+            assert httpx.post(url, json={}, headers=entry["headers"] | {"Host": "evil.example"}).status_code == 421
         finally:
             server.terminate()
     assert "loopback" in run("mcp", "serve", "--transport", "http", "--addr", "0.0.0.0:8766", code=1).stderr
+
+
+def test_a_token_that_others_could_read_is_refused(home):
+    (token := home / ".beacon/mcp-token").parent.mkdir()
+    token.write_text("x" * 43)
+    token.chmod(0o644)
+    assert "delete it" in run("mcp", "serve", "--transport", "http", "--addr", "127.0.0.1:0", code=1).stderr
+
+
+def test_a_line_that_is_not_json_gets_a_parse_error_and_the_next_is_answered():
+    text = 'hello\n\n{"jsonrpc": "2.0", "id": 7, "method": "ping"}\n'
+    error, answer = map(json.loads, spawn("mcp", "serve", input=text).stdout.splitlines())
+    assert (error["id"], error["error"]["code"], answer["id"]) == (None, -32700, 7)
 
 
 def test_doctor_really_starts_the_server():

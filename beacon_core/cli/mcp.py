@@ -1,5 +1,6 @@
 """`beacon mcp serve|doctor`."""
 
+import errno
 import json
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import click
 
 from beacon_core.cli.output import note
 from beacon_core.cli.run import Run, command, options
+from beacon_core.errors import BeaconError
 from beacon_core.system import loopback
 
 _transport = options(
@@ -21,12 +23,15 @@ _transport = options(
 def serve(run: Run, transport: str, addr: str) -> None:
     """Serve approved lessons over MCP, read-only."""
     listener = loopback.listen(addr) if transport == "http" else None
-    from beacon_core.mcp.server import build_server, serve_http, serve_stdio
+    from beacon_core.mcp.server import build_server
+    from beacon_core.mcp.transports import http_token, serve_http, serve_stdio
 
     server = build_server(run.beacon)
     if listener:
+        token = http_token(run.beacon.environment)
         note(f"Serving MCP at http://{loopback.authority(listener)}/mcp")
-        serve_http(server, listener)
+        note("Clients need a token; `beacon mcp doctor --transport http` prints their configuration.")
+        serve_http(server, listener, token)
     else:
         serve_stdio(server)
 
@@ -36,23 +41,37 @@ def serve(run: Run, transport: str, addr: str) -> None:
 def doctor(run: Run, transport: str, addr: str) -> None:
     """Start the server, list its tools and print a client configuration."""
     from beacon_core.mcp.probe import probe
+    from beacon_core.mcp.transports import http_token
 
     environment = run.beacon.environment
-    if transport == "http":
-        loopback.listen(addr).close()
+    state = f" ({addr} is {_state_of(addr)})" if transport == "http" else ""
     with run.beacon.store() as store:
         memories = len(store.live_memories())
     log = ["--log-path", str(environment.log_path)] if environment.log_path else []
     arguments = ["mcp", "serve", "--transport", "stdio", *log]
     tools = probe([sys.executable, "-m", "beacon_core", *arguments], environment.variables, Path(sys.prefix)).tools
-    entry = {"url": f"http://{addr}/mcp"} if transport == "http" else {"command": "beacon", "args": arguments}
+    entry: dict[str, object] = {"command": "beacon", "args": arguments}
+    if transport == "http":
+        headers = {"Authorization": f"Bearer {http_token(environment)}"}
+        entry = {"type": "http", "url": f"http://{addr}/mcp", "headers": headers}
     config = {"mcpServers": {"beacon": entry}}
     data = {"transport": transport, "store_path": str(store.path), "approved_memories": memories}
     lines = [
-        f"Transport: {transport}" + (f" ({addr} is free)" if transport == "http" else ""),
+        f"Transport: {transport}{state}",
         f"Memory: {store.path} ({memories} approved)",
         f"Tools: {', '.join(tools)}",
         "Client configuration:",
         json.dumps(config, indent=2),
     ]
     run.emit(data | {"tools": tools, "client_config": config}, lines)
+
+
+def _state_of(address: str) -> str:
+    """A server that is already running is no fault: its clients need the configuration too."""
+    try:
+        loopback.listen(address).close()
+    except BeaconError as error:
+        if getattr(error.__cause__, "errno", None) != errno.EADDRINUSE:
+            raise
+        return "in use; if not by `beacon mcp serve`, choose another with --addr"
+    return "free"

@@ -1,6 +1,5 @@
 """Three read-only tools, on the official SDK."""
 
-import socket
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import Lock
@@ -13,7 +12,6 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnno
 from pydantic import BeforeValidator, Field
 
 from beacon_core.errors import BeaconError, describe
-from beacon_core.mcp import stdin
 from beacon_core.memory.replies import Json
 from beacon_core.services import recall
 from beacon_core.services.app import Beacon
@@ -49,7 +47,7 @@ _RECALL_TOOLS = ("get_memory_context", "search_memory")
 _WORD_ARGUMENTS = ("task", "q", "query")
 _RECALL_ARGUMENTS = (*_WORD_ARGUMENTS, "kind", "project", "project_id", "limit", "files")
 # Tools run on worker threads, and plugins are not asked to be thread-safe.
-_lock = Lock()
+lock = Lock()
 
 
 class _Server(MCPServer):
@@ -76,7 +74,7 @@ def build_server(beacon: Beacon) -> MCPServer:
 
     def answer(produce: Callable[[], Json]) -> CallToolResult:
         try:
-            with _lock:
+            with lock:
                 data = produce()
         except recall.NoProjectError as error:
             return _failure(f"{error}; call again with `project` set to the absolute path of your repository")
@@ -121,25 +119,6 @@ def build_server(beacon: Beacon) -> MCPServer:
         return answer(lambda: recall.whole(beacon, id))
 
     return server
-
-
-def serve_stdio(server: MCPServer) -> None:
-    stdin.relay(_lock.locked)
-    server.run()
-
-
-def serve_http(server: MCPServer, listener: socket.socket) -> None:
-    import uvicorn
-    from mcp.server.transport_security import TransportSecuritySettings
-    from starlette.responses import JSONResponse
-
-    from beacon_core.system.loopback import allowed_hosts
-
-    hosts = allowed_hosts(listener)
-    security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])
-    app = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=security)
-    app.add_route("/health", lambda _: JSONResponse({"status": "ok"}))
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 
 
 def _folder(project: str) -> Path | None:

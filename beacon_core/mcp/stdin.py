@@ -20,7 +20,7 @@ def relay(is_busy: Callable[[], bool]) -> None:
     def copy() -> None:
         active = 0.0
         with suppress(OSError), open(source, "rb") as lines, open(writable, "wb") as server:  # noqa: PTH123
-            for line in lines:
+            for line in filter(bytes.strip, lines):
                 server.write(_ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], line))
                 server.flush()
                 active = time.monotonic()
