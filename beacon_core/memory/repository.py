@@ -12,6 +12,7 @@ from pathlib import Path
 
 from beacon_core.memory import tasks
 from beacon_core.system.working_tree import Ignores, read, walk
+from beacon_core.traces.git import find_checkout
 
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".txt", ".jsonl", ".log", "rules")
 _LARGEST_SOURCE = 2_000_000
@@ -22,9 +23,13 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.ignores = Ignores(root)
         self._defined: dict[tuple[str, str], tasks.Defined] = {}
         self._words: set[bytes] = set()
+
+    @cached_property
+    def ignores(self) -> Ignores:
+        checkout = find_checkout(self.root)
+        return Ignores(self.root, checkout.common if checkout and checkout.tree == self.root.resolve() else None)
 
     @cached_property
     def _tree(self) -> list[tuple[str, list[str], list[str]]]:

@@ -1,13 +1,9 @@
 """What git would see of a repository's folders. Git is never run."""
 
+import io
 import os
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _NEVER_ENTERED = (".git", "node_modules")
 
@@ -21,35 +17,32 @@ def read(path: Path) -> str:
 
 
 class Ignores:
-    """The `.gitignore` files of one repository, each read once."""
+    """What git ignores in one repository, by its `.gitignore` files and `info/exclude`. dulwich decides."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._rules = cache(self._read_rules)
+    def __init__(self, root: Path, git_folder: Path | None = None) -> None:
+        """`git_folder` is the one that a linked worktree shares with its repository."""
+        from dulwich.ignore import IgnoreFilter, IgnoreFilterManager, read_ignore_patterns
+
+        def rules(path: Path) -> IgnoreFilter:
+            return IgnoreFilter(read_ignore_patterns(io.BytesIO(read(path).encode())))
+
+        class Manager(IgnoreFilterManager):
+            def _load_path(self, path: str) -> IgnoreFilter | None:
+                """Its own would wait for ever on a pipe, raise on a folder, and take a byte-order mark for a name."""
+                if path not in self._path_filters:
+                    file = root / path / ".gitignore"
+                    self._path_filters[path] = None if os.path.islink(file) else rules(file)  # noqa: PTH114
+                return self._path_filters[path]
+
+        self._manager = Manager(str(root), [rules((git_folder or root / ".git") / "info/exclude")], ignorecase=False)
 
     def cover(self, relative: str) -> bool:
-        """A folder's name ends in a slash. The path need not exist."""
-        path, ending = PurePosixPath(relative), "/" * relative.endswith("/")
-        specs = ((folder, self._rules(folder)) for folder in path.parents)
-        return any(spec.match_file(f"{path.relative_to(folder)}{ending}") for folder, spec in specs if spec)
-
-    def _read_rules(self, folder: PurePosixPath) -> "GitIgnoreSpec | None":
-        if not (text := read(self._root / folder / ".gitignore")):
-            return None
-        from pathspec import GitIgnoreSpec
-
-        def is_sound(line: str) -> bool:
-            """Git passes over a pattern that is malformed, where pathspec raises."""
-            try:
-                GitIgnoreSpec.from_lines([line])
-            except ValueError:
-                return False
-            return True
-
-        try:
-            return GitIgnoreSpec.from_lines(text.splitlines())
-        except ValueError:
-            return GitIgnoreSpec.from_lines(filter(is_sound, text.splitlines()))
+        """A folder's name ends in a slash, and it is covered if git would not enter it. The path need not exist."""
+        if not (name := PurePosixPath(relative.lstrip("/")).as_posix()).strip("."):
+            return False
+        if relative.endswith("/"):
+            return self._manager.may_prune_directory(f"{name}/")
+        return bool(self._manager.is_ignored(name))
 
 
 def walk(root: Path, ignores: Ignores) -> Iterator[tuple[Path, list[str], list[str]]]:
