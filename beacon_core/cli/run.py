@@ -16,6 +16,7 @@ from beacon_core.cli import output
 from beacon_core.environment import Environment
 from beacon_core.model.project import Project
 from beacon_core.services.app import Beacon
+from beacon_core.services.cleaning import clean_memory
 from beacon_core.system.database import DamagedError
 from beacon_core.text.decoding import encoding_of
 from beacon_core.traces.projects import Scope
@@ -50,6 +51,7 @@ class Run:
         with output.progress("Reading history") as progress:
             self.beacon.refresh(progress, strict=strict)
         self.sync = False
+        clean_memory(self.beacon)
 
     def chosen_project(self) -> Project | None:
         return self.beacon.project_at(self.project) if self.project else None

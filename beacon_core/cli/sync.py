@@ -11,6 +11,7 @@ from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
+from beacon_core.services.cleaning import clean_memory
 from beacon_core.system.database import DamagedError
 from beacon_core.text.cleaning import count
 from beacon_core.traces.report import HarnessReport
@@ -38,6 +39,7 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
     def once(*, quiet: bool) -> list[HarnessReport]:
         with output.progress("Reading history") as progress:
             reports = run.beacon.sync(harnesses, folders, progress)
+        clean_memory(run.beacon)
         if folders and not reports[0].sources:
             output.warn(f"found no {reports[0].name} history there; check --path and --harness")
         if not quiet or any(report.traces_changed or report.newly_skipped for report in reports):

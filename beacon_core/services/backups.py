@@ -13,6 +13,7 @@ from beacon_core.memory.store import Store
 from beacon_core.model.times import now
 from beacon_core.services import forgetting
 from beacon_core.services.app import Beacon
+from beacon_core.services.cleaning import clean_memory
 from beacon_core.system import atomic, database
 from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError
 from beacon_core.traces import salvage, upkeep
@@ -121,6 +122,7 @@ def restore(beacon: Beacon, files: list[Path]) -> Restored:
         with beacon.index() as index, closing(Index.open(files[0].with_name(INDEX_NAME))) as earlier:
             forgotten = {member for each in index.forgotten() for member in upkeep.family(earlier, each)}
         forgetting.forget_scores(beacon, forgotten)
+        clean_memory(beacon, force=True)
         if beacon.index_path.exists():
             beacon.place_traces()  # The links are now the backup's.
     return restored
