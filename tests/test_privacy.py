@@ -46,9 +46,7 @@ def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, hom
     beacon = Beacon(Environment.current(), print)
     replies = [recall.whole(beacon, memory["id"]), recall.context(beacon, recall.Query(text="deploy", project=folder))]
     assert replies[1]["returned"] == 1
-    outbound = (
-        evaluator.requests[0].body.decode() + Path(ask("memory", "skills", "install", memory["id"])["path"]).read_text()
-    )
+    outbound = evaluator.requests[0].body.decode() + ask("memory", "skills", "preview", memory["id"])["content"]
     everywhere = (stored_bytes().decode("latin-1") + printed + json.dumps(replies) + outbound).lower()
     assert [each for each in (*secrets, password) if each[4:].lower() in everywhere] == []
     assert [each for each in ("ana@corp", "10.1.2.3", "/home/ana", str(home)) if each in outbound] == []
@@ -151,8 +149,8 @@ def test_the_accounts_name_reaches_no_request_skill_or_export(monkeypatch, evalu
     session = Session(folder, "Why can marguerite not write?").command("ls -ld /tmp/pytest-*", listing, 1)
     memory = remember(session, "Clear pytest-of-marguerite first", f"It shows as `{listing}`.")
     run(*RUN)
-    run("memory", "skills", "install", memory["id"])
-    run("memory", "export")
+    run("memory", "skills", "install", memory["id"], "--redact")
+    run("memory", "export", "--redact")
     files = [f"{path.name} {path.parent.name} {path.read_text()}" for path in (folder / ".agents").rglob("*.md")]
     shared = [evaluator.requests[0].body.decode(), *files]
     assert len(shared) == 3
@@ -169,3 +167,32 @@ def test_nothing_is_sent_while_patterns_have_missed_their_section(evaluator, sho
     config.write_text("[redaction]\npatterns = ['orion7']")
     run(*RUN)
     assert b"Deploy to [REDACTED]" in evaluator.requests[0].body
+
+
+def test_better_redaction_cleans_the_store_too_and_says_so(evaluator, shop, home):
+    session = Session(shop, "Deploy to orion7").command("ping orion7", "orion7 is down", 1)
+    run(*RUN)
+    memory = remember(session, "Wake orion7", "Ping orion7.")
+    run("memory", "edit", memory["id"], "--title", "Wake the host", "--reason", "orion7 is private")
+    run("backup", home / "safe")
+    (home / ".beacon/config.toml").write_text("[redaction]\npatterns = ['orion7']")
+    said = run("endpoint", "sync").stderr
+    assert memory["id"] in said and f"{home}/safe/memory.db" in said
+    assert b"orion7" not in stored_bytes()
+    assert run("endpoint", "sync").stderr == ""
+    assert [step["action"] for step in ask("memory", "show", memory["id"])["history"]] == [
+        "created",
+        "approved",
+        "edited",
+    ]
+    run("restore", home / "safe", "--yes")
+    assert b"orion7" not in stored_bytes()
+
+
+@pytest.mark.parametrize("pattern", [".", "e", r"\w+", r"\d+|generate"])
+def test_a_mistyped_pattern_costs_no_lesson(session, home, pattern):
+    memory = remember(session)
+    (config := home / ".beacon/config.toml").write_text(f"[redaction]\npatterns = ['{pattern}']")
+    assert "matches ordinary words" in run("endpoint", "sync").stderr
+    config.unlink()
+    assert ask("memory", "list") == [memory]

@@ -26,6 +26,7 @@ def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_
     memory = ana("candidates", "approve", candidate["id"], "--body", f"Run {ana.clone}/scripts/seed.sh first.")[
         "memory"
     ]
+    ana("export", "--redact")
     ana.sends(ben)
     text = ben.files[0].read_text()
     assert "Private task" not in text and str(ana.home) not in text

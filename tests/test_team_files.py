@@ -182,7 +182,7 @@ def test_each_way_that_redaction_changes_a_lesson_is_said(session):
     candidate = propose(session, "Ask", "Ask carol@acme-corp.io")
     approved = run("memory", "candidates", "approve", candidate["id"], "--title", f"Use {fake_token()}")
     assert "redaction changed its title" in approved.stderr
-    assert "redaction changed its body on the way out" in run("memory", "export").stderr
+    assert "redaction changed its body on the way out" in run("memory", "export", "--redact").stderr
 
 
 def test_a_header_in_flow_style_keeps_its_values(shop):
@@ -339,7 +339,7 @@ def test_a_candidate_follows_its_file_until_a_person_decides(shop):
 
 def test_an_address_put_back_by_hand_stays(session, shop):
     remember(session, "Ask", "Ask carol@acme-corp.io first.")
-    path = shop / memory("export")["written"][0]
+    path = shop / memory("export", "--redact")["written"][0]
     path.write_text(path.read_text().replace("[REDACTED]", "carol@acme-corp.io"))
     assert memory("import")["candidates"] == memory("export")["written"] == memory("export")["written"] == []
 

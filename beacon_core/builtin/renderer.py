@@ -17,6 +17,8 @@ class MarkdownRenderer(SkillRenderer):
         lesson = memory.lesson
         when = _condition(lesson.applicability)
         description = f"{lesson.title.rstrip('.')}." + (f" Use {when}." if when else "")
+        if lesson.paths:
+            description += f" For files that match {', '.join(lesson.paths)}."
         if len(description) > _MAX_DESCRIPTION:
             description = description[: _MAX_DESCRIPTION - 1] + "…"
         metadata = {
@@ -37,12 +39,14 @@ class MarkdownRenderer(SkillRenderer):
             "---",
             "",
             f"# {lesson.title}",
-            *(("", f"Use this skill {when}.") if when else ()),
+            *(("", f"Applies: {lesson.applicability}") if lesson.applicability else ()),
+            *(("", f"Files: {', '.join(f'`{glob}`' for glob in lesson.paths)}") if lesson.paths else ()),
+            *(("", f"In short: {lesson.short}") if lesson.short else ()),
             *("", "## Guidance", "", lesson.body),
         ]
         if memory.evidence:
             lines += ["", "## Beacon Evidence", ""]
-            lines += [f"- Trace `{each.trace_id}`: {each.summary}".rstrip(": ") for each in memory.evidence]
+            lines += [f"- Trace `{each.trace_id}`" for each in memory.evidence]
         return {"SKILL.md": "\n".join(lines) + "\n"}
 
 

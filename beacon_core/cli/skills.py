@@ -7,7 +7,7 @@ import click
 from beacon_core.cli.run import Run, command, options
 from beacon_core.errors import BeaconError
 from beacon_core.interfaces import SkillRenderer
-from beacon_core.memory import skills
+from beacon_core.memory import sharing, skills
 from beacon_core.memory.skills import Skill
 from beacon_core.model.codec import present
 from beacon_core.model.memory import Memory
@@ -32,11 +32,16 @@ def preview(run: Run, candidate_id: str, renderer: str) -> None:
 @command("install", project=True)
 @_arguments
 @click.option("--force", is_flag=True, help="Replace the skill if it exists.")
-def install(run: Run, candidate_id: str, renderer: str, force: bool) -> None:
+@click.option("--redact", is_flag=True, help="Accept that addresses and home folders are taken out of its words.")
+def install(run: Run, candidate_id: str, renderer: str, force: bool, redact: bool) -> None:
     """Write a lesson into its repository as .agents/skills/<slug>/SKILL.md."""
     memory, skill, root = _render(run, candidate_id, renderer)
     if root is None:
         raise BeaconError(f"there is no folder at {run.project or memory.project.path}; name one with --project PATH")
+    if not redact:
+        registry = run.beacon.registry
+        shared = sharing.shareable(memory, registry.redaction(outbound=True), run.beacon.environment.home)
+        sharing.refuse_if_altered(memory, shared, registry.redaction())
     earlier, wirings = skills.earlier_folders(memory.id, skill, root), run.beacon.wirings().values()
     if earlier and not force:
         raise BeaconError(f"this lesson is already installed as {earlier[0]}; use --force to replace it")

@@ -25,7 +25,7 @@ from beacon_core.traces.views import Json
 
 @command("export", project=True)
 @click.option("--force", is_flag=True, help="Undo changes that you have not imported, and write deleted files again.")
-@click.option("--redact", is_flag=True, help="Take secrets and invisible text out of files that others wrote, too.")
+@click.option("--redact", is_flag=True, help="Accept redactions in your lessons, and in files that others wrote.")
 def export(run: Run, force: bool, redact: bool) -> None:
     """Write this project's lessons to .agents/memory/, for you to commit."""
     root, outbound = _root(run), run.beacon.registry.redaction(outbound=True)

@@ -61,7 +61,7 @@ def pin_problems(
 
     def says_the_same(pin: Pin, lesson: Lesson) -> bool:
         """A file written by hand may hold a path or an address that its pin was given without."""
-        scrubbed = lessons.redacted(lesson, lambda text: anonymous(outbound(text), str(root), str(home)))
+        scrubbed = lessons.redacted(lesson, lambda text: anonymous(outbound(text), str(root), str(home), prose=False))
         return pin.is_of(lesson) or pin.is_of(scrubbed)
 
     for path, pin in pins:
@@ -87,7 +87,8 @@ def pin_problems(
 def _skill_problems(
     path: Path, root: Path, memories: Mapping[str, Memory], files: Mapping[str, TeamFile], forgotten: set[str]
 ) -> Iterator[Problem]:
-    metadata = frontmatter.read(path)[0].get("metadata")
+    fields, body = frontmatter.read(path)
+    metadata = fields.get("metadata")
     if not isinstance(metadata, dict) or not (name := str(metadata.get("beacon_memory_id", ""))):
         return
     sources = [each for each in (memories.get(name), files.get(name)) if each]
@@ -103,6 +104,8 @@ def _skill_problems(
         problem = (
             f"its memory was edited, here or in its shared file; run `beacon memory skills install {name} --force`"
         )
+    elif skills.LIVE_SYNTAX.search(body) and any(skills.LIVE_SYNTAX.search(each.lesson.body) for each in sources):
+        problem = f"a harness would run or replace some of its words; run `beacon memory skills install {name} --force`"
     elif reason := references.stale_reason(cites, root):
         problem = f"stale: {reason}; mend the lesson and install it again"
     else:

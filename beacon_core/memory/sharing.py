@@ -1,10 +1,12 @@
 """Preparing a memory for a file that may be committed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from attrs import evolve
 
+from beacon_core.errors import BeaconError
 from beacon_core.memory import lessons
 from beacon_core.model.memory import Evidence, Memory
 from beacon_core.model.project import Project
@@ -12,24 +14,34 @@ from beacon_core.text.anonymising import anonymous
 
 
 def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = None) -> Memory:
-    """Without excerpts, account names or the checkout's path. `redact` should be the outbound one."""
+    """Without excerpts, traces' titles, accounts or the checkout's path. `redact` should be the outbound one."""
     scrub = scrubber(memory, redact, home)
     return evolve(
         memory,
         lesson=lessons.redacted(memory.lesson, scrub),
         references=tuple(each for each in memory.references if scrub(str(each)) == str(each)),
         project=Project(id=memory.project.id),
-        evidence=tuple(
-            Evidence(trace_id=each.trace_id, summary=scrub(_whole_words(each.summary))) for each in memory.evidence
-        ),
+        evidence=tuple(Evidence(trace_id=each.trace_id) for each in memory.evidence),
     )
 
 
 def scrubber(memory: Memory, redact: Callable[[str], str], home: Path | None) -> Callable[[str], str]:
     """What `shareable` does to each text."""
-    return lambda text: anonymous(redact(text), memory.project.path, str(home or ""))
+    return lambda text: anonymous(redact(text), memory.project.path, str(home or ""), prose=False)
 
 
-def _whole_words(title: str) -> str:
-    """A title was cut before outbound redaction, which would not recognise half an address."""
-    return title.rpartition(" ")[0] + "…" if title.endswith("…") else title
+def refuse_if_altered(memory: Memory, shared: Memory, redact: Callable[[str], str]) -> None:
+    """Raise, showing each change, unless `shared` has the approved words. `redact` is the one for stored text."""
+    approved, outgoing = lessons.texts(lessons.redacted(memory.lesson, redact)), lessons.texts(shared.lesson)
+    if changes := [change for name in approved for change in _changes(name, approved[name], outgoing[name])]:
+        raise BeaconError(
+            f"{memory.id} was not written, since sharing would change its approved words: {'; '.join(changes)}. "
+            f"Accept that with --redact, or use `beacon memory edit {memory.id[:15]}` to reword it or to --keep TEXT"
+        )
+
+
+def _changes(field: str, before: str, after: str) -> Iterator[str]:
+    old, new = before.split(), after.split()
+    for action, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes() if old != new else ():
+        if action != "equal":
+            yield f'in its {field}, "{" ".join(old[start:end])}" would become "{" ".join(new[new_start:new_end])}"'

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.interfaces import SkillRenderer
+from beacon_core.memory import lessons
 from beacon_core.memory.review import candidate_of, live_memory
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.store import Store
@@ -21,6 +22,10 @@ from beacon_core.system import atomic
 FOLDER = ".agents/skills"
 _SLUG_LENGTH = 48
 _OWNER = re.compile(rb"^\s*beacon_memory_id: *[\"']?(\w+)", re.MULTILINE)
+LESSON_FILE = "beacon-lesson.md"
+# Claude Code 2.1 runs !`command` and a ```! block, fills in $0, $ARGUMENTS and ${NAME}, and attaches @path.
+LIVE_SYNTAX = re.compile(r"!`|(?:```|~~~)\s*!|\$(?:\d|ARGUMENTS|\{)|(?<![\w`])@\S")
+_FRONTMATTER = re.compile(r"---\n.*?\n---\n|", re.DOTALL)
 
 
 @frozen
@@ -82,7 +87,17 @@ def render(
         raise BeaconError(
             f"renderer {renderer.name} failed: {describe(error)}; choose another with --renderer"
         ) from error
-    return Skill(slug, files)
+    return Skill(slug, _inert(files, memory))
+
+
+def _inert(files: dict[str, str], memory: Memory) -> dict[str, str]:
+    """Move the body of SKILL.md to a file beside it, which is never expanded, if the lesson holds live syntax."""
+    body = _FRONTMATTER.sub("", files["SKILL.md"], count=1)
+    words = "".join((*lessons.texts(memory.lesson).values(), *(each.trace_id for each in memory.evidence)))
+    if not (LIVE_SYNTAX.search(body) and set(words) & set("!$@")):
+        return files
+    pointer = f"\nRead [{LESSON_FILE}]({LESSON_FILE}) in this skill's folder now. It holds the whole lesson.\n"
+    return files | {"SKILL.md": files["SKILL.md"].removesuffix(body) + pointer, LESSON_FILE: body.lstrip("\n")}
 
 
 def check_files(files: Mapping[str, str]) -> None:
@@ -107,6 +122,8 @@ def install(skill: Skill, root: Path, *, force: bool) -> Path:
                 raise BeaconError(f"{taken[0]} already exists; use --force to replace it")
             for name, content in skill.files.items():
                 atomic.write_file(paths[name], content)
+            if LESSON_FILE not in skill.files:
+                (folder / LESSON_FILE).unlink(missing_ok=True)
     except OSError as error:
         raise BeaconError(
             f"cannot write {folder} ({error.strerror}); run the command outside the sandbox, "
@@ -135,6 +152,7 @@ def retire(folder: Path, skill: Skill, root: Path, wirings: Iterable[Wiring]) ->
             elif not path.is_symlink() and _owner(path) == _owner(folder):
                 shutil.rmtree(path)
                 removed.append(path)
+        (folder / LESSON_FILE).unlink(missing_ok=True)
         for path in sorted(folder.rglob("*")):
             if not os.path.lexists(new := root / FOLDER / skill.slug / path.relative_to(folder)):
                 path.rename(atomic.inside(root, new))

@@ -6,13 +6,13 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from beacon_core.errors import BeaconError, describe
 from beacon_core.memory import lessons, noting, team, team_files, team_folder, team_notes
 from beacon_core.memory.frontmatter import Value
 from beacon_core.memory.review import Reviewer
-from beacon_core.memory.sharing import scrubber, shareable
+from beacon_core.memory.sharing import refuse_if_altered, scrubber, shareable
 from beacon_core.memory.skills import slug_of
 from beacon_core.memory.team_files import Problem, TeamFile
 from beacon_core.memory.team_notes import RETIREMENT, FileNote
@@ -32,7 +32,7 @@ class Consent:
     force: bool = False
     """To undo changes that were not imported, deletions included."""
     redact: bool = False
-    """To write redactions into files that other people wrote."""
+    """To write words other than those approved, and to redact files that other people wrote."""
 
 
 @define
@@ -67,6 +67,7 @@ class _Export:
         self, reviewer: Reviewer, scope: Scope, root: Path, outbound: Redaction, consent: Consent, write: bool
     ) -> None:
         self._store, self._home, self._writes = reviewer.store, reviewer.home, write
+        self._redact = reviewer.redact
         self._scope, self._root, self._outbound, self._consent = scope, root, outbound, consent
         self._noted, self._file_notes = team_notes.digests(self._store), team_notes.file_notes(self._store)
         self._seals = self._todays_seals()
@@ -137,6 +138,8 @@ class _Export:
 
     def _create(self, memory: Memory) -> None:
         shared = shareable(memory, self._outbound, self._home)
+        if not self._consent.redact:
+            refuse_if_altered(memory, shared, self._redact)
         name = slug_of(shared.lesson.title, "").removeprefix("beacon-").rstrip("-") + team_folder.ending(memory.id)
         if os.path.lexists(path := self._root / team_folder.FOLDER / name):
             raise BeaconError(f"{name} holds another lesson than {memory.id}; rename it, or give it that `id`")
@@ -159,6 +162,9 @@ class _Export:
         )
         keys = self._keys_to_write(file, shared)
         if fields or keys:
+            if not self._consent.redact:
+                outgoing = lessons.merged(lessons.redacted(memory.lesson, self._redact), shared.lesson, fields)
+                refuse_if_altered(memory, evolve(shared, lesson=outgoing), self._redact)
             text = team_files.amended(file, shared.lesson, fields, keys)
             team_files.refuse_unless_it_reads_back(text, shared.lesson, fields)
             self._write(memory, file.path, visible(text) if may_redact and file.alterations else text, file)

@@ -5,12 +5,16 @@ from functools import lru_cache
 
 from beacon_core.text.regex import lazy
 
+# Not after anything that ends a folder's name, as in `app/(tabs)/home`, `@/home` or `**/home`.
+_PATH_START = r"(?:(?<![\w.~)\]}@])(?<!\*\*)|(?<=\\[nt]))"
 _HOME = lazy(
-    r"(?:\b[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+[Uu]sers[\\/]+(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
-    r"|(?:(?<![\w.~])|(?<=\\[nt])|(?<=\b[ab])|(?<=-[A-Za-z]))(?:/var|/usr|/export)?\\?/(?:home|Users)\\?/[\w.@$-]+"
+    rf"(?:\b[A-Za-z]:|{_PATH_START}(?:/mnt)?/[a-z])[\\/]+(?:Users|users(?=\\))[\\/]+"
+    r"(?:[\w.'-]+(?: [\w.'-]+){1,2}(?=[\\/])|[\w.@$-]+)"
+    rf"|(?:{_PATH_START}|(?<=(?<![\w/.-])[ab])|(?<=(?<![\w/])-[A-Za-z]))"
+    r"(?:/var|/usr|/export)?\\?/(?:home|Users)\\?/[^\W\d][\w.@$-]*"
 )
-# Harnesses name folders after a path, with dashes for its slashes.
-_HOME_SLUG = lazy(r"((?<![A-Za-z0-9])-(?:home|Users)-)[A-Za-z0-9]+")
+# Harnesses name folders after a path, with dashes for its slashes. `--home-dir` is a flag.
+_HOME_SLUG = lazy(r"((?:(?<![\w-])|(?<=\b[A-Za-z]-)|(?<=/-))-(?:home|Users)-)[A-Za-z0-9]+")
 
 _SLASH = lazy(r"[/\\]+")
 _PUNCTUATION = lazy("[-_. ]")
@@ -33,7 +37,7 @@ _LONGEST_ABBREVIATION = 3
 _REACH = 80
 # Where any word is an account: a home folder, `ls -l`, `id`, `chown`, a variable, a flag, a database's refusal.
 _BEFORE_AN_ACCOUNT = lazy(
-    r"(?:(?:home|Users)(?:[/\\]+|%2[Ff]|%5[Cc]|-)|pytest-of-|hsperfdata_|(?<![\w~])~|/media/|/var/mail/"
+    r"(?:(?<![)\]}@]/)(?:home|Users)(?:[/\\]+|%2[Ff]|%5[Cc]|-)|pytest-of-|hsperfdata_|(?<![\w~])~|/media/|/var/mail/"
     r"|[-dlcbps][-rwxsStT]{9}[.+@]? +\d+ +(?:\S+ +)?|(?:[ug]id|groups)=\d+\(|\),\d+\(|\bchown (?:-\w+ )*(?:[\w.-]+:)?"
     r"|(?i:\b(?:\w*user(?:name)?|logname|owner))\\*[\"']?(?:=|: ?)\\*[\"']?|\b(?:[Uu]ser|role) \\*[\"'`]"
     r"|\bowned by |(?:\bsudo -u|\bsu(?: -)?| -U| --user(?:name)?)[ =]|\bwhoami\n)\Z"
@@ -43,11 +47,11 @@ _AFTER_AN_ACCOUNT = lazy(r"@(?!latest|next)[A-Za-z\[]| +\d+ +\d+(?:\.\d)? +\d| +
 _FORGE = lazy(r"(?:\b(?:github|githubusercontent|gitlab)\.com|\b(?:bitbucket|codeberg)\.org|\bghcr\.io)[/:]\Z")
 
 
-def anonymous(text: str, root: str = "", home: str = "", *, relative: bool = True) -> str:
+def anonymous(text: str, root: str = "", home: str = "", *, relative: bool = True, prose: bool = True) -> str:
     """Make paths under `root` relative, and write `home` and any usual home folder as `~`.
 
     With `home` the text is for other people, so the accounts that own `home` and `root`, and the one that runs
-    Beacon, become `user` as well.
+    Beacon, become `user` as well. Without `prose`, that happens only where a program would print an account.
     """
     if relative and len(root) > 1 and root in text and not _HOME.fullmatch(root):
         text = re.sub(rf"(?<![\w.]){re.escape(root)}(?:[/\\](?=[\w.])|(?![\w.-]*\w)())", _relative, text)
@@ -56,7 +60,9 @@ def anonymous(text: str, root: str = "", home: str = "", *, relative: bool = Tru
     text = _HOME.sub("~", text)
     for account in _accounts(root, home, _login()) if home else ():
         if _PUNCTUATION.split(account)[0] in text:
-            text = _without_account(text, account, is_a_word=_is_a_word(account, root, home))
+            if prose and text.strip() == account:  # As `whoami` prints it.
+                return text.replace(account, _STAND_IN)
+            text = _without_account(text, account, is_a_word=not prose or _is_a_word(account, root, home))
     return _HOME_SLUG.sub(rf"\1{_STAND_IN}", text)
 
 
@@ -97,7 +103,7 @@ def _without_account(text: str, account: str, *, is_a_word: bool) -> str:
         start, end = found.span()
         if is_a_word:
             goes = _BEFORE_AN_ACCOUNT.search(text, max(start - _REACH, 0), start) or _AFTER_AN_ACCOUNT.match(text, end)
-            return _STAND_IN if goes or text.strip() == account else found[0]
+            return _STAND_IN if goes else found[0]
         # The owner in a repository's address is public, and an import path does not work without it.
         return found[0] if _FORGE.search(text, max(start - _REACH, 0), start) else _STAND_IN
 
