@@ -1,4 +1,4 @@
-"""`export` from 1,000 to 10,000 memories, and `import --approve` from 100 to 1,000 files."""
+"""`export` and `import --approve`, from 1,000 to 10,000 lessons."""
 
 import json
 import shutil
@@ -9,25 +9,24 @@ from pathlib import Path
 
 from measure import Timed, medians, middle, timed
 from stage import BEACON
-from table import linear, row
+from table import linear, row, within
 from workplace import Workplace, add_memories
 
 _STORE = ".beacon/endpoint/memory.db"
 
 
 def run(place: Workplace) -> None:
-    few, some, many = (place.sized(100) * times for times in (1, 10, 100))
-    projects = {size: add_memories(place.empty_home(f"team-{size}"), size) for size in (few, some, many)}
+    some, many = (place.sized(100) * times for times in (10, 100))
+    projects = {size: add_memories(place.empty_home(f"team-{size}"), size) for size in (some, many)}
 
     rounds = [(*_export_twice(projects[some], some), *_export_twice(projects[many], many)) for _ in range(3)]
-    small, small_again, _, large, large_again, rewritten = zip(*rounds, strict=True)
+    small, _, _, large, large_again, rewritten = zip(*rounds, strict=True)
     linear(f"`export`, {many:,} memories", middle(large).seconds, some, middle(small).seconds)
-    linear("`export` again, no change", middle(large_again).seconds, some, middle(small_again).seconds)
+    within("`export` again, no change", middle(large_again).seconds, "the first", middle(large).seconds, 0.1)
     row("Files written by that", max(rewritten), "lessons and the database", many + 1, "none", not any(rewritten), "")
 
-    _memory(projects[few], "export")
-    small, large = medians(3, *(partial(_import, projects[size], size) for size in (few, some)))
-    linear(f"`import --approve`, {some:,} files", large.seconds, few, small.seconds)
+    small, large = medians(3, *(partial(_import, projects[size], size) for size in (some, many)))
+    linear(f"`import --approve`, {many:,} files", large.seconds, some, small.seconds)
 
 
 def _memory(project: Path, *arguments: str) -> Timed:
