@@ -45,6 +45,15 @@ def reply(text):
     return Event(type="agent_message", text=text)
 
 
+def as_subagent(session, of):
+    """Move a `support.Session` to where Claude Code keeps a subagent of the session named `of`."""
+    side = {"sessionId": of, "isSidechain": True, "agentId": session.name}
+    (folder := session.path.parent / of / "subagents").mkdir(parents=True)
+    lines = [json.dumps(json.loads(line) | side) + "\n" for line in session.path.read_text().splitlines()]
+    (folder / f"agent-{session.name}.jsonl").write_text("".join(lines))
+    session.path.unlink()
+
+
 def mine_sessions(miner, *sessions):
     return mine(MINERS[miner], sessions)
 

@@ -4,7 +4,7 @@ import mining
 from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mining import MINERS, MISSING, no, ok
+from mining import MINERS, MISSING, as_subagent, no, ok
 from support import Session, ask, remember
 
 from beacon_core import Evidence, Lesson, Memory, Project, Trace, TraceInfo
@@ -94,9 +94,11 @@ def test_a_lesson_that_cites_more_than_the_failure_is_about_it_only_if_it_quotes
 
 
 def test_every_command_counts_the_same_sessions(shop):
-    sessions = [
-        Session(shop, "You are a worker. " * 9).command("make", "fatal: licence server unreachable", 1) for _ in "abc"
-    ]
+    sessions = [Session(shop, "You are a worker. " * 9, name=name) for name in ("a", "b", "child", "orphan")]
+    for session in sessions:
+        session.command("make", "fatal: licence server unreachable", 1)
+    as_subagent(sessions[2], of="a")
+    as_subagent(sessions[3], of="deleted")
     remember(sessions[0], "Join the VPN", "Builds need it.", "--events", "2")
     found, impact = ask("memory", "patterns"), ask("memory", "impact")
     [project] = ask("memory", "projects")["projects"]

@@ -94,9 +94,17 @@ def test_the_ids_of_errors_that_a_cure_has_joined_lead_to_the_one_pattern(shop):
 def test_a_path_that_is_on_disk_today_is_not_called_missing(shop):
     for _ in range(2):
         Session(shop).tool("Read", {"file_path": str(shop / "rules.json")}, "File does not exist.", error=True)
-    assert [each["label"] for each in patterns()] == ["`rules.json` is looked for and not found"]
+    [missing] = patterns()
+    assert missing["label"] == "`rules.json` is looked for and not found"
     (shop / "rules.json").write_text("")
     assert patterns() == []
+    assert "rules.json is on disk now" in run("memory", "patterns", missing["id"], code=1).stderr
+
+
+def test_an_error_and_the_tests_that_it_fails_are_one_pattern(shop):
+    for name in ("TestCart", "TestCart", "TestTax"):
+        Session(shop).command("go test", f"--- FAIL: {name} (0s)\n    a_test.go:3: cannot reach the licence server", 1)
+    assert [(each["kind"], each["sessions"]) for each in patterns()] == [("error", 3)]
 
 
 def test_what_followed_is_the_next_run_with_its_folder_and_a_pipe_is_no_pass(shop):

@@ -6,6 +6,7 @@ import subprocess
 import termios
 
 import pytest
+from mining import as_subagent
 from support import BEACON, ROOT, Session, ask, lay_recordings, remember, run
 
 MISSING = "ModuleNotFoundError: No module named 'shop'"
@@ -45,15 +46,11 @@ def test_a_subagents_failure_counts_with_its_parent_and_is_forgotten_with_its_tr
     child = Session(shop, "Run the tests", name="child").command("pytest", MISSING, 1)
     parent = Session(shop, name="parent")
     parent.command("pytest", MISSING, 1).command("PYTHONPATH=src pytest")
-    side = {"sessionId": "parent", "isSidechain": True, "agentId": "a1"}
-    (folder := parent.path.with_suffix("") / "subagents").mkdir(parents=True)
-    lines = [json.dumps(json.loads(line) | side) + "\n" for line in child.path.read_text().splitlines()]
-    (folder / "agent-a1.jsonl").write_text("".join(lines))
-    child.path.unlink()
+    as_subagent(child, of="parent")
     [found] = suggestions()
-    assert [each["trace_id"] for each in found["evidence"]] == [parent.id, "session:claude_code:agent-a1"]
+    assert [each["trace_id"] for each in found["evidence"]] == [parent.id, "session:claude_code:agent-child"]
     assert found["sessions"] == 1
-    run("endpoint", "traces", "forget", "agent-a1", "--yes")
+    run("endpoint", "traces", "forget", "agent-child", "--yes")
     assert [each["trace_id"] for each in suggestions()[0]["evidence"]] == [parent.id]
 
 
@@ -65,6 +62,17 @@ def test_what_was_decided_does_not_come_back(shop, decision):
     run("memory", *decision, candidate["id"])
     stumble(shop, fix="PYTHONPATH=./src")
     assert f"No suggestions from 2 sessions (claude_code) in {shop}; 1 already" in run("memory", "suggest").stdout
+
+
+def test_a_private_value_that_cured_an_error_reaches_no_file_that_is_shared(shop):
+    value = " ".join(["otter"] * 11) + " zebra"
+    Session(shop).command("make deploy", "error: WALLET must be set", 1).command(f'WALLET="{value}" make deploy')
+    candidate = ask("memory", "candidates", "create", "--suggestion", suggestions()[0]["id"])
+    memory = ask("memory", "candidates", "approve", candidate["id"])["memory"]
+    run("memory", "pin", memory["id"], "--yes")
+    run("memory", "export")
+    written = "".join(f"{path} {path.read_text()}" for path in shop.rglob("*.md"))
+    assert "Set `WALLET` when running `make deploy`" in written and "zebra" not in written
 
 
 def test_a_lesson_written_by_hand_for_the_same_error_covers_it(shop):

@@ -169,13 +169,13 @@ def _presentable(pattern: Pattern, root: str) -> Pattern:
 
 
 def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
-    """Where two miners tell of the same events, the better account stays. One event may break several rules."""
+    """Where two miners tell of the same events in most of a pattern's traces, the better account stays."""
     told: dict[tuple[str, int], set[str]] = {}
     for finding in sorted(findings, key=lambda each: (not each.pattern.draft, -each.pattern.confidence)):
         events = {(each.trace_id, each.events[0]) for each in finding.pattern.occurrences}
-        miner = finding.miner
-        repeated = sum(bool(told[event] - {miner}) for event in events & told.keys())
-        if repeated < 0.7 * len(events):
+        # One event may break several of one miner's rules.
+        repeated = {event[0] for event in events & told.keys() if told[event] - {finding.miner}}
+        if 2 * len(repeated) <= len({trace_id for trace_id, _ in events}):
             yield finding
             for event in events:
-                told.setdefault(event, set()).add(miner)
+                told.setdefault(event, set()).add(finding.miner)

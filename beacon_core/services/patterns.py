@@ -123,6 +123,8 @@ def in_period(
     for each in found.findings:
         if each.id == finding.id:
             return each, found.lessons.get(each.id)
+    if finding.pattern.absent and not (since or until):
+        raise NotFoundError(f"{finding.id} is no longer a pattern: {finding.pattern.absent} is on disk now")
     raise NotFoundError(f"{finding.id} was not seen in that period; leave out --since and --until")
 
 

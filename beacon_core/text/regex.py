@@ -4,8 +4,8 @@ Beacon has hundreds, a command uses a few, and compiling them all would take a q
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cache
 from typing import Any, cast
 
 
@@ -24,28 +24,6 @@ class LazyPattern:
 def lazy(source: str, flags: int = 0) -> re.Pattern[str]:
     """As `re.compile`. Use the result's methods: the functions of `re` do not accept it."""
     return cast(re.Pattern[str], LazyPattern(source, flags))
-
-
-class Detector:
-    """A pattern that is only asked whether it occurs in a text. `source` must suit both `re` and RE2.
-
-    On a list of words RE2 is ten times quicker, but its `\\b` and `\\w` know only ASCII, so `re` reads other text.
-    """
-
-    def __init__(self, source: str) -> None:
-        self.pattern = source
-        self._beyond_ascii = lazy(source)
-
-    def occurs_in(self, text: str) -> bool:
-        return bool(self._in_ascii(text.encode()) if text.isascii() else self._beyond_ascii.search(text))
-
-    @cached_property
-    def _in_ascii(self) -> Callable[[bytes], object]:
-        import re2
-
-        options = re2.Options()
-        options.never_capture = True
-        return cast(Callable[[bytes], object], re2.compile(self.pattern.encode(), options).search)
 
 
 @cache

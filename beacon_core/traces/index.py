@@ -184,12 +184,14 @@ class Index:
             return [decode(record, Project) for (record,) in rows]
 
     def folders(self) -> list[Ran]:
-        """Where sessions ran, the most recent last."""
+        """Where sessions ran, the most recent last. A subagent counts with its parent, if the project has that."""
         columns = "coalesce(nullif(tree, ''), folder), placed_by"
         if not self._has_placing_columns:
             columns = "coalesce(json_extract(record, '$.info.cwd'), ''), ''"
         rows = self.query(
-            f"""SELECT {columns}, project, count(*) FILTER (WHERE parent = ''), max(ended_at) FROM traces
+            f"""SELECT {columns}, project, count(*) FILTER (WHERE NOT EXISTS (
+                SELECT 1 FROM traces AS above WHERE above.id = traces.parent AND above.project_id = traces.project_id
+            )), max(ended_at) FROM traces
             GROUP BY 1, 2, 3 ORDER BY 5"""
         )
         with self.decoding():

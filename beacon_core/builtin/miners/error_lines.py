@@ -15,7 +15,7 @@ _TROUBLE = (
 )
 _ASIDE = re.compile(
     r"(?i)\W*(?:hint|note|help|info|debug|usage|warn(?:ing)?(?=:))\b|[✓✔√]|ok\b|pass(?:ed|ing)?\b|at \S|file \"|raise "
-    r"|[>$+|#^~]|//|-+>|\d+ +\||-{1,2}\w[\w-]*[ ,] |=== |traceback |see |\(?use \""
+    r"|[>$+|#^~]|//|-+>|\d+ +\||-{1,2}\w[\w-]*[ ,] |={3,} |traceback |see |\(?use \""
     # What tools print after any failure.
     r"|.*(?:for more (?:info|detail)|complete log|too many errors|\bsummary\b|failed command:|command failed"
     r"|: note: |: warning\b|0x[0-9a-f]+ in )"

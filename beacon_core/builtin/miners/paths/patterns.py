@@ -121,6 +121,7 @@ def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str
     return Pattern(
         kind="path",
         key=f"{trouble} {subject}",
+        aliases=tuple(dict.fromkeys(f"{trouble} {miss.path}" for miss in misses if miss.path != subject)),
         label=f"{code(subject)} {_LABELS[trouble]}{' in worktrees' if in_worktrees else ''}",
         occurrences=tuple(
             Occurrence(trace_id=each.trace.id, events=each.note.events, text=each.note.text, calls=each.note.calls)
