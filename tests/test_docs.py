@@ -37,7 +37,9 @@ def resolve(words):
 
 
 def flags(command):
-    return {flag for each in command.get_params(click.Context(command)) for flag in each.opts} | {"--help"}
+    return {
+        flag for each in command.get_params(click.Context(command)) for flag in (*each.opts, *each.secondary_opts)
+    } | {"--help"}
 
 
 def every_command(command=tree.root, words=()):
