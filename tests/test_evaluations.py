@@ -177,6 +177,8 @@ def test_a_remote_evaluator_gets_the_paths_of_edits_but_no_source_and_no_remote(
     session.command(
         "git push", "remote: https://git.acme.example/payments/shop/pull/7\nTo git.acme.example:payments/shop"
     )
+    session.command("sed -n 1,9p fee.py && pytest", "fee = source_8\n1 failed", 1)
+    session.command("gh pr create", "https://github.com/payments/mirror/pull/7")
     session.command("git fetch fork", "From https://forge.example/ana/fork\nfatal: see https://git-scm.com/docs", 1)
     run(*RUN, "--project", folder)
     body = evaluator.requests[0].body.decode()
