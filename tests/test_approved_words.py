@@ -1,11 +1,13 @@
 """What a person approved reaches a skill and a shared file as it is, or the command stops."""
 
+import os
 import re
+import subprocess
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import Session, ask, remember, run
+from support import BEACON, Session, ask, remember, run
 
 from beacon_core import BeaconError, Environment, Lesson, Memory, Project
 from beacon_core.builtin.renderer import MarkdownRenderer
@@ -96,3 +98,32 @@ def test_sharing_stops_and_shows_what_it_would_change(session, shop):
         assert '"/Users/me" would become "~"' in run(*command, code=1).stderr
     assert list(shop.rglob("*.md")) == []
     assert "GET ~ first" in (shop / ask(*INSTALL, memory["id"], "--redact")["path"]).read_text()
+    run("memory", "edit", memory["id"], "--keep", "/Users/me")
+    paths = [ask(*INSTALL, memory["id"], "--force")["path"], *ask("memory", "export")["written"]]
+    assert ["GET /Users/me first" in (shop / each).read_text() for each in paths] == [True, True]
+    run("memory", "check")
+
+
+def test_the_person_can_keep_what_only_looks_like_a_secret_and_a_teammate_gets_it(session, home):
+    harmless, secret = "DB_PASSWORD=" + "localdev1", fake_token()
+    typed = f"Tests use {harmless}, never {secret}."
+    warned = run("memory", "candidates", "approve", propose(session, "Other")["id"], "--body", typed).stderr
+    assert "--keep" in warned
+    memory = remember(session, "Title", typed, "--keep", harmless)
+    kept = f"Tests use {harmless}, never ghp_[REDACTED]."
+    assert memory["body"] == ask("memory", "show", memory["id"])["body"] == kept
+    run("memory", "export")
+    (home / ".beacon").rename(home / "mine")
+    run("memory", "import", "--approve")
+    assert ask("memory", "show", memory["id"])["body"] == kept
+
+
+@pytest.mark.parametrize(("answer", "stored"), [("y", "localdev1"), ("n", "[REDACTED]")])
+def test_in_a_terminal_the_person_is_asked_before_their_text_is_redacted(session, answer, stored):
+    memory, (person, terminal) = remember(session), os.openpty()
+    os.write(person, f"{answer}\n".encode())
+    edit = ("memory", "edit", memory["id"], "--body", "Tests use DB_PASSWORD=" + "localdev1")
+    subprocess.run([*BEACON, *edit], stdin=terminal, stderr=terminal, stdout=terminal, check=True, timeout=60)
+    for each in (person, terminal):
+        os.close(each)
+    assert ask("memory", "show", memory["id"])["body"] == f"Tests use DB_PASSWORD={stored}"

@@ -1,10 +1,12 @@
 """The flags that word a lesson, and lessons as text."""
 
 import functools
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
+from attrs import evolve
 
 from beacon_core.cli.output import indented, warn
 from beacon_core.cli.run import Callback, Run, options, read_text
@@ -12,6 +14,7 @@ from beacon_core.errors import BeaconError
 from beacon_core.memory import lessons
 from beacon_core.memory.lessons import LIMITS, Wording
 from beacon_core.model.memory import KINDS, Evidence, Lesson, Review
+from beacon_core.text.cleaning import plain
 
 kind_filter = click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
 reason_option = click.option("--reason", default="", help="Why; kept in the history.")
@@ -32,6 +35,7 @@ def wording_options(function: Callback) -> Callback:
         tag: tuple[str, ...],
         short: str | None,
         path: tuple[str, ...],
+        keep: tuple[str, ...],
         **rest: Any,
     ) -> None:
         if body is not None and body_file is not None:
@@ -44,9 +48,12 @@ def wording_options(function: Callback) -> Callback:
             kind=kind, title=title, body=body, applicability=applicability, tags=tags, short=short, paths=paths
         )
         _refuse_garbled(wording)
+        redact = run.beacon.registry.redaction()
+        wording = evolve(wording, keep=keep or _ask_what_to_keep(wording, redact))
         function(run, wording=wording, **rest)
-        for alteration in lessons.alterations(wording.texts(), run.beacon.registry.redaction()):
-            warn(f"the lesson is not stored as you wrote it: {alteration}")
+        for alteration in lessons.alterations(wording.texts(), lessons.sparing(wording.keep or (), redact)):
+            step = "; if that was no secret, give it again with --keep TEXT" if "redaction" in alteration else ""
+            warn(f"the lesson is not stored as you wrote it: {alteration}{step}")
 
     return options(
         click.option("--title", help="An imperative line that names the tool, file or error."),
@@ -57,7 +64,18 @@ def wording_options(function: Callback) -> Callback:
         click.option("--tag", multiple=True, help="Repeat it, or separate tags with commas."),
         click.option("--short", help="One line that stands for the whole lesson in a pin."),
         click.option("--path", multiple=True, metavar="GLOB", help="Files that it is about. Repeat it; '' clears."),
+        click.option("--keep", multiple=True, metavar="TEXT", help="Text in it that is not to be redacted."),
     )(callback)
+
+
+def _ask_what_to_keep(wording: Wording, redact: Callable[[str], str]) -> tuple[str, ...] | None:
+    """In a terminal, let the person keep each line that redaction would change, before it is lost."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    lines = (line.strip() for text in wording.texts().values() for line in plain(text).splitlines())
+    question = "This would be stored as:\n  {}\nIs it no secret, to be kept as you typed it?"
+    changed = [line for line in dict.fromkeys(lines) if redact(line) != line]
+    return tuple(line for line in changed if click.confirm(question.format(redact(line)), err=True)) or None
 
 
 def _glob(typed: str) -> str:
@@ -95,6 +113,7 @@ def lesson_lines(lesson: Lesson, evidence: Sequence[Evidence], history: Sequence
         yield f"Paths: {', '.join(lesson.paths)}"
     if lesson.short:
         yield f"Short: {lesson.short}"
+    yield from (f"Kept from redaction: {each}" for each in lesson.keep)
     yield from ("", lesson.body, "")
     yield from (f"Trace {each.trace_id}" + (each.summary and f": {each.summary}") for each in evidence)
     earlier: Lesson | None = None

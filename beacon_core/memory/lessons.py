@@ -1,5 +1,6 @@
 """The text of a lesson: checking it, changing it and comparing it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -37,6 +38,7 @@ class Wording:
     tags: tuple[str, ...] | None = None
     short: str | None = None
     paths: tuple[str, ...] | None = None
+    keep: tuple[str, ...] | None = None
 
     def over(self, lesson: Lesson) -> Lesson:
         changes = {name: value for name, value in asdict(self, recurse=False).items() if value is not None}
@@ -55,6 +57,7 @@ def bounded(name: str, text: str) -> str:
 
 
 def redacted(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
+    redact = sparing(lesson.keep, redact)
     tags = (" ".join(redact(tag).split()) for tag in lesson.tags)
     return Lesson(
         kind=lesson.kind,
@@ -64,6 +67,17 @@ def redacted(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
         tags=tuple(dict.fromkeys(filter(None, tags))),
         short=" ".join(redact(lesson.short).split()),
         paths=tuple(dict.fromkeys(filter(None, (redact(path).strip() for path in lesson.paths)))),
+        keep=tuple(each for each in lesson.keep if each and each in "\n".join(texts(lesson).values())),
+    )
+
+
+def sparing(keep: Iterable[str], redact: Callable[[str], str]) -> Callable[[str], str]:
+    """Return `redact`, but leaving each of `keep` as it is wherever it stands as whole words."""
+    if not (kept := sorted(filter(None, keep), key=len, reverse=True)):
+        return redact
+    between = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, kept))})(?!\w)")
+    return lambda text: "".join(
+        piece if place % 2 else redact(piece) for place, piece in enumerate(between.split(plain(text)))
     )
 
 

@@ -50,7 +50,8 @@ def also_json(
     """A short id and the title of as many of `entries` as fit. `every_id` is the whole store's, in order."""
     listed, room = [], ALSO_BYTES
     for entry in entries:
-        line: Json = {"id": _short_id(entry.id, every_id), "title": _short_title(redact(entry.lesson.title))}
+        title = lessons.sparing(entry.lesson.keep, redact)(entry.lesson.title)
+        line: Json = {"id": _short_id(entry.id, every_id), "title": _short_title(title)}
         if entry.id in outdated:
             line["stale"] = "outdated"
         room -= len(orjson.dumps(line)) + 1

@@ -64,6 +64,7 @@ def render(memory: Memory) -> str:
         applicability=lesson.applicability,
         short=lesson.short,
         paths=list(lesson.paths),
+        keep=list(lesson.keep),
         tags=list(lesson.tags),
         superseded_by=memory.superseded_by,
         cites=[str(each) for each in memory.references],
@@ -79,6 +80,8 @@ def amended(file: TeamFile, lesson: Lesson, fields: list[str], keys: Mapping[str
     """The file's text with these `fields` of `lesson` and these other `keys`, and the rest as its author left it."""
     values: dict[str, Value] = {**lessons.texts(lesson), "tags": list(lesson.tags), "paths": list(lesson.paths)}
     changes = {name: values[name] for name in fields if name != "body"}
+    if fields and lesson.keep != file.lesson.keep:
+        changes["keep"] = list(lesson.keep)
     return frontmatter.updated(file.path, {**changes, **keys}, _body(lesson) if "body" in fields else None)
 
 
@@ -113,6 +116,7 @@ def parse(root: Path, name: str, data: bytes, redact: Callable[[str], str]) -> T
         applicability=_text(fields, "applicability"),
         tags=_texts(fields, "tags", str.splitlines if isinstance(fields.get("tags"), list) else _COMMAS.split),
         short=_text(fields, "short"),
+        keep=_texts(fields, "keep", str.splitlines),
         paths=_texts(fields, "paths", _GLOB.findall if isinstance(fields.get("paths"), str) else str.splitlines),
     )
     kind = re.sub("[ -]", "_", _text(fields, "kind").lower())
@@ -130,7 +134,9 @@ def parse(root: Path, name: str, data: bytes, redact: Callable[[str], str]) -> T
         has_id=bool(memory_id),
         lesson=lesson,
         typed=typed,
-        alterations=lessons.alterations(wording.texts(), plain if lesson == typed else redact),
+        alterations=lessons.alterations(
+            wording.texts(), plain if lesson == typed else lessons.sparing(typed.keep, redact)
+        ),
         title_is_heading=bool(heading),
         superseded_by=superseded_by,
         signature=error_key if re.fullmatch("sha256:[0-9a-f]{1,64}", error_key) else "",

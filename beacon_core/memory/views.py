@@ -16,7 +16,11 @@ SCHEMA_VERSION = "beacon.learning.v1"
 
 def lesson_json(lesson: Lesson) -> Json:
     return {"kind": lesson.kind, "title": lesson.title, "body": lesson.body} | present(
-        applicability=lesson.applicability, tags=list(lesson.tags), short=lesson.short, paths=list(lesson.paths)
+        applicability=lesson.applicability,
+        tags=list(lesson.tags),
+        short=lesson.short,
+        paths=list(lesson.paths),
+        keep=list(lesson.keep),
     )
 
 

@@ -36,6 +36,8 @@ class Lesson:
     """One line that stands for the whole lesson in a pin."""
     paths: tuple[str, ...] = field(default=(), converter=_each_visible)
     """Globs, from the repository's root, of the files that it is about. With none, it is about all of them."""
+    keep: tuple[str, ...] = field(default=(), converter=_each_visible)
+    """Pieces of its text that a person has said are no secret. Redaction leaves them."""
 
     @property
     def digest(self) -> str:
