@@ -62,5 +62,9 @@ def test_an_ignored_path_is_left_out_and_never_forced_in():
     assert draft.title == "`plans` is git-ignored: do not try to commit it" and " -f" not in draft.body
 
 
+def test_a_worktree_that_was_removed_is_no_missing_path():
+    assert found(*([read(f"/project/.worktrees/{name}", ABSENT)] for name in "ab")) == []
+
+
 def test_it_conforms():
     check_miner(MINERS["paths"], [WRONG_ENDING, WRONG_ENDING], examples=5)

@@ -64,6 +64,13 @@ def test_what_was_decided_does_not_come_back(shop, decision):
     assert f"No suggestions from 2 sessions (claude_code) in {shop}; 1 already" in run("memory", "suggest").stdout
 
 
+def test_with_suggestions_or_none_it_points_to_distilling(shop):
+    Session(shop)
+    assert "`beacon memory distill`" in run("memory", "suggest").stdout
+    stumble(shop)
+    assert "`beacon memory distill`" in run("memory", "suggest").stderr
+
+
 def test_a_private_value_that_cured_an_error_reaches_no_file_that_is_shared(shop):
     value = " ".join(["otter"] * 11) + " zebra"
     Session(shop).command("make deploy", "error: WALLET must be set", 1).command(f'WALLET="{value}" make deploy')

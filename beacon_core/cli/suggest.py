@@ -15,6 +15,7 @@ from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not just the working directory's project.")
+_DISTILL = "Rules draft only proven cures; `beacon memory distill` has your agent write the other lessons."
 
 
 @command("suggest", project=True, traces=True)
@@ -22,7 +23,7 @@ all_projects_option = click.option("--all-projects", is_flag=True, help="Not jus
 @period_options
 @click.option("--limit", default=20, show_default=True, help="Most suggestions to print.")
 def suggest(run: Run, all_projects: bool, since: str, until: str, limit: int) -> None:
-    """List what agents keep tripping over here, each with a draft lesson. Local; writes no memory."""
+    """List the cures that this project's history proves, each with a draft lesson. Local; writes no memory."""
     with run.index() as index, run.beacon.store() as store:
         scope = None if all_projects else run.scope(store, index)
         found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until, run.project)
@@ -34,9 +35,9 @@ def suggest(run: Run, all_projects: bool, since: str, until: str, limit: int) ->
         "searched": searched_json(found, place),
     }
     lines = [line for number, each in enumerate(shown, 1) for line in _lines(number, each, all_projects)]
-    run.emit(data, lines[:-1] or [nothing_found(found, place)])
+    run.emit(data, lines[:-1] or [nothing_found(found, place)] + ([_DISTILL] if found.sessions else []))
     if shown and not run.as_json:
-        note(f"\nReview them with `beacon memory review{' --all-projects' * all_projects}`.")
+        note(f"\nReview them with `beacon memory review{' --all-projects' * all_projects}`. {_DISTILL}")
 
 
 def searched_json(found: Survey, place: str) -> Json:

@@ -40,7 +40,8 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     for each in history:
         for note in (note for note in each.observations if note.key != "present"):
             path, meant = places.relative(note.path, each.trace), places.relative(note.meant, each.trace)
-            by_trouble[note.key].append(_Miss(each.trace, each.origin, note, path, meant))
+            if path != ".":  # A checkout that has gone is no path of the project.
+                by_trouble[note.key].append(_Miss(each.trace, each.origin, note, path, meant))
     seen = _last_seen(history) if "missing" in by_trouble else {}
     for trouble, misses in by_trouble.items():
         for subject, group in _worktrees_joined(_grouped(trouble, misses, seen)):
