@@ -225,3 +225,31 @@ def test_a_task_that_may_be_defined_out_of_sight_raises_no_alarm(shop, files, co
 def test_just_and_task_in_a_sentence_cite_nothing(shop, session):
     write(shop, {"justfile": "test:\n", "Taskfile.yml": TASKFILE})
     assert "cites" not in remember(session, "Prepare", "Then just test it, or let the task build it.")
+
+
+@pytest.mark.parametrize(
+    ("files", "read"),
+    [
+        ([".clinerules"], [".clinerules"]),
+        (
+            [".clinerules/a.txt", ".cline/rules/b.markdown", ".cline/rules/old/c.md"],
+            [".cline/rules/b.markdown", ".clinerules/a.txt"],
+        ),
+        (["CONTEXT.md", "rules/a.md", "other/b.md"], ["CONTEXT.md", "rules/a.md"]),
+        (["CONTEXT.md", "CLAUDE.md", "tests/fixtures/app/AGENTS.md"], ["CLAUDE.md"]),
+        (["agents.md", "web/AGENTS.MD"], ["agents.md", "web/AGENTS.MD"]),
+    ],
+)
+def test_it_reads_the_less_usual_files_that_harnesses_load(shop, files, read):
+    write(shop, dict.fromkeys(files, "Text") | {"opencode.json": '{"instructions": ["rules/*.md", "https://x/y.md"]}'})
+    assert sorted(map(str.lower, ask("memory", "audit")["files"])) == [each.lower() for each in read]
+
+
+def test_a_document_that_opencodes_settings_list_gets_no_pin(shop, session, home):
+    (home / ".config/opencode").mkdir(parents=True)
+    write(shop, {"CONTRIBUTING.md": "Text\n", "opencode.json": '{"instructions": ["CONTRIBUTING.md"]}'})
+    run("memory", "pin", remember(session, "Seed", "Seed first.")["id"], "--yes", "--harness", "opencode")
+    assert ((shop / "CONTRIBUTING.md").read_text(), "Seed first" in (shop / "AGENTS.md").read_text()) == (
+        "Text\n",
+        True,
+    )

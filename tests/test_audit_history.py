@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from mining import MISSING, REFUSED
+from mining import MISSING
 from support import Session, ask, fake_token, repository, run
 
 from beacon_core.memory.passages import passages
@@ -79,12 +79,20 @@ def test_an_option_that_agents_added_is_not_the_files_fault(shop):
 
 def test_a_command_that_never_works_is_a_finding_until_it_does(shop):
     for each in sessions(shop):
-        each.command("shopctl seed", REFUSED, 1)
+        each.command("shopctl seed", "bash: shopctl: command not found", 127)
     assert audited(shop, "Run `shopctl seed`.") == [(1, "shopctl seed", "failing_command", 3)]
     sessions(shop, 1, month=5)[0].command("shopctl seed | tail")
     run("memory", "audit", code=1)
     sessions(shop, 1, month=6)[0].command("shopctl seed && echo done")
     run("memory", "audit")
+
+
+@pytest.mark.parametrize("failing", ["pnpm --filter web typecheck", "pnpm typecheck"])
+@pytest.mark.parametrize("then", ["pnpm --filter web typecheck", "pnpm --filter api typecheck", "git status"])
+def test_a_command_that_ran_and_found_errors_is_not_at_fault(shop, failing, then):
+    (shop / "package.json").write_text('{"scripts": {"check": "x", "typecheck": "x"}}')
+    stumble(shop, failing, then, "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL web@1.0.0 typecheck: `tsc`\nExit status 2")
+    assert audited(shop, "Run `pnpm check && pnpm typecheck`.", code=0) == []
 
 
 def test_a_linter_that_finds_faults_is_doing_its_job(shop):

@@ -44,3 +44,21 @@ def test_approval_and_check_say_what_a_lesson_names_that_was_never_noted(shop, s
     assert all(each in found["problem"] for each in problems)
     run("memory", "edit", found["memory_id"], "--body", "Run `npm test`, since `npm run seed` was removed.")
     run("memory", "check")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Round with `applyDiscount(price)`.", ["applyDiscount"]),
+        ("`Cart.addItem` calls `Cart.dropItem`.", ["Cart.dropItem"]),
+        ("## `cart.ts`\n\n- `CartLine`: one row", ["CartLine"]),
+        ("Ask with `AskUserQuestion`, and copy with `lodash.cloneDeep()`.", []),
+        ("`src/cart.ts` throws `RangeError` without `CART_LIMIT`.", []),
+        ("`applyDiscount()` was removed from `src/cart.ts`.", []),
+        ("Name a getter like `getPrice()`.", []),
+        ("Rows are kept in an `ArrayList(Row)`.", []),
+        ("Use `.length` to compare.", []),
+    ],
+)
+def test_an_identifier_is_absent_only_if_it_is_meant_as_the_repositorys_own(repository, text, names):
+    assert [each.name for each in absent(text, repository)] == names

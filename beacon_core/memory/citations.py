@@ -73,8 +73,9 @@ class CitedName(Citation):
 
     word: str
     """Without what qualifies it, or its arguments."""
+    is_call: bool
     beside: tuple[str, ...]
-    """The other things in backticks in its sentence and in what introduces that."""
+    """The other things in backticks in its sentence, in what introduces that, and in its heading."""
 
 
 @frozen(kw_only=True)
@@ -170,10 +171,22 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
             opens = passage.group and not passage.text[: span.start()].strip("|*_ ")
             yield path(span, text, "entry" if opens else "run" if re.fullmatch(r"\./.*\.sh", text) else "span")
         line, said = passage.line_at(span.start()), tone(passage, *span.span())
-        if (name := _IDENTIFIER.fullmatch(text)) and (name[3] or _COMPOUND.search(name[2])):
-            beside = (each[0].strip("` ") for each in SPAN.finditer(f"{passage.lead} {passage.text}"))
+        if (name := _IDENTIFIER.fullmatch(text)) and _COMPOUND.search(name[2]):
+            beside = (
+                each[0].strip("` ")
+                for each in SPAN.finditer(" ".join((*passage.headings[-1:], passage.lead, passage.text)))
+            )
             others = tuple(_POSITION.sub("", each) for each in beside if each != text)
-            yield CitedName(line=line, tone=said, near=near, subject=name[1] + name[2], word=name[2], beside=others)
+            is_call = name[3] == "()" or bool(name[3] and name[2][0].islower())  # `List(Item)` is a type.
+            yield CitedName(
+                line=line,
+                tone=said,
+                near=near,
+                subject=name[1] + name[2],
+                word=name[2],
+                is_call=is_call,
+                beside=others,
+            )
         for each in _in_line(text, Citation(line=line, tone=said, near=near), in_block=False):
             if " " in text or isinstance(each, CitedCommand):
                 yield each

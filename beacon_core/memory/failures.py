@@ -18,8 +18,6 @@ from beacon_core.text.shell import Step, steps
 from beacon_core.text.shell.step import unquoted
 from beacon_core.traces.index import Index
 
-_UNEXPLAINED = 0.5
-"""Below this confidence, a miner has put an error down to the work itself, as with a failing test."""
 _LEAST_SESSIONS = 2
 _MOST_TRACES = 30
 """Read in search of a pass."""
@@ -63,23 +61,26 @@ class Failures:
 
     def _failed_as_written(self, step: Step, pattern: Pattern) -> set[str]:
         """None, if it has worked since."""
-        written, blanks = _words(step), sum(map(_is_placeholder, step.words))
-        traces = {each.trace_id for each in pattern.occurrences if self._did(each, pattern.subject, written, blanks)}
+        written = _words(step)
+        traces = {each.trace_id for each in pattern.occurrences if self._could_not_work(step, each, pattern)}
         later = list(takewhile(lambda each: each not in traces, reversed(self._history.traces)))[:_MOST_TRACES]
         # With no cure known, one pass among its failures shows that the command itself is sound.
         witnesses = later if pattern.draft else [*later, *sorted(traces)[:_MOST_TRACES]]
         return set() if not traces or any(written in self._passed(each) for each in witnesses) else traces
 
-    def _did(self, occurrence: Occurrence, job: str, written: Words, blanks: int) -> bool:
-        """What the agent added of its own must not be the cause: it was kept in the fix, or nothing ran at all."""
+    def _could_not_work(self, cited: Step, occurrence: Occurrence, pattern: Pattern) -> bool:
+        """Whether it never ran, or passed once it was written another way. One that ran and found errors is sound."""
         failure, *rest = self._runs(occurrence) or [Event(type="command")]
-        fixes = [_words(step) for each in rest if each.status == "ok" for step in _steps(each)]
-        never_ran = failure.status == "denied" or failure.exit_code == _NOT_FOUND
+        before_any_edit = takewhile(lambda each: each.type != "file", rest)
+        passes = (step for each in before_any_edit if each.status == "ok" for step in _steps(each))
+        fixes, written = [_words(step) for step in passes if step.words], _words(cited)
         for step in _steps(failure):
-            if _runs_job(step, job) and written <= (ran := _words(step)):
-                added = ran - written
-                fills_blanks = len(added) <= blanks and not any(word.startswith("-") for word in added)
-                if never_ran or fills_blanks or any(added <= fix for fix in fixes):
+            if _runs_job(step, pattern.subject) and _starts_alike(step, cited) and written <= (ran := _words(step)):
+                if failure.status == "denied" or failure.exit_code == _NOT_FOUND:
+                    return True
+                # What the agent added must not be the cause, and a narrower run that passes proves nothing.
+                kept = (fix for fix in fixes if fix != ran and ran - written <= fix)
+                if any(pattern.draft or (step.program in fix and not written <= fix) for fix in kept):
                     return True
         return False
 
@@ -122,8 +123,15 @@ def _recommends(cited: CitedCommand, lookup: Lookup, pattern: Pattern) -> bool:
 
 def _is_obstacle(pattern: Pattern) -> bool:
     """Not a check that finds faults, an error that an edit mends, or an agent that lost its way."""
-    is_work = pattern.kind in ("check", "said", "path") or pattern.key.startswith(("edit ", "stray "))
-    return not is_work and (bool(pattern.draft) or pattern.confidence >= _UNEXPLAINED)
+    return pattern.kind not in ("check", "said", "path") and not pattern.key.startswith(("edit ", "stray "))
+
+
+def _starts_alike(ran: Step, cited: Step) -> bool:
+    """`pnpm --filter web check` is another command than `pnpm check`, whereas `pytest -q` is `pytest`."""
+    leading = list(
+        takewhile(lambda word: re.fullmatch(r"[\w:][\w:-]*", word) and not _is_placeholder(word), cited.words)
+    )
+    return list(ran.words[: len(leading)]) == leading
 
 
 def _runs_job(step: Step, job: str) -> bool:

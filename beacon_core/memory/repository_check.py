@@ -33,6 +33,7 @@ _EXTENSION = lazy(r".*\.[a-z][a-z0-9]{0,5}")
 _TEMPLATES = (".example", ".sample", ".template", ".tmpl", ".dist", ".in", ".j2")
 _TWINS = ({".yml", ".yaml"}, {".js", ".mjs", ".cjs", ".ts", ".mts"}, {".json", ".jsonc"}, {".md", ".rst", ".mdx"})
 _DATA = (".json", ".jsonl", ".txt", ".csv", ".xml", ".html")
+_SETTINGS = (".jsonc", ".yml", ".yaml", ".toml", ".ini", ".cfg")
 _MAKEFILE_SOURCES = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 
 
@@ -156,7 +157,7 @@ class Lookup:
         if "/" in name:
             return is_file and (vouched or cited.tone.directs)
         # A bare name may as well be a method, a product, or a file that the program reads when it runs.
-        is_source = is_file and extension in repository.extensions and extension not in _DATA
+        is_source = is_file and extension in repository.extensions - {""} and extension not in _DATA
         return bool(self._twin(name) and name.startswith(".")) or (is_source and (vouched or cited.tone.directs))
 
     def _has_start(self, path: str) -> bool:
@@ -190,19 +191,18 @@ class Lookup:
         for each in cited:
             if not isinstance(each, CitedName) or each.tone.warns or each.tone.supposes:
                 continue
-            if _PLACEHOLDER.search(each.subject) or self.repository.ending(each.subject):
+            is_error = each.word.endswith(("Error", "Exception", "Warning"))  # What a run printed.
+            if is_error or _PLACEHOLDER.search(each.subject) or self.repository.namesakes(each.word):
                 continue
             if self._is_our_code(each) and not self.repository.has_word(each.word):
                 yield Absence("identifier", each.subject, f"`{each.subject}` is nowhere in the code", each)
 
     def _is_our_code(self, cited: CitedName) -> bool:
         """Whether it is surely meant as this repository's own, and not a library's or a tool's."""
-        return any(
-            is_code(path)
-            for each in cited.beside
-            for path in self.repository.ending(each)
-            if path not in self.repository.folders
-        )
+        repository, owners = self.repository, re.findall(r"\w+", cited.subject)[:-1]
+        if owners:
+            return any(map(_is_source, repository.namesakes(owners[-1])))
+        return cited.is_call or any(_is_source(path) for each in cited.beside for path in repository.ending(each))
 
     def task_folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
         """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
@@ -220,6 +220,11 @@ class Lookup:
         if kind == "make":
             return not self.repository.holding(_MAKEFILE_SOURCES) and not self.repository.may_lack("Makefile")
         return kind in ("script", "just")
+
+
+def _is_source(path: str) -> bool:
+    """Whether it is a file of code. What a text names beside a file of settings is often a key that could be set."""
+    return is_code(path) and posixpath.splitext(path)[1] not in ("", *_DATA, *_SETTINGS)
 
 
 def _is_literal(cited: CitedPath) -> bool:

@@ -21,6 +21,8 @@ from beacon_core.traces.views import Json
 from beacon_core.wiring.survey import Instructions, survey
 
 WAIVER = "<!-- beacon-audit: ignore -->"
+_SAMPLES = frozenset(("fixtures", "__fixtures__", "testdata"))
+"""An instruction file below one of these folders is a test's input, and describes some other repository."""
 
 
 @frozen(kw_only=True)
@@ -54,7 +56,7 @@ class Audit:
         layout = instructions.layout(beacon, root)
         if not layout.declared:
             beacon.warn("no harness plugin is installed, so no instruction file is known; install beacon-core[all]")
-        self.files = survey(layout)
+        self.files = [each for each in survey(layout) if _SAMPLES.isdisjoint(each.name.split("/"))]
         self._repository = Repository(layout.root)
         self._read = [self._parsed(each) for each in self.files]
 
