@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from beacon_core.reading.shapes import report_unknown
     from beacon_core.reading.sidecars import read_sidecar
     from beacon_core.reading.sqlite import database_stamp, open_database, table_names
+    from beacon_core.reading.templates import as_typed, read_templates
     from beacon_core.reading.tools import (
         EditTool,
         PatchTool,
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     )
     from beacon_core.text.regex import matching_lines
     from beacon_core.text.shell import Step, only_looks, steps
+    from beacon_core.wiring.jsonc import read_settings
 
 
 __all__ = [
@@ -110,6 +112,7 @@ __all__ = [
     "Usage",
     "Verdict",
     "Wiring",
+    "as_typed",
     "call_events",
     "content_text",
     "database_stamp",
@@ -137,7 +140,9 @@ __all__ = [
     "proves",
     "read_json",
     "read_jsonl",
+    "read_settings",
     "read_sidecar",
+    "read_templates",
     "replacement_diff",
     "report_unknown",
     "shell_name",
@@ -182,6 +187,8 @@ _DEFERRED = {
     "reading.prompts": "prompt_event",
     "reading.shapes": "report_unknown",
     "reading.sqlite": "database_stamp open_database table_names",
+    "reading.templates": "as_typed read_templates",
+    "wiring.jsonc": "read_settings",
     "reading.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events shell_name split_mcp_name",
 }
 

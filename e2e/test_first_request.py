@@ -6,7 +6,7 @@ import shlex
 import pytest
 from real_agents import Claude, Codex, Copilot, Gemini, OpenCode, Pi
 from scripted_model import text_of
-from support import Session, remember, repository, run
+from support import Session, ask, remember, repository, run
 
 from beacon_core.wiring import steps
 
@@ -135,3 +135,29 @@ def test_codex_can_call_the_tools_that_setup_registered(agents, project):
     codex = agents[Codex]
     [result] = codex.work("Look it up", codex.mcp("search_memory", q="quince", project=str(project))).results
     assert ADVICE in result
+
+
+@pytest.mark.parametrize(
+    ("harness", "name", "text"),
+    [
+        (OpenCode, "CONTEXT.md", ADVICE),
+        (OpenCode, "rules/a.md", ADVICE),
+        (OpenCode, "~/moved/AGENTS.md", ADVICE),
+        (Pi, "AGENTS.MD", ADVICE),
+        (Copilot, "~/.copilot/instructions/a.instructions.md", f'---\napplyTo: "**"\n---\n{ADVICE}'),
+    ],
+)
+def test_a_less_usual_file_that_is_declared_is_loaded(agents, project, home, harness, name, text):
+    (path := project / name.replace("~", str(home))).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    (project / "opencode.json").write_text('{"instructions": ["rules/*.md"]}')
+    agents[OpenCode].variables["OPENCODE_CONFIG_DIR"] = str(home / "moved")
+    assert ADVICE in text_of(first_request(agents[harness]))
+
+
+def test_a_template_that_pi_expands_is_read_as_its_command(agents, home):
+    (home / ".pi/agent/prompts").mkdir()
+    (home / ".pi/agent/prompts/explain.md").write_text("---\ndescription: x\n---\nExplain $@ and never push.\n")
+    agents[Pi].model.expect("Explain the cart and never push.", ())
+    agents[Pi].run(*Pi.start, "/explain the cart")
+    assert [each["title"] for each in ask("endpoint", "traces", "list")["traces"]] == ["/explain the cart"]

@@ -124,6 +124,18 @@ def test_a_mended_reader_corrects_a_trace_unless_that_moves_a_cited_event():
     }
 
 
+def test_a_cited_prompt_that_turns_out_to_be_a_programs_changes_type_in_its_place(shop):
+    session = Session(shop).command("make")
+    run("endpoint", "sync")
+    propose(session, "Build", "Run it.")
+    before = events(session)
+    session.path.write_text(
+        session.path.read_text().replace('"type": "user"', '"entrypoint": "sdk-cli", "type": "user"')
+    )
+    after = events(session)
+    assert [each["type"] for each in after] == ["task", *(each["type"] for each in before[1:])]
+
+
 def test_a_mended_reader_keeps_what_the_source_had_lost():
     write("a", "first")
     beacon_with().sync()

@@ -222,3 +222,15 @@ def test_a_session_placed_by_others_stays_when_a_new_repository_takes_its_folder
     later = Session(repository("work", BLOG))
     assert project_of(session.prompt("More")) == before
     assert traces(home / "work") == {later.id}
+
+
+@pytest.mark.parametrize("manager", ["conductor/workspaces", ".warp/worktrees"])
+def test_removed_workspaces_in_one_folder_are_one_project_whose_lessons_join_its_repository_later(home, manager):
+    folder = home / manager / "store"
+    sessions = [Session(folder / "oslo"), Session(folder / "lima/web")]
+    Session(home / manager / "blog/quito")
+    assert {path_of(each) for each in sessions} == {str(folder)}
+    assert traces(folder) == {each.id for each in sessions}
+    memory = approve_under(named(str(folder)))
+    Session(store := repository("store")), run("endpoint", "sync")
+    assert ({path_of(each) for each in sessions}, memories(store)) == ({str(store)}, [memory])

@@ -1,6 +1,16 @@
 import pytest
 
-from beacon_core import Event, Rewind, ShellTool, TraceInfo, call_events, prompt_event, shell_name, split_mcp_name
+from beacon_core import (
+    Event,
+    Rewind,
+    ShellTool,
+    TraceInfo,
+    as_typed,
+    call_events,
+    prompt_event,
+    shell_name,
+    split_mcp_name,
+)
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks
 from beacon_core.traces.assemble import assemble, key_hash
@@ -69,3 +79,17 @@ def test_a_rewind_slices_the_events_so_far_even_those_already_packed(start, stop
 def test_a_rewind_counts_events_that_were_left_out():
     events = [Event(type="agent_message", text=text, key=text) for text in ("copy", "a", "", "b", "c")]
     assert rewound([*events, Rewind(start=2, stop=4)], {key_hash("acme\0copy")}) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("template", "text", "typed"),
+    [
+        ("Compare $1 with $2, then test $1.", "Compare a with b, then test a.", "/go a b"),
+        ("Review this diff:\n!`git diff`\nMind $ARGUMENTS", "Review this diff:\n+x\nMind tax", "/go tax"),
+        ("Clear out $HOME and then the caches.", "Clear out $HOME and then the caches.\n\nnow", "/go now"),
+        ("Compare $1 with $2, then test it well.", "Compare a with b please", "Compare a with b please"),
+        ("Fix $ARGUMENTS", "Fix the cart", "Fix the cart"),
+    ],
+)
+def test_an_expanded_template_gives_back_its_command(template, text, typed):
+    assert as_typed(text, {"go": template}) == typed

@@ -65,7 +65,7 @@ def test_the_official_sdk_builds_an_equivalent_request(evaluator, session):
         ((402, {"detail": {"error_type": "billing", "message": "Top up."}}), "no credit (HTTP 402, billing", 1, True),
         ((529, b"", {"Retry-After": "0"}), "HTTP 529", 3, False),
         ((429, b"", {"Retry-After": "3600"}), "HTTP 429", 1, False),
-        ((400, {"detail": {"error_type": "max_tokens_exceeded"}}), "max_tokens_exceeded", 1, False),
+        ((400, {"detail": {"error_type": "max_tokens_exceeded"}}), "too long for the model", 1, False),
         ((307, b"", {"Location": "/elsewhere"}), "never followed", 1, False),
         ((200, b" " * (3 << 20)), "over the limit", 1, False),
         ((200, b'{"answers": '), "not a System One answer", 1, False),

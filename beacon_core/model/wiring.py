@@ -31,7 +31,9 @@ class InstructionFile:
     scope: Literal["project", "personal", "user"] = "project"
     """`project` is committed, `personal` is in the repository but seldom committed, and `user` applies everywhere."""
     suffix: str = ""
-    """Makes `path` a folder, whose rules are the files at any depth that end with this."""
+    """Makes `path` a folder, whose rules are the files that end with this."""
+    subfolders: bool = True
+    """With `suffix`, the rules in its subfolders are loaded too."""
     header: str = ""
     """The frontmatter, with its `---` lines, that a new rule needs in order to be loaded always."""
     hidden_by: tuple[Path, ...] = ()
@@ -42,6 +44,8 @@ class InstructionFile:
     """The harness replaces `@path` in it with that file."""
     max_bytes: int | None = None
     """The harness drops what comes after this many."""
+    takes_pins: bool = True
+    """Off for a file that Beacon should read but never write."""
 
 
 @frozen(kw_only=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from beacon_core.model.event import Event
 
-_NOTICE = r"([\w-]{1,40}[-_](?:reminder|notification))"
+_NOTICE = r"([\w-]{1,40}[-_](?:reminder|notification)|system[-_]instructions?)"
 _OPENING = re.compile(rf"\s*<{_NOTICE}(?: [^<>]{{0,500}})?>")
 _CLOSING = re.compile(rf"</{_NOTICE}>\s*\Z")
 # Beside other words these may be the person's own, as in `<project_context>`.
@@ -17,18 +17,21 @@ _WHOLE = re.compile(r"<([\w-]{1,40}[-_](?:context|directive|event|hook|instructi
 _BANNER = re.compile(r"\[(?:SYSTEM (?:DIRECTIVE|REMINDER|NOTIFICATION)\b|System: )")
 # How a sender recognises its own messages: `<!-- X_INTERNAL_INITIATOR -->`, `[X_TMUX_INJECT]`.
 _SIGNATURE = re.compile(r"(?:<!-- ?[A-Z_]+_(?:INTERNAL|INJECT)[A-Z_]* ?-->|\[[A-Z_]+_INJECT(?:ED)?\])\Z")
+# How desktop apps open a run that a schedule started.
+_SCHEDULED = re.compile(r"<scheduled-task[ >]|Automation: .*\nAutomation ID: ")
 _LONGEST_ENDING = 80
 
 
 def prompt_event(text: str, **fields: Any) -> Event:
     """The event for text stored with the user's role; `fields` are more `Event` fields.
 
-    It is a `user_message` without the reminders around it, or a `session` note if a program wrote it all.
+    It is a `user_message` without the reminders and preambles around it, a `task` if a schedule sent it, or a
+    `session` note if a program wrote it all.
     """
     typed = _without_notices(text)
     if _is_injected(typed.strip()):
         return Event(type="session", text=text, **fields)
-    return Event(type="user_message", text=typed, **fields)
+    return Event(type="task" if _SCHEDULED.match(typed.lstrip()) else "user_message", text=typed, **fields)
 
 
 def _is_injected(text: str) -> bool:

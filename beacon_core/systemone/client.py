@@ -124,6 +124,10 @@ def _refusal(response: httpx.Response, body: bytes, request: Request, retried: C
         return EvaluatorError(
             f"the API key was refused ({said}); check the key, and that it may use the model", fatal=True
         )
+    if status == 400 and b"max_tokens_exceeded" in body:
+        return EvaluatorError(
+            f"the request was too long for the model ({said}); skip this trace, or choose another model"
+        )
     if status == 402:
         return EvaluatorError(f"the account has no credit ({said}); add some and run again", fatal=True)
     if 300 <= status < 400:

@@ -16,6 +16,7 @@ from beacon_core.traces.assemble import MESSAGES, Assembled
 from beacon_core.traces.chunks import Row
 
 _REPLIES = ("agent_message", "agent_reasoning")
+_NOT_TYPED = ("task", "session")
 _FINISHED = ("ok", "failed")
 _MOST_TRIED = 64
 _AT_ONCE = timedelta(milliseconds=500)
@@ -149,7 +150,8 @@ class _Aligner:
 
 
 def _is_same_event(stored: Row, read: Row) -> bool:
-    if stored["type"] != read["type"]:
+    # A mended reader may find that what it took for a person's prompt was a program's.
+    if stored["type"] != read["type"] and not (stored["type"] == "user_message" and read["type"] in _NOT_TYPED):
         return False
     if "timestamp" in stored and "timestamp" in read:
         if stored["timestamp"] != read["timestamp"]:

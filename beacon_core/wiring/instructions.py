@@ -145,10 +145,10 @@ def pin_path(declared: InstructionFile) -> Path:
 
 def _members(declared: InstructionFile) -> tuple[Path, ...]:
     """The files that it stands for, which need not all exist."""
-    return (pin_path(declared), *(_rules(declared.path, declared.suffix) if declared.suffix else ()))
+    return (pin_path(declared), *(_rules(declared) if declared.suffix else ()))
 
 
-def _rules(folder: Path, suffix: str) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders.sort()
-        yield from (Path(parent, name) for name in sorted(names) if name.endswith(suffix))
+def _rules(declared: InstructionFile) -> Iterator[Path]:
+    for parent, folders, names in os.walk(declared.path):
+        folders[:] = sorted(folders) if declared.subfolders else []
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(declared.suffix))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from attrs import frozen
@@ -25,6 +26,15 @@ def load(text: str) -> Any:
     words = [token[0] for token in _tokens(text)]
     kept = (w for w, after in zip(words, [*words[1:], ""], strict=False) if w != "," or after not in ("}", "]"))
     return json.loads(" ".join(kept) or "{}")
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Return a harness's settings: none if the file is missing, or broken, which the harness itself reports."""
+    try:
+        found = load(path.read_text("utf-8-sig")) if path.is_file() else {}
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def insert(text: str, keys: Sequence[str], value: object) -> str:

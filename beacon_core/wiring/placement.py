@@ -75,7 +75,7 @@ def _options(layout: Layout, links: bool) -> Iterator[Target]:
     for each in declared:
         path = layout.real(pin_path(each))
         exists = layout.text(path) is not None
-        if obstacle(layout, path) or (each.scope == "personal" and not exists):
+        if not each.takes_pins or obstacle(layout, path) or (each.scope == "personal" and not exists):
             continue
         yield Target(path=path, header=each.header, personal=each.scope == "personal")
         if links and exists and each.scope == "project":

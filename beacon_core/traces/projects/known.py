@@ -30,7 +30,7 @@ class KnownProjects:
 
     def named_by(self, folder: str) -> list[Project]:
         """Those whose name a worktree manager has put in `folder`."""
-        name = worktrees.repository_name(folder, self._folders)
+        name = self._name_in(folder)
         # Tools keep all sorts of things in their folders, and only a worktree that is gone has lost its `.git`.
         if not name or ("worktree" not in folder and "workspaces" not in folder and is_folder(folder)):
             return []
@@ -40,4 +40,9 @@ class KnownProjects:
         ]
 
     def _may_have_worktrees(self, project: Project) -> bool:
-        return is_repository(project) or not worktrees.repository_name(project.path, self._folders)
+        return is_repository(project) or not self._name_in(project.path)
+
+    def _name_in(self, folder: str) -> str:
+        """Also for the folder that stands for a repository's removed worktrees, so that its lessons follow them."""
+        is_shared = worktrees.repository_folder(f"{folder}/x", self._folders) == folder
+        return worktrees.repository_name(f"{folder}/x" if is_shared else folder, self._folders)

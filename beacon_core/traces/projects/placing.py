@@ -119,7 +119,7 @@ class Placer:
             return Placed(seen, "seen", session.placed.tree)
         if seen.remote_url:
             return Placed(self._current[seen.id], "seen")
-        rules = (self._in_repository, self._as_worktree, self._by_work_below, self._in_folder)
+        rules = (self._in_repository, self._as_worktree, self._by_work_below, self._with_siblings, self._in_folder)
         return next(filter(None, (rule(session) for rule in rules)), Placed(seen, "folder" if seen.id else ""))
 
     def _in_repository(self, session: Session) -> Placed | None:
@@ -213,6 +213,14 @@ class Placer:
         candidates = self._holding(path)
         found = _as_before(session, candidates) or next(iter(candidates), None) or self._on_a_branch_above(path)
         return Placed(found, "work", found.path) if found else None
+
+    def _with_siblings(self, session: Session) -> Placed | None:
+        """Removed worktrees in one folder of a manager are of one repository, even if no known one has its name."""
+        shared = worktrees.repository_folder(session.folder, self._folders)
+        is_unplaced = session.seen.path == session.folder and not self._named_by(session.folder)
+        if not shared or not is_unplaced or is_folder(session.folder):
+            return None
+        return Placed(identity.named(shared), "name")
 
     def _in_folder(self, session: Session) -> Placed | None:
         """A recorded branch only says "somewhere in a repository", so go on up while it is the same one."""

@@ -1,5 +1,6 @@
 """What the path of a worktree says of its repository, for when the worktree has been removed."""
 
+import re
 from collections.abc import Iterator
 
 from beacon_core.text.regex import lazy
@@ -30,16 +31,32 @@ def repository_name(folder: str, folders: Folders) -> str:
     return below[1] if _OPAQUE_ID.fullmatch(below[0]) else below[0]
 
 
+def repository_folder(folder: str, folders: Folders) -> str:
+    """`<manager>/shop` for `<manager>/shop/x`, where the manager's folder says that it holds worktrees; or else ""."""
+    downwards = list(folders.upwards(folder))[::-1]
+    names = [key.rpartition("/")[2].lower() for key in downwards]
+    below = _below_manager(names)
+    start = len(names) - len(below)
+    is_managers = start > 1 and _holds_worktrees(names[start - 1], start - 1)
+    if len(below) < 2 or _OPAQUE_ID.fullmatch(below[0]) or not is_managers:
+        return ""
+    return re.sub(rf"(?:[/\\]+[^/\\]+){{{len(below) - 1}}}[/\\]*$", "", folder)
+
+
 def shorter_names(path: str) -> Iterator[str]:
     """`/a/shop-fix` then `/a/shop` for `/a/shop-fix-12`: where a worktree's main checkout usually is."""
     start = max(path.rfind("/"), path.rfind("\\")) + 1
     return (path[:end] for end in range(len(path) - 1, start, -1) if path[end] in "-_.@")
 
 
+def _holds_worktrees(name: str, depth: int) -> bool:
+    """`~/workspaces` is where some people keep clones, but `~/<tool>/workspaces` is the tool's."""
+    return bool(_HOLDS_WORKTREES.fullmatch(name)) or (depth > 0 and name == "workspaces")
+
+
 def _below_manager(names: list[str]) -> list[str]:
     """`names` are a path's, from below the home folder."""
     for position, name in enumerate(names):
-        # `~/workspaces` is where some people keep clones, but `~/<tool>/workspaces` is the tool's.
-        if _HOLDS_WORKTREES.fullmatch(name) or (position and name == "workspaces"):
+        if _holds_worktrees(name, position):
             return names[position + 1 :]
     return names[1:] if names and names[0].startswith(".") else []

@@ -8,7 +8,7 @@ from beacon_core import Environment, Item, Normalizer, Skipped, Source, find_sou
 
 class AtifNormalizer(Normalizer):
     name = "atif"
-    version = "2"
+    version = "3"
 
     def locations(self, environment: Environment) -> list[Path]:
         return []

@@ -12,7 +12,7 @@ _NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
 
 class ClaudeCodeNormalizer(Normalizer):
     name = "claude_code"
-    version = "2"
+    version = "3"
     aliases = ("claude", "claude-code")
 
     def locations(self, environment: Environment) -> list[Path]:

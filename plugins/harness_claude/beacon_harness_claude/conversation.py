@@ -20,6 +20,8 @@ _INTERNAL_AGENTS = ("agent-acompact-", "agent-aprompt_suggestion-")
 # A `/btw` question and a forked subagent start from a copy of their parent's records, uuids and all.
 _SIDE_QUESTION = "agent-aside_question-"
 _FORK_NOTICE = "<fork-boilerplate>"
+# `claude -p`, and the other ways in that have no person at them.
+_UNATTENDED = ("sdk-cli", "sdk-py", "mcp", "claude-code-github-action")
 # Tools that the API runs itself, such as web search, and their `*_tool_result` blocks are left out.
 _SERVER_BLOCKS = ("server_tool_use", "_tool_result")
 
@@ -32,7 +34,7 @@ class Conversation:
         self.junk = session_id.startswith(_INTERNAL_AGENTS)
         self.copies_parent = session_id.startswith(_SIDE_QUESTION)
         self.prompts = 0
-        """How many turns the person has opened. Words typed into a running turn open none."""
+        """How many turns have been opened. Words typed into a running turn open none."""
         self.facts: dict[str, Any] = {}
         """The `TraceInfo` fields that have been yielded."""
         self.queue = PromptQueue()
@@ -150,8 +152,15 @@ class Conversation:
                     yield _said(*meaning, record, index)
         if prompt and (self.subagent or not from_agent):
             text, index = "\n".join(prompt.values()), min(prompt)
-            is_task = self.subagent and origin != "human"
+            is_task = origin != "human" and (self.subagent or self._is_from_a_program(record, marks))
             yield from self._prompt(_said("task", text, record, index) if is_task else _typed(text, record, index))
+
+    def _is_from_a_program(self, record: Record, marks: Record) -> bool:
+        if marks.get("scheduledTaskId") or marks.get("turnOrigin") == "scheduled":
+            return True
+        # The TypeScript SDK serves scripts, which mostly send one prompt, and editors, where a person goes on typing.
+        entrypoint = record.get("entrypoint")
+        return entrypoint in _UNATTENDED or (entrypoint == "sdk-ts" and not self._prompted)
 
     def _prompt(self, event: Event) -> Iterator[Event]:
         # 2.0.30 starts agents with this prompt, only to fill the prompt cache.
@@ -159,7 +168,7 @@ class Conversation:
             self.junk = True
             return
         self._prompted = True
-        self._last_prompt = event if event.type == "user_message" else None
+        self._last_prompt = event if event.type != "session" else None
         self.queue.recorded(event.text)
         yield from self.queue.flush()
         yield event

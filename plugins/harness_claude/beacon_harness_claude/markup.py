@@ -3,7 +3,7 @@
 import re
 
 _CONTEXT = (
-    r"(system[-_]reminder|system_instruction|ide_\w{1,30}|[a-z-]{1,30}-hook|local-command-caveat"
+    r"(system[-_]reminder|system[-_]instructions?|ide_\w{1,30}|[a-z-]{1,30}-hook|local-command-caveat"
     r"|new-diagnostics|task-notification|teammate-message)"
 )
 _OPENING = re.compile(rf"\s*<{_CONTEXT}(?: [^<>]{{0,500}})?>")

@@ -23,6 +23,7 @@ _PREAMBLES = (
 # The program's own words, in places that otherwise hold the person's.
 _OWN_WORDS = re.compile(
     r"(?:Full transcript available at|Read the output file to retrieve the result): .+\Z"  # After a notification.
+    r'|\{"task_id":.*"task_type":"\w+"\}\Z'  # Queued when a background job starts (2.1.49).
     r"|Tool loaded\.\Z"  # Beside the result of ToolSearch.
     r"|The user wants to clarify these questions"  # A button of the question dialog.
     r"|Unknown (?:skill: |command: /)\S+\Z"

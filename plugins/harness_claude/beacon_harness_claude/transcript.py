@@ -79,7 +79,8 @@ class _Transcript:
         summaries = [text for leaf, text in self._summaries.items() if leaf in self._turns.of_record] or [""]
         title = self._titles.get("customTitle") or self._titles.get("aiTitle") or summaries[-1]
         # Naming the parent as its original lets the parent keep the records that a subagent copied.
-        original = self._main.parent_id if self._main.copies_parent else self._forked_from
+        # It also tells Beacon that an internal agent, which starts from its parent's context, is meant to be empty.
+        original = self._main.parent_id if self._main.copies_parent or self._main.junk else self._forked_from
         facts = {"title": title, "forked_from": original, "root": self._root}
         yield from self._describe(self._main, facts)
         yield from self._main.queue.flush()

@@ -1,4 +1,5 @@
 import pytest
+from support import ask, run
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -156,3 +157,37 @@ def test_asking_to_talk_about_a_question_is_not_the_persons_words(log):
     refusal = f"The user doesn't want to proceed with this tool use. To tell you how, the user said:\n{words}"
     log.result(log.call("AskUserQuestion", {}), refusal, True)
     assert [event.type for event in log.events()] == ["tool_call", "session"]
+
+
+SCHEDULED = '<scheduled-task name="nightly" file="SKILL.md">\nNever push.\n</scheduled-task>'
+
+
+@pytest.mark.parametrize(
+    ("text", "marks", "types"),
+    [
+        ("Never push", {"entrypoint": "sdk-cli"}, ["task", "task"]),
+        ("Never push", {"entrypoint": "sdk-py"}, ["task", "task"]),
+        ("Never push", {"entrypoint": "sdk-ts"}, ["task", "user_message"]),
+        ("Never push", {"entrypoint": "sdk-ts", "origin": {"kind": "human"}}, ["user_message"] * 2),
+        ("Never push", {"entrypoint": "claude-desktop", "promptSource": "sdk"}, ["user_message"] * 2),
+        ("Never push", {"entrypoint": "cli", "scheduledTaskId": "a1"}, ["task", "task"]),
+        (SCHEDULED, {"entrypoint": "claude-desktop"}, ["task", "task"]),
+    ],
+)
+def test_what_a_program_or_a_schedule_sends_is_a_task(log, text, marks, types):
+    log.user(text, **marks), log.reply("Done"), log.user(text, **marks)
+    assert [each.type for each in log.events("task", "user_message")] == types
+
+
+def test_a_launchers_preamble_and_a_queued_job_are_not_the_persons_words(log):
+    log.user("<system-instruction>\nName the branch.\n</system-instruction>\n\nUse pnpm")
+    log.note("queue-operation", operation="enqueue", content='{"task_id":"b1","task_type":"local_bash"}')
+    log.note("queue-operation", operation="remove")
+    assert [each.text for each in log.events("user_message")] == ["Use pnpm"]
+
+
+def test_a_warmup_agent_is_left_out_without_a_warning(log):
+    log.path = log.path.with_name("agent-a1b2c3d.jsonl")
+    log.user("Warmup", isSidechain=True), log.reply("Ready", isSidechain=True), log.write()
+    assert run("endpoint", "sync").stderr == ""
+    assert ask("endpoint", "traces", "list")["traces"] == []

@@ -28,13 +28,14 @@ def test_every_file_is_one_trace_titled_with_its_first_prompt(corpus):
     assert history.skipped == []
     assert history.traces.keys() == files.keys()
     for session, trace in history.traces.items():
-        kind = "task" if session.startswith("agent-") else "user_message"
+        text, is_subagent = gzip.decompress(files[session].read_bytes()).decode(), session.startswith("agent-")
+        kind = "task" if is_subagent or '"entrypoint":"sdk-cli"' in text else "user_message"
         first = next(event.text for event in history.events[session] if event.type == kind)
         assert " ".join(first.split()).startswith(trace.title[:40])
-        assert json_text([first[:20].split()[0]])[2:-2] in gzip.decompress(files[session].read_bytes()).decode()
+        assert json_text([first[:20].split()[0]])[2:-2] in text
         assert not INJECTED.match(trace.title)
         assert trace.info.cwd
-        assert bool(trace.info.parent_id) == (kind == "task")
+        assert bool(trace.info.parent_id) == is_subagent
 
 
 def test_no_user_message_is_injected_text(corpus):

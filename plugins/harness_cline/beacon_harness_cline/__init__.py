@@ -12,6 +12,7 @@ _REMOTE_EDITORS = (".vscode-server", ".cursor-server")
 
 class ClineNormalizer(Normalizer):
     name = "cline"
+    version = "2"
 
     def locations(self, environment: Environment) -> list[Path]:
         data = _data_folder(environment)
@@ -41,13 +42,16 @@ class ClineNormalizer(Normalizer):
         return Wiring(
             present=data.is_dir() or bool(_extension_folders(environment)),
             mcp=McpConfig(path=servers),
-            instructions=partial(instruction_files, environment.home),
+            instructions=partial(instruction_files, _own_folder(environment), environment.home),
         )
 
 
+def _own_folder(environment: Environment) -> Path:
+    return environment.path("CLINE_DIR") or environment.home / ".cline"
+
+
 def _data_folder(environment: Environment) -> Path:
-    folder = environment.path("CLINE_DIR") or environment.home / ".cline"
-    return environment.path("CLINE_DATA_DIR") or folder / "data"
+    return environment.path("CLINE_DATA_DIR") or _own_folder(environment) / "data"
 
 
 def _extension_folders(environment: Environment) -> list[Path]:

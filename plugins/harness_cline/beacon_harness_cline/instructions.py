@@ -2,14 +2,25 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from beacon_core import InstructionFile
 
+_SUFFIXES = (".md", ".markdown", ".txt")
 
-def instruction_files(home: Path, root: Path) -> Iterator[InstructionFile]:
+
+def instruction_files(own_folder: Path, home: Path, root: Path) -> Iterator[InstructionFile]:
     yield InstructionFile(path=root / "AGENTS.md")
-    for folder in (".clinerules", ".cline/rules"):
-        yield InstructionFile(path=root / folder, suffix=".md")
+    if (root / ".clinerules").is_file():
+        yield InstructionFile(path=root / ".clinerules")
+    else:
+        yield from _rules(root / ".clinerules", "project")
+    yield from _rules(root / ".cline/rules", "project")
     yield InstructionFile(path=home / ".agents/AGENTS.md", scope="user")
-    for folder in (".cline/rules", "Documents/Cline/Rules", "Cline/Rules"):
-        yield InstructionFile(path=home / folder, suffix=".md", scope="user")
+    for folder in (own_folder / "rules", home / "Documents/Cline/Rules", home / "Cline/Rules"):
+        yield from _rules(folder, "user")
+
+
+def _rules(folder: Path, scope: Literal["project", "user"]) -> Iterator[InstructionFile]:
+    for suffix in _SUFFIXES:
+        yield InstructionFile(path=folder, scope=scope, suffix=suffix, subfolders=False, takes_pins=suffix == ".md")

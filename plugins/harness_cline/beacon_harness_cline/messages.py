@@ -32,7 +32,7 @@ def other_block_items(block: Record) -> Iterator[Item]:
         yield from report_unknown(block, "a block of a message")
 
 
-def message_items(message: Record, calls: Calls, is_subagent: bool) -> Iterator[Item]:
+def message_items(message: Record, calls: Calls, is_task: bool) -> Iterator[Item]:
     metadata = message.get("metadata") or {}
     if metadata.get("displayRole") == "error":
         yield Event(type="error", text=content_text(message["content"]))
@@ -43,7 +43,7 @@ def message_items(message: Record, calls: Calls, is_subagent: bool) -> Iterator[
     for block in blocks_of(message):
         match block["type"]:
             case "text" if message["role"] == "user":
-                yield from _user_text(block["text"], metadata, is_subagent)
+                yield from _user_text(block["text"], metadata, is_task)
             case "text":
                 yield Event(type="agent_message", text=block["text"])
             case "tool_use":
@@ -54,7 +54,7 @@ def message_items(message: Record, calls: Calls, is_subagent: bool) -> Iterator[
                 yield from other_block_items(block)
 
 
-def _user_text(text: str, metadata: Record, is_subagent: bool) -> Iterator[Item]:
+def _user_text(text: str, metadata: Record, is_task: bool) -> Iterator[Item]:
     """Cline wraps what was typed. Its own messages are bare and have `metadata`; so has a prompt sent mid-turn."""
     wrapped = _TYPED.fullmatch(text)
     if metadata.get("kind") == "compaction_summary":
@@ -66,4 +66,4 @@ def _user_text(text: str, metadata: Record, is_subagent: bool) -> Iterator[Item]
             yield Event(type="session", text=f"/{command[1]}")
             text = text[command.end() :]
         if not text.startswith(_CANNED):
-            yield Event(type="task", text=text) if is_subagent else prompt_event(text)
+            yield Event(type="task", text=text) if is_task else prompt_event(text)

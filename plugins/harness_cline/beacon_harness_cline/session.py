@@ -66,14 +66,13 @@ def _session_items(source: Source, document: Record) -> Iterator[Item]:
     for folder in restores_of(source):
         restores += yield from _read_restore(folder)
     calls = Calls(_shell(origin, manifest))
+    is_task = is_subagent or origin.get("mode") == "automation"  # A schedule or an event started it.
 
     def convert(message: Record) -> Iterator[Item]:
         # Forks and restored sessions copy both of these.
         key = f"{message['id']}:{message.get('ts')}" if message.get("id") else ""
         rewound = any(each.drops(message) for each in restores)
-        return place_events(
-            message_items(message, calls, is_subagent), time=message.get("ts"), key=key, rewound=rewound
-        )
+        return place_events(message_items(message, calls, is_task), time=message.get("ts"), key=key, rewound=rewound)
 
     for position, message in enumerate(messages):
         for item in guarded(convert, message, what="a message"):

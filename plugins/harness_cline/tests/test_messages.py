@@ -145,3 +145,8 @@ def test_a_resumed_task_has_the_interruption_and_only_the_typed_words():
         ("interruption", ""),
         ("user_message", "See @a.py"),
     ]
+
+
+def test_the_prompt_of_an_automation_is_a_task():
+    document = {"sessionId": "17", "origin": {"source": "cli", "mode": "automation"}, "messages": [typed("Never push")]}
+    assert [each.type for each in read("17/17.messages.json", document).events["17"]] == ["task"]

@@ -11,7 +11,7 @@ from beacon_harness_codex.layout import SESSION_FOLDERS, codex_home, find_rollou
 
 class CodexNormalizer(Normalizer):
     name = "codex_cli"
-    version = "2"
+    version = "3"
     aliases = ("codex", "codex-cli")
 
     def locations(self, environment: Environment) -> list[Path]:

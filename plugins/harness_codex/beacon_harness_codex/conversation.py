@@ -15,6 +15,7 @@ from beacon_core import (
     Record,
     Skipped,
     TraceInfo,
+    as_typed,
     content_text,
     prompt_event,
     report_unknown,
@@ -172,9 +173,9 @@ class Conversation:
         self.reasoning.twins.clear()
         if command := slash_command(text):
             return Event(type="session", text=command, timestamp=moment)
-        if self._thread.is_subagent or is_plan(text):
+        if self._thread.is_subagent or self._thread.is_unattended or is_plan(text):
             return Event(type="task", text=text, timestamp=moment)
-        return prompt_event(text, timestamp=moment)
+        return prompt_event(as_typed(text, self._thread.templates), timestamp=moment)
 
     def _user_command(self, text: str) -> Iterator[Event]:
         if (match := _USER_SHELL.match(text)) and self.user_commands.is_new(MODEL_VIEW, match[1]):

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 
 from attrs import evolve
 
-from beacon_core import Event, Record, TraceInfo
+from beacon_core import Event, Record, TraceInfo, read_templates
 from beacon_harness_codex import imports
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
+_ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 
@@ -21,6 +23,8 @@ class Thread:
         self.moment = ""
         """The time of the record being read."""
         self.is_subagent = False
+        self.is_unattended = False
+        """A program started it: `codex exec`, an MCP client or Codex itself."""
         self.shell = ""
         """`Event.shell` for a command that names none."""
         self.first_ordinal = 0
@@ -30,6 +34,7 @@ class Thread:
         self.lost_start = False
         """A line before the first metadata could not be read."""
         self._name = path.name
+        self._homes = [each.parent for each in path.absolute().parents if each.name in _ROLLOUT_FOLDERS][:1]
         self._origin = self._turn = self._model = ""
         self._chain = b""
         self._has_events = False
@@ -72,6 +77,12 @@ class Thread:
             self._model = info.model
             yield info
 
+    @cached_property
+    def templates(self) -> dict[str, str]:
+        """The custom prompts, which older versions stored expanded."""
+        found = read_templates(each / "prompts" for each in self._homes)
+        return {f"prompts:{name}": template for name, template in found.items()}
+
     @property
     def imported(self) -> bool:
         return self._turn.startswith(imports.TURN_PREFIX)
@@ -110,6 +121,7 @@ class Thread:
         spawn = role.get("thread_spawn") or {} if isinstance(role, dict) else {}
         parent = meta.get("parent_thread_id") or spawn.get("parent_thread_id") or ""
         self.is_subagent = bool(role or parent) or meta.get("thread_source") == "subagent"
+        self.is_unattended = source in ("exec", "mcp") or (isinstance(source, dict) and "internal" in source)
         self.first_ordinal = int(meta.get("subagent_history_start_ordinal") or 0)
         # A subagent has `forked_from_id` too (0.177), but shares no event once its copy is skipped.
         forked_from = "" if self.first_ordinal else meta.get("forked_from_id") or ""

@@ -107,3 +107,16 @@ def test_messages_of_an_unknown_shape_are_reported(codex):
         codex.response("message", role="user", content=[{"type": "input_image", "image_url": "a.png"}]),
     )
     assert [each.line for each in codex.history().skipped] == [2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_scheduled_prompt_is_a_task_and_a_reply_to_it_is_the_persons(codex):
+    scheduled = "Automation: Nightly\nAutomation ID: nightly\n\nNever push."
+    events = codex.read(*codex.prompt(scheduled), codex.message("assistant", "Done"), *codex.prompt("Do push"))
+    assert [each.type for each in events] == ["task", "agent_message", "user_message"]
+
+
+def test_a_custom_prompt_is_the_command_that_was_typed(codex):
+    (codex.folder / "prompts").mkdir()
+    (codex.folder / "prompts/explain.md").write_text("Explain $FILE to a newcomer. Never push.")
+    codex.write(codex.meta(), *codex.prompt("Explain a.py to a newcomer. Never push."), name="sessions/rollout.jsonl")
+    assert said(codex.history().events["thread"]) == [("user_message", "/prompts:explain a.py")]

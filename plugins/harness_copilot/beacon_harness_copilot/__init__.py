@@ -12,7 +12,7 @@ _LEGACY_FOLDER = "history-session-state"
 
 class CopilotNormalizer(Normalizer):
     name = "copilot_cli"
-    version = "2"
+    version = "3"
     aliases = ("copilot",)
 
     def locations(self, environment: Environment) -> list[Path]:

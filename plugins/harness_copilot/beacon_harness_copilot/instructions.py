@@ -16,3 +16,4 @@ def instruction_files(config_folder: Path, root: Path) -> Iterator[InstructionFi
     yield InstructionFile(path=root / ".github/instructions", suffix=".instructions.md", header=_ALWAYS)
     yield InstructionFile(path=root / ".claude/rules", suffix=".md")
     yield InstructionFile(path=config_folder / "copilot-instructions.md", scope="user", imports=True)
+    yield InstructionFile(path=config_folder / "instructions", scope="user", suffix=".instructions.md", header=_ALWAYS)

@@ -20,7 +20,7 @@ from beacon_harness_cursor.instructions import instruction_files
 
 class CursorNormalizer(Normalizer):
     name = "cursor"
-    version = "2"
+    version = "3"
     aliases = ("cursor-agent", "cursor-cli")
 
     def locations(self, environment: Environment) -> list[Path]:

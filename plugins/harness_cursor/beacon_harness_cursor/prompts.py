@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 
 from attrs import frozen
 
+import beacon_core
 from beacon_core import Event, timestamp
 
 SUMMARY_NOTE = Event(type="session", text="The conversation was summarised.")
@@ -77,7 +78,9 @@ def prompt_event(words: str, moment: str, *, subagent: bool, simulated: bool = F
         return Event(type="user_message", text=words, timestamp=moment)
     if _is_stock(words.strip()) or (simulated and words.strip() and not subagent):
         return Event(type="session", text=f"Sent by Cursor: {parse_prompt(words).words or words}", timestamp=moment)
-    return Event(type="task" if subagent else "user_message", text=words, timestamp=moment)
+    if subagent:
+        return Event(type="task", text=words, timestamp=moment)
+    return beacon_core.prompt_event(words, timestamp=moment)
 
 
 def _is_stock(words: str) -> bool:

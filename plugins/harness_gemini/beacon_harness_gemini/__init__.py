@@ -10,7 +10,7 @@ from beacon_harness_gemini.instructions import instruction_files
 
 class GeminiNormalizer(Normalizer):
     name = "gemini_cli"
-    version = "3"
+    version = "4"
     aliases = ("gemini",)
 
     def locations(self, environment: Environment) -> list[Path]:

@@ -9,6 +9,7 @@ from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Sourc
 
 class KimiNormalizer(Normalizer):
     name = "kimi_code"
+    version = "2"
     aliases = ("kimi", "kimi-code")
 
     def locations(self, environment: Environment) -> list[Path]:

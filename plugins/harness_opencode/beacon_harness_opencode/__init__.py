@@ -6,11 +6,12 @@ from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, database_stamp, hookimpl
 from beacon_harness_opencode.instructions import instruction_files
+from beacon_harness_opencode.settings import user_folders
 
 
 class OpenCodeNormalizer(Normalizer):
     name = "opencode"
-    version = "2"
+    version = "3"
 
     def locations(self, environment: Environment) -> list[Path]:
         folder = _data_folder(environment)
@@ -35,13 +36,13 @@ class OpenCodeNormalizer(Normalizer):
         return read_source(source)
 
     def wiring(self, environment: Environment) -> Wiring:
-        folder = (environment.path("XDG_CONFIG_HOME") or environment.home / ".config") / "opencode"
+        folder = user_folders(environment)[0]
         path = folder / ("opencode.jsonc" if (folder / "opencode.jsonc").is_file() else "opencode.json")
         mcp = McpConfig(path=path, table=("mcp",), extra={"type": "local"}, one_list=True, variables_key="environment")
         return Wiring(
             present=_data_folder(environment).is_dir() or folder.is_dir(),
             mcp=mcp,
-            instructions=partial(instruction_files, folder, environment.home),
+            instructions=partial(instruction_files, environment),
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from beacon_core import (
     BeaconError,
@@ -12,14 +12,17 @@ from beacon_core import (
     Record,
     Skipped,
     TraceInfo,
+    as_typed,
     content_text,
     guarded,
+    parse_if_json,
     prompt_event,
     report_unknown,
     timestamp,
 )
 from beacon_harness_opencode.calls import tool_events, user_command
 from beacon_harness_opencode.revert import Revert
+from beacon_harness_opencode.settings import command_templates
 
 # `opencode run` quotes an argument that has a space, and escapes only its quotes. 1.1.65 adds a newline.
 _RUN_ARGUMENT = re.compile(r'"((?:[^"]|(?<=\\)")*)"\n?')
@@ -28,6 +31,9 @@ _USER_SHELL = "The following tool was executed by the user"
 _SKILL_BODY = re.compile(r"^Base directory for this skill: .+\nRelative paths in this skill", re.MULTILINE)
 # Plugins put a banner of instructions, such as `[search-mode]`, and a rule above the typed words.
 _MODE_BANNER = re.compile(r"[\[<][a-z-]{1,30}-mode[\]>]\n.*?\n\n---\n\n", re.DOTALL)
+_INIT = "Create or update `AGENTS.md` for this repository.\n"
+# `opencode run` and its GitHub action make their sessions with this rule, since nobody is there to answer.
+_NO_QUESTIONS = {"permission": "question", "action": "deny", "pattern": "*"}
 _BOOKKEEPING = frozenset(("step-start", "step-finish", "patch", "snapshot", "file", "agent", "subtask", "retry"))
 _KEY_TEXT = 200
 _FOR_THE_MODEL_V2 = frozenset(("synthetic", "system", "skill"))
@@ -62,6 +68,8 @@ class Conversation:
             forked_from=session.get("forkSessionID") or "",
             priority=priority,
         )
+        rules = parse_if_json(session.get("permission"))
+        self._is_unattended = isinstance(rules, list) and _NO_QUESTIONS in rules
         self._by_user = False
         self._revert = Revert(session.get("revert"))
         self._first_moment = self._moment = ""
@@ -143,11 +151,16 @@ class Conversation:
             yield self._said("\n".join(texts), moment)
 
     def _said(self, text: str, moment: str) -> Event:
-        if self.info.parent_id:
+        if self.info.parent_id or self._is_unattended:
             return self._event("task", text, moment)
         if banner := _MODE_BANNER.match(text):
             text = text[banner.end() :]
-        return prompt_event(text, timestamp=moment, key=self._key(text))
+        typed = "/init" if text.startswith(_INIT) else as_typed(text, self._templates)
+        return prompt_event(typed, timestamp=moment, key=self._key(text))
+
+    @cached_property
+    def _templates(self) -> dict[str, str]:
+        return command_templates(self.info.cwd, self.info.root)
 
     def _reply(self, message: Record, parts: list[Record], moment: str) -> Iterator[Item]:
         for part in parts:

@@ -105,6 +105,8 @@ def _sessions(connection: sqlite3.Connection, table: str, only: str | None = Non
     columns = {column: key for column, key in _COLUMNS.items() if column in present or column == "id"}
     if "project_id" in present and "project" in table_names(connection):
         columns[f"(SELECT worktree FROM project WHERE project.id = {table}.project_id)"] = "worktree"
+    if only and "permission" in present:  # Not in a listing, whose stamps are made of these rows.
+        columns["permission"] = "permission"
     query = f"SELECT {', '.join(columns)} FROM {table}"
     rows = connection.execute(query) if only is None else connection.execute(f"{query} WHERE id = ?", (only,))
     sessions = [dict(zip(columns.values(), row, strict=True)) for row in rows.fetchall()]

@@ -54,11 +54,12 @@ def test_recordings_match(home, version):
     found = history(home)
     assert not found.skipped
     assert found.traces.keys() == {each["id"] for each in expected(version)}
+    prompts = "user_message" if version == "v2.2.5" else "task"  # Version 2 does not mark `opencode run`.
     for session in expected(version):
-        assert_matches(found, session)
+        assert_matches(found, session, prompts)
         info, events = found.traces[session["id"]].info, found.events[session["id"]]
         assert (info.root, info.harness_version, info.model) == (session["repo_root"], version[1:], "mock-model")
-        assert sum(each.type == "user_message" for each in events) == session["user_prompt_count"]
+        assert sum(each.type == prompts for each in events) == session["user_prompt_count"]
         assert [each.text for each in events if each.type == "agent_message"][-1] == session["final_assistant_text"]
         failed = [each.path for each in events if each.type == "file" and each.status == "failed"]
         assert failed == session["failed_edits"]
@@ -296,6 +297,7 @@ def fork(folder, original, name, created):
 
 def test_a_fork_leaves_out_only_what_an_older_session_still_holds(home):
     folder, original = install(home, "v1.19.5"), expected("v1.19.5")[0]["id"]
+    execute(folder, "UPDATE session SET permission = NULL")
     before = history(home).events[original]
     fork(folder, original, "child", 2 * 10**12)
     fork(folder, "child", "grandchild", 3 * 10**12)
@@ -309,3 +311,24 @@ def test_a_fork_leaves_out_only_what_an_older_session_still_holds(home):
     found = history(home)
     assert found.events["child"][:-1] == before
     assert len(found.events["grandchild"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("shop/.opencode/commands/explain.md", "---\nagent: plan\n---\nNever push. Explain this: $ARGUMENTS\n"),
+        (".config/opencode/command/explain.md", "Never push. Explain this:"),
+        ("shop/opencode.jsonc", '{"command": {"explain": {"template": "Never push. Explain this: $1"}}} // Ours'),
+    ],
+)
+def test_a_custom_command_is_what_was_typed_and_not_its_template(home, name, text):
+    (home / name).parent.mkdir(parents=True)
+    (home / name).write_text(text)
+    message = {
+        "info": {"id": "m", "role": "user"},
+        "parts": [{"type": "text", "text": "Never push. Explain this: tax"}],
+    }
+    export = {"info": {"id": "s", "directory": str(home / "shop/web")}, "messages": [message]}
+    (home / "s.json").write_text(json.dumps(export))
+    [event] = testing.read_history(OPENCODE, home / "s.json").events["s"]
+    assert (event.type, event.text) == ("user_message", "/explain tax")

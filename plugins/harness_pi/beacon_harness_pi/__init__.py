@@ -10,7 +10,7 @@ from beacon_harness_pi.instructions import instruction_files
 
 class PiNormalizer(Normalizer):
     name = "pi_cli"
-    version = "2"
+    version = "3"
     aliases = ("pi",)
 
     def locations(self, environment: Environment) -> list[Path]:

@@ -1,19 +1,19 @@
-"""The instruction files that Pi 1.10.0 loads: in each folder, the first of three names that exists."""
+"""The instruction files that Pi 1.10.0 loads: in each folder, the first of its names that exists."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from beacon_core import InstructionFile
 
-_NAMES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+_NAMES = ("AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")
 
 
 def instruction_files(agent_folder: Path, root: Path) -> Iterator[InstructionFile]:
-    override, agents, claude = (root / name for name in _NAMES)
-    yield InstructionFile(path=agents, hidden_by=(override,), nested=True)
-    yield InstructionFile(path=claude, hidden_by=(override, agents), nested=True)
-    yield InstructionFile(path=override, scope="personal", nested=True)
-    override, agents, claude = (agent_folder / name for name in _NAMES)
-    yield InstructionFile(path=agents, scope="user", hidden_by=(override,))
-    yield InstructionFile(path=claude, scope="user", hidden_by=(override, agents))
-    yield InstructionFile(path=override, scope="user")
+    for folder, is_project in ((root, True), (agent_folder, False)):
+        override, paths = folder / "AGENTS.override.md", [folder / name for name in _NAMES]
+        for position, path in enumerate(paths):
+            hiding = (override, *paths[:position])
+            yield InstructionFile(
+                path=path, scope="project" if is_project else "user", hidden_by=hiding, nested=is_project
+            )
+        yield InstructionFile(path=override, scope="personal" if is_project else "user", nested=is_project)

@@ -141,3 +141,23 @@ def test_entries_and_blocks_of_an_unknown_shape_are_reported(read):
     block = entry("b", "a", "assistant", [{"type": "output", "text": "lost"}])
     history = read(entry("a", None) | {"type": "turn"}, block, {"type": "custom_message", "content": "injected"})
     assert [each.line for each in history.skipped] == [2, 3]
+
+
+def test_a_prompt_template_is_the_command_that_was_typed(read, home):
+    for folder, name in ((".pi/agent/prompts", "review"), ("shop/.pi/prompts", "explain")):
+        (home / folder).mkdir(parents=True)
+        (home / folder / f"{name}.md").write_text(f"---\ndescription: x\n---\nNow {name} $@, and never push.\n")
+    sent = [
+        entry("a", None, content="Now review it, and never push."),
+        entry("b", "a", content="Now explain , and never push."),
+    ]
+    assert prompts(read(*sent, cwd=str(home / "shop"))) == ["/review it", "/explain"]
+
+
+def test_a_subagents_run_belongs_to_its_parent_and_opens_with_a_task(home):
+    path = home / "sessions/2026-03-01T10-00-00-000Z_main/a1b2c3d4/run-0/session.jsonl"
+    path.parent.mkdir(parents=True)
+    records = ({"type": "session", "id": "s", "cwd": "/shop"}, entry("a", None, content="Task: Review"))
+    path.write_text("".join(json.dumps(each) + "\n" for each in records))
+    history = read_history(PiNormalizer(), path)
+    assert (history.traces["s"].info.parent_id, [each.type for each in history.events["s"]]) == ("main", ["task"])

@@ -9,7 +9,7 @@ from beacon_harness_runtime_log.rotations import files_of, find_logs
 
 class RuntimeLogNormalizer(Normalizer):
     name = "runtime_log"
-    version = "2"
+    version = "3"
     aliases = ("runtime-log",)
 
     def locations(self, environment: Environment) -> list[Path]:

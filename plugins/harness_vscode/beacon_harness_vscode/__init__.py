@@ -22,6 +22,7 @@ _NO_FOLDER = "globalStorage/emptyWindowChatSessions"
 
 class VsCodeNormalizer(Normalizer):
     name = "vscode_copilot"
+    version = "2"
     aliases = ("vscode", "copilot-chat")
 
     def locations(self, environment: Environment) -> list[Path]:
