@@ -100,9 +100,15 @@ def responses_events(turn, request):
 
 
 def chat_events(turn, request):
-    """OpenAI's Chat Completions API. It makes no calls."""
-    turn.next_call(request, request["messages"], {})
-    choice = {"index": 0, "delta": {"role": "assistant", "content": "Done."}, "finish_reason": "stop"}
+    """OpenAI's Chat Completions API."""
+    messages = request["messages"]
+    results = {each["tool_call_id"]: content_text(each["content"]) for each in messages if each["role"] == "tool"}
+    if call := turn.next_call(request, messages, results):
+        function = {"name": call.tool, "arguments": json.dumps(call.input)}
+        delta = {"tool_calls": [{"index": 0, "id": call.id, "type": "function", "function": function}]}
+    else:
+        delta = {"content": "Done."}
+    choice = {"index": 0, "delta": {"role": "assistant"} | delta, "finish_reason": "tool_calls" if call else "stop"}
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
     chunk = {"id": new_id("chat"), "object": "chat.completion.chunk", "model": request["model"]}
     return [chunk | {"choices": [choice], "usage": usage}]
