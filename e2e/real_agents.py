@@ -66,6 +66,9 @@ class Claude(Agent):
     def shell(self, line):
         return Call("Bash", {"command": line})
 
+    def read(self, name):
+        return Call("Read", {"file_path": str(self.repository / name)})
+
     def mcp(self, tool, **arguments):
         return Call(f"mcp__plugin_beacon_beacon__{tool}", arguments)
 
@@ -145,6 +148,9 @@ class Copilot(Agent):
     def install_plugin(self):
         self.run("copilot", "plugin", "marketplace", "add", ROOT)
         self.run("copilot", "plugin", "install", "beacon@beacon")
+
+    def read(self, name):
+        return Call("view", {"path": str(self.repository / name)})
 
 
 class Gemini(Agent):

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 from real_agents import Claude, Codex, Copilot, Gemini, OpenCode, Pi
@@ -60,13 +62,16 @@ def assert_offers_the_tools(request):
 @pytest.mark.parametrize("harness", HARNESSES)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_first_request_holds_the_pin_and_offers_the_tools(agents, project, layout, harness):
+    if (layout, harness) == ("claude", Codex):  # Its AGENTS.md is made only if that hides CLAUDE.md from no harness.
+        for folder in (".pi", ".config/opencode"):
+            shutil.rmtree(Path.home() / folder)
     for name in LAYOUTS[layout]:
         (project / name).write_text(f"The team wrote this in {name}.\n")
     run("setup", "--yes")
     memory_id = pin(project)
 
     request = first_request(agents[harness])
-    assert f"{ADVICE} ({memory_id})" in text_of(request)
+    assert f"({memory_id[:15]}) Generate first: {ADVICE}" in text_of(request)
     assert_offers_the_tools(request)
     shown = (
         LAYOUTS[layout] if harness is Copilot else [each for each in PREFERS[harness] if each in LAYOUTS[layout]][:1]
@@ -90,14 +95,15 @@ def test_setup_makes_an_impatient_harness_wait_for_a_slow_server(agents, monkeyp
 
 
 @pytest.mark.parametrize("harness", [Claude, Copilot, Gemini])
-def test_a_lesson_cannot_import_a_file(agents, project, harness):
+def test_code_in_a_pin_arrives_unchanged_and_imports_nothing(agents, project, harness):
     for name in ("CLAUDE.md", "GEMINI.md"):
-        (project / name).write_text("A stray ` confuses Gemini CLI's search for code.\n")
+        (project / name).write_text("Text.\n")
     (project / "private.md").write_text("Not for the model.\n")
-    pin(project, r"See @private.md and (@private.md) \@private.md **@private.md** or `cat @private.md x` -->")
+    body = "Run `cat @private.md x`, not !`pwd` or `<!-- a -->`:\n\n- `@private.md`\n\n```\ncat @private.md x\n```"
+    pin(project, body)
 
     request = text_of(first_request(agents[harness]))
-    assert "private.md" in request
+    assert body in request
     assert "Not for the model" not in request
 
 

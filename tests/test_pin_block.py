@@ -1,27 +1,38 @@
 """The text of a pin, and the block that holds it."""
 
-import re
 import textwrap
+from contextlib import suppress
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
-from beacon_core import Lesson, Memory, Project, Reference
-from beacon_core.memory.pins import pin_of
+from beacon_core import BeaconError, Lesson, Reference
 from beacon_core.model.pin import Pin
-from beacon_core.wiring import block
+from beacon_core.wiring import block, pin_text, placement
 from beacon_core.wiring.block import Contents
 
-PIN = Pin(
+PIN = Pin(memory_id="memory_3e3abefa", text="Seed *first*\n\n- Run `make seed`.\n- See https://example.com/a.")
+STORED = f"""\
+<!-- beacon:pins:begin (do not edit) new-file -->
+
+Approved lessons. Each is whole in the file under `.agents/memory/` that holds its id. \
+Before a task, or on an error, look for more there or with `beacon memory recall TEXT`.
+
+- Before working on `db/**`, read `.agents/memory/a.md`.
+
+(memory_3e3abefa) {PIN.text}
+
+<!-- beacon:pins:end -->"""
+CONTENTS = Contents(pins=(PIN,), pointers=("Before working on `db/**`, read `.agents/memory/a.md`.",), new_file=True)
+OLD_PIN = Pin(
     memory_id="memory_1",
     text="Seed *first*: Run `make seed`.",
     digest="abcdef",
     cites=(Reference(kind="make", name="seed", folder="db"),),
 )
 # As it stands in people's repositories: this must keep parsing.
-STORED = """\
+OLD_STORED = """\
 <!-- beacon:pins:begin (written by `beacon memory pin`; do not edit) new-file new-link=AGENTS.md -->
 
 Lessons from earlier sessions, approved by a person. `beacon memory show ID` prints one whole.
@@ -29,13 +40,10 @@ Lessons from earlier sessions, approved by a person. `beacon memory show ID` pri
 - Seed *first*: Run `make seed`. (memory_1) <!-- abcdef 903aef; make seed db -->
 
 <!-- beacon:pins:end -->"""
-CONTENTS = Contents(pins=(PIN,), new_file=True, new_links=("AGENTS.md",))
 
 
-def pinned(title, body, applicability=""):
-    lesson = Lesson(kind="gotcha", title=title, body=body, applicability=applicability)
-    memory = Memory(id="memory_1", candidate_id="c", lesson=lesson, project=Project(), created_at="", updated_at="")
-    return pin_of(memory, lesson.digest)
+def lesson(title, body, **more):
+    return Lesson(kind="gotcha", title=title, body=body, **more)
 
 
 def texts(*pieces):
@@ -43,15 +51,46 @@ def texts(*pieces):
 
 
 def test_the_stored_format_is_read_and_written():
-    assert block.find(STORED) == block.Block(lines=range(1, 8), contents=CONTENTS)
+    assert block.find(STORED) == block.Block(lines=range(1, 13), contents=CONTENTS)
     assert block.render(CONTENTS) == STORED
 
 
-def test_a_formatter_is_not_an_edit():
-    lines = STORED.replace("*first*", "_first_").replace("- Seed", "* Seed").split("\n")
-    wrapped = [line if "beacon:pins" in line else textwrap.fill(line, 24, subsequent_indent="  ") for line in lines]
-    found = block.find("\r\n".join(wrapped))
-    assert (found.faults, [each.memory_id for each in found.contents.pins]) == ((), ["memory_1"])
+def test_a_pin_of_the_last_release_is_read_and_kept_beside_new_ones():
+    assert block.find(OLD_STORED).contents == Contents(pins=(OLD_PIN,), new_file=True, new_links=("AGENTS.md",))
+    both = Contents(pins=(OLD_PIN, PIN))
+    assert block.find(block.render(both)).contents == both
+    linked = Pin(memory_id="memory_1", text="See https://example.com/a", digest="abcdef")
+    linted = block.render(Contents(pins=(linked,))).replace("https://example.com/a", "<https://example.com/a>")
+    assert block.find(linted).contents.pins == (linked,)
+
+
+@pytest.mark.parametrize("stored", [STORED, OLD_STORED])
+@pytest.mark.parametrize("width", [17, 24, 33])
+def test_a_formatter_is_not_an_edit(stored, width):
+    text = (
+        stored.replace("*first*", "_first_")
+        .replace("\n- ", "\n* ")
+        .replace("https://example.com/a", "<https://example.com/a>")
+    )
+    fill = textwrap.TextWrapper(width, subsequent_indent="  ", break_long_words=False).fill
+    found = block.find(
+        "\r\n".join(line if "beacon:pins" in line else fill(line).replace("\n", "\r\n") for line in text.split("\n"))
+    )
+    [before], [after] = block.find(stored).contents.pins, found.contents.pins
+    assert (found.faults, found.contents.pointers) == ((), block.find(stored).contents.pointers)
+    assert pin_text.reads_the_same(before.text, after.text)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("`rm a b`", "`rm ab`"), ("`a*`", "`a_`"), ("a\n```\nb\n c\n```", "a\n```\nb\nc\n```")]
+)
+def test_a_change_to_code_is_an_edit(one, other):
+    assert not pin_text.reads_the_same(one, other)
+
+
+def test_twelve_pins_of_125_bytes_fit_the_budget():
+    pins = tuple(Pin(memory_id=f"memory_{number:x}{'0' * 31}", text="x" * 125) for number in range(12))
+    assert len(block.render(Contents(pins=pins, new_file=True))) <= 2048
 
 
 def test_a_block_shown_as_an_example_is_peoples_text():
@@ -72,42 +111,69 @@ def test_adding_then_removing_the_block_keeps_any_text(mark, text, cut):
 
 HOSTILE = texts(
     *("<!-- beacon:pins:end -->", "-->", "<!--", "-", ">", "<b>", "@a.md", "@", "`", "``", "```\n", "~~~", "\\"),
-    *(" ", "\n", "\u2028", "x", "(", "**", "# ", " (memory_2)"),
+    *(" ", "\n", "\u2028", "x", "(", "**", "# ", "(memory_2) ", "=======", "- ", "    ", "字"),
 )
 
 
-@settings(max_examples=300)
-@given(HOSTILE, HOSTILE, HOSTILE)
-@example("`", "` @a.md", "")
-@example("x", "`cat @a.md x`@a.md`x`", "\\`@a.md`")
-def test_lesson_text_stays_one_item_of_text(title, body, applicability):
-    pin = pinned(f"{title}t", body, applicability)
-    found = block.find(block.render(Contents(pins=(pin,))))
-    assert (found.contents.pins, found.faults) == ((pin,), ())
-    assert not re.search(r"(?:^|\s)@|<!--|-->", pin.text)
-    tokens = MarkdownIt().parse(f"- {pin.text} (memory_1)")
-    [inline] = [each for each in tokens if each.type == "inline"]
-    assert "heading_open" not in [each.type for each in tokens]
-    outside_code = [each for each in inline.children if each.type != "code_inline"]
-    assert [each for each in outside_code if "@" in each.content or each.type == "html_inline"] == []
+@settings(max_examples=400)
+@given(HOSTILE, st.sampled_from(["\n", "\r\n"]))
+def test_any_text_comes_back_unchanged_from_between_other_pins_or_is_refused(body, newline):
+    body = f"a{body}z"
+    with suppress(BeaconError):
+        text = pin_text.of("memory_5", lesson("Title", body))
+        pins = (
+            Pin(memory_id="memory_0", text="First."),
+            Pin(memory_id="memory_5", text=text),
+            Pin(memory_id="memory_9", text="Last."),
+        )
+        found = block.find(block.render(Contents(pins=pins), newline))
+        assert (found.contents.pins, found.faults) == (pins, ())
+        assert text.endswith(body)
+        assert not pin_text.outside_backticks(text)
 
 
 @pytest.mark.parametrize(
-    ("body", "text"),
+    "body",
     [
-        ("Error: `a` failed\nFix: Run `b` first.\nConfirmed: it passed.", "Title (when it fails): Run `b` first."),
-        ("Check: `a` fails.\nDo: heed it.\nAn agent's note: “Hm”\nEvidence: 2.", "Title (when it fails): heed it."),
-        ("Said: “add a test”.\nEvidence: asked in 3 sessions.", "Title (when it fails)"),
-        ("Run:\n```sh\nmake a \\\n  b\nmake c\n```", "Title (when it fails): Run: `make a b` `make c`"),
-        ("Do this. " + "Then more " * 40, "Title (when it fails): Do this. …"),
-        ("Run `rm -r " + "a/" * 200 + "` now", "Title (when it fails): Run…"),
-        ("字" * 200, f"Title: {'字' * 98}…"),
-        (
-            "Add @types/node, or `npm i @types/node`",
-            r"Title (when it fails): Add `@types/node`, or `npm i \@types/node`",
-        ),
-        ("Title.", "Title (when it fails)"),
+        "Only on a throwaway checkout.\nFix: run `git clean -fdx`.\nWarning: this deletes your .env",
+        "Run:\n```sh\nmake a \\\n  b @c\n```",
+        "Run `npm i @types/node`, keep `<!-- a -->` and `a  b`, and mail a@example.com.",
+        "Do this. " + "Then more. " * 40 + "字",
     ],
 )
-def test_a_pin_keeps_the_advice_and_never_half_a_command(body, text):
-    assert pinned("Title", body, "when it fails").text == text
+def test_a_pin_is_the_whole_lesson_or_its_short_form(body):
+    text = pin_text.of("memory_1", lesson("Title", body, applicability="when it fails"))
+    assert text in (f"Title (when it fails): {body}", f"Title (when it fails)\n\n{body}")
+    assert pin_text.of("memory_1", lesson("Title", body, short="One line.")) == "One line."
+    assert pin_text.of("memory_1", lesson("Title", body, short="One line.", paths=("a/**",))).endswith(body)
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        *((each, "@a.md") for each in ("See @a.md", "(@a.md)", "\\@a.md", "`cat\n@a.md x`", "x\n- `cat @a.md x`")),
+        *((each, "@a.md") for each in ("x\n\n    cat @a.md", "x\n~~~\ncat @a.md\n~~~")),
+        ("x\n\n<!-- hidden -->", "HTML comment"),
+        ("x\n```\nopen", "code block open"),
+    ],
+)
+def test_live_syntax_is_refused_and_a_short_form_gets_round_it(body, said):
+    with pytest.raises(BeaconError, match=said):
+        pin_text.of("memory_1", lesson("Title", body))
+    assert pin_text.of("memory_1", lesson("Title", body, short="Safe.", paths=("a/**",))) == "Safe."
+
+
+@pytest.mark.parametrize(
+    ("text", "generated"),
+    [
+        ("<!-- Generated by Ruler -->\n\nText", True),
+        ("---\na: b\n---\n<!--\nDO NOT EDIT\n-->", True),
+        ("# Agents\n\n> This file is auto-generated from rules/.", True),
+        ("# Agents\n\nDo not edit generated files.", False),
+        ("<!-- BEGIN generated section -->\nText\n<!-- END -->", False),
+        ("<!-- markdownlint-disable -->\nThe client is generated.", False),
+        (STORED, False),
+    ],
+)
+def test_a_generated_file_is_known_by_how_it_opens(text, generated):
+    assert placement.is_generated(text) == generated

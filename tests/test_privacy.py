@@ -75,6 +75,7 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
     evaluation = ask(*RUN)["evaluations"][0]["id"]
     old, new = remember(session, "Old", "old"), remember(session, "New", "new")
     first, second = (ask(*RUN, "--trace", Session(Path.cwd()).id)["candidates"][0]["id"] for _ in range(2))
+    retired = remember(session, "Retired", "retired")
     arguments = {
         "endpoint traces search": "pytest",
         "endpoint traces show": session.id,
@@ -91,6 +92,7 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "memory pin": f"{new['id']} --yes",
         "memory unpin": f"{new['id']} --yes",
         "memory recall": "new",
+        "memory retire": f"{retired['id']} --yes",
         "memory show": new["id"],
         "memory skills install": new["id"],
         "memory skills preview": new["id"],

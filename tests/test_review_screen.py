@@ -174,7 +174,7 @@ def pinned():
 def test_p_approves_and_pins_only_after_the_diff_is_accepted(session, review):
     queue(session, "First", "Second")
     screens = review("p", "y", "p", "n", "q")
-    assert "+++ AGENTS.md" in screens[1] and "+- First: About First." in screens[1]
+    assert "+++ AGENTS.md" in screens[1] and ") First: About First." in screens[1]
     assert "1  pinned      First" in screens[4] and "2  approved    Second" in screens[4]
     assert pinned() == [("First", False)]
 

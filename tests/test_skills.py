@@ -38,14 +38,16 @@ def test_an_existing_skill_needs_force(session, shop):
     assert [each.name for each in (shop / ".agents").iterdir()] == ["skills"]
 
 
-def test_it_is_linked_for_claude_code_only_when_that_is_in_use(session, shop, home):
+def test_it_is_copied_for_claude_code_only_when_that_is_in_use(session, shop, home):
     memory = remember(session)
     (home / ".claude").rename(home / "away")
     run(*SKILLS, "install", memory["id"])
     assert not (shop / ".claude").exists()
     (home / "away").rename(home / ".claude")
     run(*SKILLS, "install", memory["id"], "--force")
-    assert str((shop / ".claude/skills" / SLUG).readlink()) == f"../../.agents/skills/{SLUG}"
+    assert (shop / ".claude/skills" / SLUG / "SKILL.md").read_text() == (
+        shop / ".agents/skills" / SLUG / "SKILL.md"
+    ).read_text()
 
 
 @pytest.mark.parametrize("link", [".agents", ".agents/skills", f".agents/skills/{SLUG}"])

@@ -13,7 +13,7 @@ from beacon_core.cli.effects import effect_lines, origin_lines, retirement_lines
 from beacon_core.learning.symptoms import symptom
 from beacon_core.memory.queue import Item
 from beacon_core.model.memory import Excerpt, Lesson, Memory
-from beacon_core.services.pins import Plan
+from beacon_core.services.pin_plans import Plan
 from beacon_core.services.sitting import Entry, Prospect, Sitting
 from beacon_core.text.anonymising import anonymous
 from beacon_core.text.cleaning import one_line, plain
@@ -81,7 +81,7 @@ def contest(console: Console, shown: Prospect, other: Memory) -> Sheet:
 def pinning(console: Console, plan: Plan) -> Sheet:
     heading = f"Approved. Pin it in {'your own' if plan.layout.user else 'the committed'} instruction files?"
     warnings = [Text(plain(each), "bold yellow") for each in plan.warnings]
-    diff = [Text(line, {"+": "green", "-": "red"}.get(line[:1], "dim")) for line in plain(plan.diff).splitlines()]
+    diff = [Text(line, {"+": "green", "-": "red"}.get(line[:1], "dim")) for line in plain(plan.brief_diff).splitlines()]
     return _sheet(console, heading, [*warnings, *diff])
 
 

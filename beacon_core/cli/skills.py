@@ -51,7 +51,7 @@ def install(run: Run, candidate_id: str, renderer: str, force: bool, redact: boo
     data = {"path": str(path), "slug": skill.slug, "written": True, "links": [str(each) for each in links]}
     lines = [
         f"Installed {path}",
-        *(f"Linked {each}" for each in links),
+        *(f"Copied to {each}" for each in links),
         *(f"Removed {each}, from this lesson's earlier title" for each in removed),
     ]
     run.emit(data | present(removed=removed), lines)

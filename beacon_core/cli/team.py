@@ -1,8 +1,6 @@
-"""`beacon memory export|import|check`."""
+"""`beacon memory export|import`."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import click
 
@@ -10,8 +8,6 @@ from beacon_core.cli.effects import effect_lines, effects_json, origin_lines
 from beacon_core.cli.lesson_options import lesson_lines
 from beacon_core.cli.output import indented, note, row, warn
 from beacon_core.cli.run import Run, command
-from beacon_core.errors import BeaconError
-from beacon_core.memory import check as checking
 from beacon_core.memory import team_export, team_import
 from beacon_core.memory.team_files import Problem
 from beacon_core.memory.team_folder import FOLDER
@@ -28,7 +24,7 @@ from beacon_core.traces.views import Json
 @click.option("--redact", is_flag=True, help="Accept redactions in your lessons, and in files that others wrote.")
 def export(run: Run, force: bool, redact: bool) -> None:
     """Write this project's lessons to .agents/memory/, for you to commit."""
-    root, outbound = _root(run), run.beacon.registry.redaction(outbound=True)
+    root, outbound = pins.root_at(run.beacon, run.project), run.beacon.registry.redaction(outbound=True)
     with run.beacon.reviewer() as reviewer:
         consent = team_export.Consent(force=force, redact=redact)
         done = team_export.export(reviewer, run.scope(reviewer.store), root, outbound, consent)
@@ -56,7 +52,11 @@ def export(run: Run, force: bool, redact: bool) -> None:
 )
 def import_(run: Run, approve: bool, trust: bool | None) -> None:
     """Bring new, changed and deleted files from .agents/memory/ in as candidates."""
-    beacon, root, outbound = run.beacon, _root(run), run.beacon.registry.redaction(outbound=True)
+    beacon, root, outbound = (
+        run.beacon,
+        pins.root_at(run.beacon, run.project),
+        run.beacon.registry.redaction(outbound=True),
+    )
     with beacon.reviewer() as reviewer, reviewer.store.transaction():
         store, scope = reviewer.store, run.scope(reviewer.store)
         if trust is not None:
@@ -99,28 +99,6 @@ def _offer_lines(offer: Offer) -> Iterator[str]:
     elif candidate.state == "approved" and not offer.effects.rewords:
         details += [*filter(None, list(lesson_lines(lesson, candidate.evidence, ()))[1:]), *origin_lines(candidate)]
     yield from indented("\n".join((*details, *effect_lines(offer.effects, lesson))))
-
-
-@command("check", project=True)
-def check(run: Run) -> None:
-    """List stale lessons, skills and pins, and exit 1 if there are any. Works in CI, from committed files."""
-    beacon, root = run.beacon, _root(run)
-    redactions = beacon.registry.redaction(), beacon.registry.redaction(outbound=True)
-    with beacon.store() as store:
-        problems = checking.problems(store, run.scope(store), root, *redactions, beacon.environment.home)
-    problems += pins.problems(beacon, root)
-    lines = [row(str(each.path or each.memory_id).removeprefix(f"{root}{os.sep}"), each.problem) for each in problems]
-    run.emit({"problems": [_problem_json(each) for each in problems]}, lines or ["No problems found."])
-    if problems:
-        raise click.exceptions.Exit(1)
-
-
-def _root(run: Run) -> Path:
-    if root := run.beacon.tree_at(run.project):
-        return root
-    raise BeaconError(
-        f"{run.project or Path.cwd()} is not a project's folder; run it in a repository, or give --project"
-    )
 
 
 def _problem_json(problem: Problem) -> Json:

@@ -44,7 +44,11 @@ def header(fields: Mapping[str, object]) -> str:
 
 def updated(path: Path, changes: Mapping[str, Value], body: str | None = None) -> str:
     """The file's text with these keys set, or removed if empty. All else stays as it was typed, line ends included."""
-    typed = _text(load(path))
+    return changed(_text(load(path)), changes, body)
+
+
+def changed(typed: str, changes: Mapping[str, Value], body: str | None = None) -> str:
+    """As `updated`, for a text."""
     text = typed.replace("\r\n", "\n")
     parts = _PARTS.match(text) or _parts(text := plain(text))
     before, after = text[: parts.start(1)], text[parts.end(1) : parts.start(2)]

@@ -73,10 +73,11 @@ def render(
     redact: Callable[[str], str],
     home: Path | None = None,
     root: Path | None = None,
+    slug: str = "",
 ) -> Skill:
-    """With `root`, under a name that no other memory's skill has there."""
+    """With `root`, under a name that no other memory's skill has there. `slug` is for one that is installed."""
     memory = shareable(memory, redact, home)
-    slug = slug_of(memory.lesson.title, memory.id)
+    slug = slug or slug_of(memory.lesson.title, memory.id)
     distinct = slug.removesuffix(_suffix(memory.id)) + _suffix(memory.id)
     if root and (_owner(root / FOLDER / slug) not in ("", memory.id) or _owner(root / FOLDER / distinct) == memory.id):
         slug = distinct
@@ -163,7 +164,7 @@ def retire(folder: Path, skill: Skill, root: Path, wirings: Iterable[Wiring]) ->
 
 
 def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[str], None]) -> list[Path]:
-    """Make the skill visible to each harness in use that does not read `.agents/skills`."""
+    """Copy the skill for each harness in use that does not read `.agents/skills`. A link would break on Windows."""
     target = root / FOLDER / skill.slug
     folders = {
         wiring.project_skills
@@ -174,20 +175,19 @@ def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[st
     for folder in sorted(folders):
         path = root / folder / skill.slug
         try:
-            if path.resolve() != target.resolve():
-                _link(atomic.inside(root, folder) / skill.slug, target, skill)
+            if path.parent.resolve() != target.parent.resolve():
+                _copy(atomic.inside(root, folder) / skill.slug, target, skill)
             links.append(path)
         except (OSError, BeaconError) as error:
-            warn(f"the skill is installed, but not linked from {folder}: {describe(error)}")
+            warn(f"the skill is installed, but not copied to {folder}: {describe(error)}")
     return links
 
 
-def _link(path: Path, target: Path, skill: Skill) -> None:
-    if os.path.lexists(path):
+def _copy(path: Path, target: Path, skill: Skill) -> None:
+    if path.is_symlink() and path.resolve() == target.resolve():
+        path.unlink()  # Beacon 0.2.0 made it.
+    if os.path.lexists(path) and (path.is_symlink() or not _owner(path) or _owner(path) != _owner(target)):
         raise BeaconError(f"{path} is in the way; remove it and install again with --force")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        path.symlink_to(os.path.relpath(target.resolve(), path.parent.resolve()), target_is_directory=True)
-    except (OSError, NotImplementedError):
-        # Windows allows links only in developer mode.
-        atomic.create_folder(path, skill.files)
+    (path / LESSON_FILE).unlink(missing_ok=True)
+    for name, content in skill.files.items():
+        atomic.write_file(atomic.inside(path, name), content)

@@ -125,6 +125,11 @@ def live_ids(store: Store, project_ids: Collection[str]) -> set[str]:
     )
 
 
+def erase(store: Store, memory_id: str) -> None:
+    """Let a memory count as never shared."""
+    store.query("DELETE FROM beacon_shared WHERE id = ? OR id GLOB ?", memory_id, f"* {memory_id}")
+
+
 def memory_ids(store: Store, project_ids: Collection[str]) -> set[str]:
     return _column(store, "id", "beacon_memories", project_ids)
 

@@ -16,7 +16,7 @@ from beacon_core.memory.repository_check import lacking
 from beacon_core.memory.review import Reviewer
 from beacon_core.memory.skills import promotable
 from beacon_core.model.memory import Candidate, Lesson, Memory
-from beacon_core.services import pins
+from beacon_core.services import pin_plans, pins
 from beacon_core.services.app import Beacon
 
 _LEAST_SIMILAR = 0.35
@@ -28,7 +28,7 @@ class Decision:
     outcome: str
     candidate: Candidate
     change: undo.Change
-    pinning: pins.Plan | None = None
+    pinning: pin_plans.Plan | None = None
 
 
 @define(eq=False)
@@ -93,7 +93,7 @@ class Sitting:
 
         return self._decide(entry, "approved", approve)
 
-    def plan_pin(self, entry: Entry, *, user: bool | None = None) -> pins.Plan:
+    def plan_pin(self, entry: Entry, *, user: bool | None = None) -> pin_plans.Plan:
         """For an approved entry. Unless told, a lesson about this machine goes to the person's own files."""
         with self._beacon.store() as store:
             memory = promotable(store, self._decision(entry).candidate.memory_id)
@@ -101,8 +101,8 @@ class Sitting:
             user = bool(machine_sign(memory, str(self._beacon.environment.home)))
         return pins.plan_pin(self._beacon, [memory], user=user, sync=False)
 
-    def pin(self, entry: Entry, plan: pins.Plan) -> None:
-        pins.apply(plan)
+    def pin(self, entry: Entry, plan: pin_plans.Plan) -> None:
+        pin_plans.apply(self._beacon, plan)
         entry.decision = evolve(self._decision(entry), pinning=plan)
 
     def reject(self, entry: Entry) -> Decision:
@@ -115,6 +115,8 @@ class Sitting:
         """The store, and any files that it was pinned in, are as before the entry's decision. Its edits are kept."""
         decision = self._decision(entry)
         with self._beacon.store(write=True) as store, store.transaction():
+            if decision.pinning:
+                pins.unshare(store, decision.pinning)
             undo.revert(store, decision.change)
             if decision.pinning:
                 pins.take_back(self._beacon, decision.pinning, decision.candidate.memory_id)

@@ -11,6 +11,7 @@ CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
 PREAMBLE = lazy(r"(?sm)\A\ufeff?(?:---[ \t]*\r?\n.*?^---[ \t]*\r?\n)?")
 """A byte-order mark and frontmatter, which must stay first in a file. It matches even where there is neither."""
 _NOT_PROSE = lazy(rf"(?s){CODE_SPAN}|<!--.*?-->")
+_BRACKETED_LINK = lazy(r"<((?:\w+://|www\.|[^\s<>@]+@)[^\s<>]+)>")
 _IMPORT = lazy(r"(?:^|\s)@(\S+)")
 
 
@@ -24,6 +25,11 @@ def imports(text: str) -> list[str]:
     """Each `@path` that every harness with imports would follow. Some also follow looser forms."""
     paragraphs = (each.content for each in _blocks(text) if each.type == "inline") if "@" in text else ()
     return [path for paragraph in paragraphs for path in _IMPORT.findall(_NOT_PROSE.sub("_", paragraph))]
+
+
+def with_bare_links(text: str) -> str:
+    """Return it without the angle brackets that `markdownlint --fix` puts round an address."""
+    return _BRACKETED_LINK.sub(r"\1", text)
 
 
 def _blocks(text: str) -> list["Token"]:

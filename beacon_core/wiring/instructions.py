@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from attrs import field, frozen
+from attrs import frozen
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.wiring import InstructionFile
@@ -24,7 +24,6 @@ class Additions:
     """What is about to be written, by real path."""
 
     files: frozenset[Path] = frozenset()
-    links: Mapping[Path, Path] = field(factory=dict)
 
 
 NOTHING = Additions()
@@ -55,7 +54,7 @@ class Layout:
         """Real paths."""
 
         def present(paths: Iterable[Path]) -> set[Path]:
-            targets = (self.target(path, added) for path in paths)
+            targets = map(self.real, paths)
             return {path for path in targets if path in added.files or self.text(path) is not None}
 
         found: set[Path] = set()
@@ -76,7 +75,7 @@ class Layout:
             return not (self.text(self.real(path)) or "").strip()
 
         for each in chain.from_iterable(self.declared.values()):
-            new = {self.target(path, added) for path in each.hidden_by if is_empty(path)} & added.files
+            new = {self.real(path) for path in each.hidden_by if is_empty(path)} & added.files
             hidden = {
                 self.real(path) for path in self.members(each) if not is_empty(path) or self.real(path) in added.files
             }
@@ -84,20 +83,17 @@ class Layout:
                 return True
         return False
 
-    def target(self, path: Path, added: Additions) -> Path:
-        return added.links.get(self.real(path), self.real(path))
-
     def reached(self, holders: Collection[Path], added: Additions = NOTHING) -> list[str]:
         """The harnesses that load one of `holders`."""
         return [name for name in self.declared if not self.loaded(name, added).isdisjoint(holders)]
 
-    def limit(self, path: Path, added: Additions = NOTHING) -> tuple[str, int] | None:
+    def limit(self, path: Path) -> tuple[str, int] | None:
         """The harness that reads least of a file, if any cuts it, and how many bytes."""
         cutting = [
             (name, each.max_bytes)
             for name, own in self.declared.items()
             for each in own
-            if each.max_bytes and self.target(each.path, added) == path
+            if each.max_bytes and self.real(each.path) == path
         ]
         return min(cutting, key=lambda pair: pair[1], default=None)
 

@@ -1,14 +1,12 @@
 """The blocks of pins in a set of instruction files, and the edits that change them."""
 
-import os
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve
-
 from beacon_core.errors import BeaconError
 from beacon_core.model.pin import Pin
-from beacon_core.wiring import block, placement
+from beacon_core.wiring import block, pin_text, placement
 from beacon_core.wiring.block import Block, Contents
 from beacon_core.wiring.files import Edit
 from beacon_core.wiring.instructions import Layout
@@ -25,54 +23,61 @@ def blocks_in(layout: Layout) -> dict[Path, Block]:
     return {path: found for path in ours if (found := block.find(layout.text(path) or ""))}
 
 
-def sound_blocks(layout: Layout) -> dict[Path, Block]:
-    """For a change. Nothing is changed while any block has a fault."""
-    blocks = blocks_in(layout)
+def refuse_faults(layout: Layout, blocks: Blocks) -> None:
+    """Nothing is changed while any block has a fault."""
     for path, found in blocks.items():
         for fault in found.faults:
             raise BeaconError(f"nothing was changed, as at {layout.name(path)}:{fault.line} {fault.reason}")
-    return blocks
 
 
 def pins_in(blocks: Blocks) -> dict[str, Pin]:
-    return {pin.memory_id: pin for found in blocks.values() for pin in found.contents.pins}
+    """By label."""
+    return {pin.label: pin for found in blocks.values() for pin in found.contents.pins}
 
 
-def pin_edits(
-    layout: Layout, blocks: Blocks, choice: Choice, new: Sequence[Pin], dropped: Collection[str]
+def edits(
+    layout: Layout,
+    blocks: Blocks,
+    choice: Choice,
+    new: Sequence[Pin],
+    dropped: Collection[str],
+    pointers: Sequence[str],
 ) -> Iterator[Edit]:
-    """Each file gets every file's pins, and keeps its own wording of those that it had."""
-    added, everywhere = placement.additions(choice), pins_in(blocks)
+    """Each file gets every file's pins but those labelled in `dropped`, and keeps its own wording of all but `new`."""
+    everywhere = pins_in(blocks)
     for path, header in {each.path: each.header for each in choice}.items():
         before = layout.text(path)
         old = blocks[path].contents if path in blocks else Contents(new_file=before is None)
-        pins = everywhere | {pin.memory_id: pin for pin in (*old.pins, *new)}
-        links = [link for link, target in added.links.items() if target == path]
+        pins = everywhere | {pin.label: pin for pin in (*old.pins, *new)}
         contents = Contents(
-            pins=tuple(pin for pin in pins.values() if pin.memory_id not in dropped),
+            pins=tuple(pin for name, pin in pins.items() if name not in dropped),
+            pointers=tuple(pointers),
+            user=layout.user,
             new_file=old.new_file,
-            new_links=tuple(dict.fromkeys((*old.new_links, *(link.name for link in links)))),
+            new_links=old.new_links,
         )
-        cut = layout.limit(path, added)
+        if not contents.pins and not contents.pointers:
+            yield from _removal(layout, path, old)
+            continue
+        cut = layout.limit(path)
         after = block.with_block(header if before is None else before, contents, cut[1] if cut else None)
+        if exposed := sorted(pin_text.outside_backticks(after) - pin_text.outside_backticks(before or "")):
+            raise BeaconError(
+                f"nothing was changed, as a backtick without its pair in {layout.name(path)} or in a pin "
+                f"would make {exposed[0]} an import; close or remove that backtick"
+            )
         yield from _edit(layout, path, after)
-        for link in links:
-            yield Edit(path=link, before=None, after=os.path.relpath(path, link.parent), is_link=True)
 
 
-def unpin_edits(layout: Layout, blocks: Blocks, dropped: Collection[str]) -> Iterator[Edit]:
+def _removal(layout: Layout, path: Path, contents: Contents) -> Iterator[Edit]:
     """The last pin takes with it the block, and the files and links that were made for it."""
     headers = {each.header.strip() for own in layout.declared.values() for each in own} | {""}
-    for path, found in blocks.items():
-        text, contents = layout.text(path) or "", found.contents
-        if kept := tuple(pin for pin in contents.pins if pin.memory_id not in dropped):
-            yield from _edit(layout, path, block.with_block(text, evolve(contents, pins=kept)))
-            continue
-        for link in _own_links(layout, path, contents):
-            yield Edit(path=link, before=str(link.readlink()), after=None, is_link=True)
-        rest = block.without_block(text)
-        only_ours = contents.new_file and rest.replace("\r", "").strip() in headers
-        yield from _edit(layout, path, None if only_ours else rest)
+    for link in _own_links(layout, path, contents):
+        yield Edit(path=link, before=str(link.readlink()), after=None, is_link=True)
+    rest = block.without_block(layout.text(path) or "")
+    words = rest.replace("\r", "").strip()
+    only_ours = words in headers or f"{re.sub('`.+`', '`{}`', words)}\n" == placement.REFERRAL
+    yield from _edit(layout, path, None if contents.new_file and only_ours else rest)
 
 
 def _own_links(layout: Layout, path: Path, contents: Contents) -> list[Path]:

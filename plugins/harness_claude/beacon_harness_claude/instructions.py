@@ -14,7 +14,9 @@ def instruction_files(config_folder: Path, home: Path, root: Path) -> Iterator[I
     hiding = tuple(path for path in own if path not in (config_folder / "CLAUDE.md", home / ".claude/CLAUDE.md"))
     yield InstructionFile(path=root / "AGENTS.md", hidden_by=hiding, nested=True, imports=True)
     yield InstructionFile(path=root / "CLAUDE.md", nested=True, imports=True)
-    yield InstructionFile(path=root / ".claude/rules", suffix=".md", nested=True, imports=True)
+    yield InstructionFile(
+        path=root / ".claude/rules", suffix=".md", nested=True, imports=True, scoped_header="---\npaths: {list}\n---\n"
+    )
     yield InstructionFile(path=root / ".claude/CLAUDE.md", imports=True)
     yield InstructionFile(path=root / ".claude/AGENTS.md", hidden_by=hiding, imports=True)
     yield InstructionFile(path=root / "CLAUDE.local.md", scope="personal", nested=True, imports=True)

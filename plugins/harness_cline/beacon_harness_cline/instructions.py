@@ -23,4 +23,11 @@ def instruction_files(own_folder: Path, home: Path, root: Path) -> Iterator[Inst
 
 def _rules(folder: Path, scope: Literal["project", "user"]) -> Iterator[InstructionFile]:
     for suffix in _SUFFIXES:
-        yield InstructionFile(path=folder, scope=scope, suffix=suffix, subfolders=False, takes_pins=suffix == ".md")
+        yield InstructionFile(
+            path=folder,
+            scope=scope,
+            suffix=suffix,
+            subfolders=False,
+            takes_pins=suffix == ".md",
+            scoped_header="---\npaths: {list}\n---\n" if suffix == ".md" and scope == "project" else "",
+        )

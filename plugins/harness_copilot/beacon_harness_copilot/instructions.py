@@ -6,6 +6,7 @@ from pathlib import Path
 from beacon_core import InstructionFile
 
 _ALWAYS = '---\napplyTo: "**"\n---\n'
+_SCOPED = '---\napplyTo: "{commas}"\n---\n'
 
 
 def instruction_files(config_folder: Path, root: Path) -> Iterator[InstructionFile]:
@@ -13,7 +14,9 @@ def instruction_files(config_folder: Path, root: Path) -> Iterator[InstructionFi
     yield InstructionFile(path=root / "CLAUDE.md", imports=True)
     yield InstructionFile(path=root / "GEMINI.md")
     yield InstructionFile(path=root / ".github/copilot-instructions.md", imports=True)
-    yield InstructionFile(path=root / ".github/instructions", suffix=".instructions.md", header=_ALWAYS)
-    yield InstructionFile(path=root / ".claude/rules", suffix=".md")
+    yield InstructionFile(
+        path=root / ".github/instructions", suffix=".instructions.md", header=_ALWAYS, scoped_header=_SCOPED
+    )
+    yield InstructionFile(path=root / ".claude/rules", suffix=".md", scoped_header="---\npaths: {list}\n---\n")
     yield InstructionFile(path=config_folder / "copilot-instructions.md", scope="user", imports=True)
     yield InstructionFile(path=config_folder / "instructions", scope="user", suffix=".instructions.md", header=_ALWAYS)

@@ -6,13 +6,16 @@ from pathlib import Path
 from beacon_core import InstructionFile
 
 _ALWAYS = '---\napplyTo: "**"\n---\n'
+_SCOPED = '---\napplyTo: "{commas}"\n---\n'
 
 
 def instruction_files(user_folder: Path, home: Path, root: Path) -> Iterator[InstructionFile]:
     for name in ("AGENTS.md", ".github/copilot-instructions.md", "CLAUDE.md", ".claude/CLAUDE.md"):
         yield InstructionFile(path=root / name)
-    yield InstructionFile(path=root / ".github/instructions", suffix=".instructions.md", header=_ALWAYS)
-    yield InstructionFile(path=root / ".claude/rules", suffix=".md")
+    yield InstructionFile(
+        path=root / ".github/instructions", suffix=".instructions.md", header=_ALWAYS, scoped_header=_SCOPED
+    )
+    yield InstructionFile(path=root / ".claude/rules", suffix=".md", scoped_header="---\npaths: {list}\n---\n")
     yield InstructionFile(path=root / "CLAUDE.local.md", scope="personal")
     for name in (".copilot/copilot-instructions.md", ".claude/CLAUDE.md"):
         yield InstructionFile(path=home / name, scope="user")
