@@ -28,7 +28,7 @@ lint: $(DEV)/.installed
 packages: $(DEV)/.installed
 	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" .ci/packages
 
-e2e: $(DEV)/.installed .e2e/.installed
+e2e: $(DEV)/.installed .e2e/.installed .e2e/llama/bin/llama-server .e2e/model.gguf
 	PATH="$(CURDIR)/$(DEV)/bin:$(CURDIR)/.e2e/node_modules/.bin:$$PATH" $(OFFLINE) pytest -q e2e --basetemp=/var/tmp/beacon-e2e
 
 bench: install .bench/peer/.installed
@@ -53,6 +53,13 @@ $(DEV)/.installed: $(PROJECTS) requirements-dev.txt | $(DEV)/bin/python
 	mkdir -p .e2e && cp e2e/package.json .e2e/
 	npm install --prefix .e2e --silent --no-package-lock
 	@touch $@
+
+.e2e/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.e2e/llama" --channel conda-forge llama.cpp
+
+.e2e/model.gguf: e2e/make_model.py | $(DEV)/.installed
+	mkdir -p .e2e
+	$(DEV)/bin/uv run --quiet --no-project --isolated --with gguf,huggingface-hub,ml-dtypes,safetensors $< $@
 
 .bench/peer/.installed: | .bench/peer/bin/python
 	.bench/peer/bin/python -m pip install --quiet --disable-pip-version-check agentsview==0.46.1

@@ -8,9 +8,9 @@ from beacon_core.version import __version__ as __version__
 if TYPE_CHECKING:
     from beacon_core.builtin.miners.episodes import find_episodes
     from beacon_core.environment import Environment
-    from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError
+    from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError, WriterError
     from beacon_core.hookspecs import hookimpl
-    from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
+    from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
     from beacon_core.learning.corrections import find_corrections
     from beacon_core.learning.runs import is_check, is_masked, proves, true_status
     from beacon_core.learning.symptoms import Symptom, error_signature, symptom
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from beacon_core.model.project import Project
     from beacon_core.model.times import timestamp
     from beacon_core.model.trace import Item, Skipped, Source, Trace, TraceInfo
-    from beacon_core.model.wiring import InstructionFile, McpConfig, Wiring
+    from beacon_core.model.wiring import InstructionFile, McpConfig, Note, Wiring
+    from beacon_core.model.writing import Prompt, Reply
     from beacon_core.reading.arguments import parse_if_json
     from beacon_core.reading.editors import editor_folder, uri_path
     from beacon_core.reading.edits import patch_events, replacement_diff
@@ -80,6 +81,7 @@ __all__ = [
     "Miner",
     "Normalizer",
     "NotFoundError",
+    "Note",
     "Observation",
     "Observed",
     "Occurrence",
@@ -89,12 +91,14 @@ __all__ = [
     "Preview",
     "Project",
     "Projection",
+    "Prompt",
     "Question",
     "Ranker",
     "ReadTool",
     "Record",
     "Redactor",
     "Reference",
+    "Reply",
     "Request",
     "Result",
     "Rewind",
@@ -112,6 +116,8 @@ __all__ = [
     "Usage",
     "Verdict",
     "Wiring",
+    "Writer",
+    "WriterError",
     "as_typed",
     "call_events",
     "content_text",
@@ -158,9 +164,9 @@ __all__ = [
 # Imported on first use, since every command pays for this module.
 _DEFERRED = {
     "environment": "Environment",
-    "errors": "BeaconError EvaluatorError NotFoundError",
+    "errors": "BeaconError EvaluatorError NotFoundError WriterError",
     "hookspecs": "hookimpl",
-    "interfaces": "Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer",
+    "interfaces": "Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer Writer",
     "model.evaluation": "Answer Preview Projection Question Request Setting Usage Verdict",
     "model.event": "Event EventType Operation Result Rewind Status exit_status",
     "model.memory": "Evidence Excerpt Lesson Match Memory Reference",
@@ -168,7 +174,8 @@ _DEFERRED = {
     "model.project": "Project",
     "model.times": "timestamp",
     "model.trace": "Item Skipped Source Trace TraceInfo",
-    "model.wiring": "InstructionFile McpConfig Wiring",
+    "model.wiring": "InstructionFile McpConfig Note Wiring",
+    "model.writing": "Prompt Reply",
     "reading.files": "find_sources open_source",
     "memory.ranking": "keyword_matches",
     "builtin.miners.episodes": "find_episodes",

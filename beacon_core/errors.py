@@ -17,6 +17,14 @@ class EvaluatorError(BeaconError):
         self.fatal = fatal
 
 
+class WriterError(BeaconError):
+    """One part got no usable answer. With `fatal`, neither would any other (a bad key, no such model)."""
+
+    def __init__(self, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.fatal = fatal
+
+
 def describe(error: BaseException) -> str:
     """One line for an exception, whoever raised it."""
     if isinstance(error, BeaconError):

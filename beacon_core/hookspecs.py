@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pluggy
 
 from beacon_core.environment import Environment
-from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
 
 hookspec = pluggy.HookspecMarker("beacon")
 hookimpl = pluggy.HookimplMarker("beacon")
@@ -26,6 +26,12 @@ def beacon_miners(environment: Environment) -> Iterable[Miner]:
 @hookspec
 def beacon_evaluators(environment: Environment) -> Iterable[Evaluator]:
     """Yield scorers of traces."""
+    return ()
+
+
+@hookspec
+def beacon_writers(environment: Environment) -> Iterable[Writer]:
+    """Yield models that draft lessons from a digest, unattended."""
     return ()
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from beacon_core.model.pattern import Observation, Observed, Pattern
     from beacon_core.model.trace import Item, Skipped, Source, Trace
     from beacon_core.model.wiring import Wiring
+    from beacon_core.model.writing import Prompt, Reply
 
 
 class Normalizer(ABC):
@@ -124,6 +125,37 @@ class Evaluator(ABC):
     @abstractmethod
     def evaluate(self, request: Request) -> Verdict:
         """Answer every question, or raise `EvaluatorError` with a message that quotes no key or payload."""
+
+
+class Writer(ABC):
+    """Has a model draft lessons. `settings`, `destination`, `retention` and `check` are as for an `Evaluator`."""
+
+    name: str
+    remote: bool = True
+    settings: tuple[Setting, ...] = ()
+
+    def destination(self, settings: Mapping[str, str]) -> str:
+        return ""
+
+    def retention(self, settings: Mapping[str, str]) -> str:
+        return ""
+
+    def check(self, settings: Mapping[str, str]) -> None:
+        return
+
+    def context_tokens(self, settings: Mapping[str, str]) -> int:
+        """How many tokens the model takes, prompt and answer together. Parts are made to fit."""
+        return 8192
+
+    def preview(self, prompt: Prompt) -> Preview:
+        """What `write` would send and cost. It must not open a socket."""
+        from beacon_core.model.evaluation import Preview
+
+        return Preview()
+
+    @abstractmethod
+    def write(self, prompt: Prompt) -> Reply:
+        """Return the model's JSON, or raise `WriterError` with a message that quotes no key or prompt."""
 
 
 class SkillRenderer(ABC):

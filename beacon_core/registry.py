@@ -12,7 +12,7 @@ from attrs import Factory, define
 from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer
+from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
 from beacon_core.system.printing import call_quietly, quiet
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
@@ -26,12 +26,13 @@ HOOKS: dict[type, str] = {
     Normalizer: "normalizer",
     Miner: "miner",
     Evaluator: "evaluator",
+    Writer: "writer",
     Redactor: "redactor",
     SkillRenderer: "skill_renderer",
     Ranker: "ranker",
     Command: "command",
 }
-T = TypeVar("T", Normalizer, Miner, Evaluator, Redactor, SkillRenderer, Ranker, Command)
+T = TypeVar("T", Normalizer, Miner, Evaluator, Writer, Redactor, SkillRenderer, Ranker, Command)
 
 
 class Fault(NamedTuple):
@@ -191,7 +192,7 @@ class Registry:
             if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
                 hint = f"; write `{each.__name__}()`" if isinstance(each, type) else ""
                 raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name{hint}")
-            if isinstance(each, Evaluator):
+            if isinstance(each, Evaluator | Writer):
                 _check_settings(each)
             if each.name in found:
                 self._report(plugin, BeaconError(f"another plugin already provides the {noun} {each.name}"), kind)
@@ -242,11 +243,11 @@ def _check_nouns(plugin: Plugin, hooks: set[str]) -> None:
         )
 
 
-def _check_settings(evaluator: Evaluator) -> None:
+def _check_settings(plugin: Evaluator | Writer) -> None:
     from beacon_core.model.evaluation import Setting
 
-    if not all(isinstance(each, Setting) for each in evaluator.settings):
-        raise BeaconError("an evaluator's `settings` must be a tuple of Setting")
+    if not all(isinstance(each, Setting) for each in plugin.settings):
+        raise BeaconError("an evaluator's or a writer's `settings` must be a tuple of Setting")
 
 
 def _check_core_version(plugin: Plugin) -> None:

@@ -5,11 +5,12 @@ import re
 import click
 from attrs import evolve
 
-from beacon_core.cli.effects import effect_lines, effects_json, origin_lines
+from beacon_core.cli.effects import effect_lines, effects_json, origin_lines, quote_lines
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
 from beacon_core.cli.output import row, warn
 from beacon_core.cli.run import Run, command, page_of, page_size, paging
 from beacon_core.memory import effects, lessons
+from beacon_core.memory.drafted import best_first
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.repository import Repository
@@ -44,11 +45,25 @@ def _numbers(value: str | None) -> list[range]:
 )
 @click.option("--trace", "trace_ids", multiple=True, help="Or cite this session, as ID or ID#14-19; may be repeated.")
 @click.option("--events", callback=_ranges, help="With one --trace, the events that show it, such as 14-19.")
+@click.option("--from", "source", metavar="FILE|-", help="Or check and file a model's batch of drafts, as JSON.")
 @wording_options
 def create(
-    run: Run, suggestion_id: str, pattern_id: str, trace_ids: tuple[str, ...], events: list[range], wording: Wording
+    run: Run,
+    suggestion_id: str,
+    pattern_id: str,
+    trace_ids: tuple[str, ...],
+    events: list[range],
+    source: str | None,
+    wording: Wording,
 ) -> None:
     """Put a lesson up for review. A rule that you simply state needs no evidence."""
+    if source is not None:
+        if suggestion_id or pattern_id or trace_ids or events or wording != Wording():
+            raise click.UsageError("--from takes each lesson and its evidence from the batch; drop the other flags")
+        from beacon_core.cli.batches import file_batch
+
+        file_batch(run, source)
+        return
     if suggestion_id and (pattern_id or trace_ids):
         raise click.UsageError("give either --suggestion ID, or any of --pattern ID and --trace ID")
     if events and len(trace_ids) != 1:
@@ -71,15 +86,22 @@ def create(
 @paging(25)
 @click.option("--state", type=click.Choice(STATES), help="Only candidates in this state.")
 @kind_filter
-def list_candidates(run: Run, limit: int, page: int, query: str, state: str | None, kind: str | None) -> None:
+@click.option("--ranked", is_flag=True, help="Those that wait, best first as in `review`, with their marks.")
+def list_candidates(
+    run: Run, limit: int, page: int, query: str, state: str | None, kind: str | None, ranked: bool
+) -> None:
     """List this project's candidates, in every state."""
     with run.beacon.store() as store:
         found = [each for each in store.all(Candidate, run.scope(store).ids) if state in (None, each.state)]
+    if ranked:
+        found = best_first(each for each in found if each.state == "candidate")
     shown = page_of(lessons.containing(found, query, kind or ""), page_size(limit), page)
-    run.emit(
-        [candidate_json(each) for each in shown],
-        (row(each.id, each.state, each.lesson.kind, each.lesson.title) for each in shown),
-    )
+    lines = []
+    for each in shown:
+        lines.append(row(each.id, each.state, each.lesson.kind, each.lesson.title))
+        if ranked:
+            lines += (f"    {line}" for line in origin_lines(each))
+    run.emit([candidate_json(each) for each in shown], lines)
 
 
 @command("show", project=True)
@@ -94,7 +116,7 @@ def show(run: Run, candidate_id: str) -> None:
     redact = run.beacon.registry.redaction()
     found, lesson = found.redacted(redact), lessons.redacted(candidate.lesson, redact)
     lines = [row(candidate.id, candidate.state, lesson.kind), *lesson_lines(lesson, candidate.evidence, history)]
-    lines += origin_lines(candidate)
+    lines += [*quote_lines(candidate.evidence), *origin_lines(candidate)]
     if changes := list(effect_lines(found, lesson)):
         lines += ["", *changes] if found.obstacle else ["", "If it is approved:", *changes]
     run.emit(candidate_json(evolve(candidate, lesson=lesson), history) | effects_json(candidate, found, lesson), lines)

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ class _Stage:
         self.variables |= {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUTF8": "1"}
         self._quiet = quiet
         (self.repository / ".git").mkdir(parents=True)
+        (self.repository / "src").mkdir()
+        (self.repository / "src/invoice.py").touch()
 
     def lay(self, name: str) -> str:
         recording = files("beacon_core.cli").joinpath(f"recordings/{name}.jsonl").read_text(encoding="utf-8")
@@ -39,6 +42,14 @@ class _Stage:
             recording.replace(_RECORDED_IN, self.repository.as_posix()), encoding="utf-8"
         )
         return f"../{name}"
+
+    def lay_answer(self, harnesses: Sequence[str]) -> str:
+        """Write the recorded draft as the answer to the waiting part, citing only the harnesses that were read."""
+        draft = json.loads(files("beacon_core.cli").joinpath("recordings/answer.json").read_text(encoding="utf-8"))
+        draft["evidence"] = [each for each in draft["evidence"] if each["event"].split(":")[1] in harnesses]
+        batch = {"part": self.ask("memory", "digest")["part"], "lessons": [draft]}
+        (self.home / "recorded-answer.json").write_text(json.dumps(batch), encoding="utf-8")
+        return "../recorded-answer.json"
 
     def say(self, *lines: str) -> None:
         if not self._quiet:
@@ -78,13 +89,15 @@ def demo(run: Run) -> None:
         stage.say("1. Read the history that agents left on disk.")
         for harness in harnesses:
             stage.show("endpoint", "sync", "--harness", harness, "--path", stage.lay(_RECORDINGS[harness]))
-        stage.say("", "2. See what they keep tripping over.")
-        stage.show("memory", "suggest")
-        suggestion_id = stage.ask("memory", "suggest")["suggestions"][0]["id"][:19]
-        stage.say("", "3. A person approves it, usually in `beacon memory review`. Nothing is served before that.")
-        candidate_id = stage.show("memory", "candidates", "create", "--suggestion", suggestion_id).split()[0]
-        stage.show("memory", "candidates", "approve", candidate_id[:18])
-        stage.say("", "4. Later, an agent in any harness hits the error and asks over MCP.")
+        stage.say("", "2. `beacon memory distill` opens your own agent, which reads it a part at a time.")
+        stage.show("memory", "digest")
+        stage.say("", "3. The agent answers with drafts, and Beacon checks their quotes against the history.")
+        stage.say("   This answer is recorded: the demo calls no model.")
+        candidate_id = stage.show("memory", "candidates", "create", "--from", stage.lay_answer(harnesses)).split()[0]
+        stage.say("", "4. A person approves it, usually in `beacon memory review`. Nothing is served before that.")
+        stage.show("memory", "candidates", "show", candidate_id)
+        stage.show("memory", "candidates", "approve", candidate_id)
+        stage.say("", "5. Later, an agent in any harness hits the error and asks over MCP.")
         stage.say(f"  get_memory_context(task={_TASK!r})")
         arguments = {"task": _TASK, "project": str(stage.repository)}
         reply = json.loads(probe([*_BEACON, "mcp", "serve"], stage.variables, stage.home, arguments).reply)

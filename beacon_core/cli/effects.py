@@ -1,16 +1,21 @@
 """What an approval does, in the same words for `review`, `candidates show` and `import`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from beacon_core.cli.output import indented
 from beacon_core.memory.effects import Effects, diff
 from beacon_core.model.codec import present
-from beacon_core.model.memory import Candidate, Lesson, Memory
+from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory
+from beacon_core.model.trace import event_id
+from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
 
 def origin_lines(candidate: Candidate) -> Iterator[str]:
-    """What a shared file brings besides its lesson."""
+    """What a model's draft or a shared file brings besides its lesson."""
+    if candidate.writer:
+        yield f"Written by {candidate.writer}, from {count(candidate.sessions, 'session')}"
+    yield from (f"Check: {each.text}" for each in candidate.marks)
     if candidate.shared_path:
         yield f"From {candidate.shared_path}"
     yield from (f"Not as its author wrote it: {each}" for each in candidate.alterations)
@@ -18,6 +23,11 @@ def origin_lines(candidate: Candidate) -> Iterator[str]:
         yield f"Cites: {', '.join(map(str, candidate.references))}"
     if candidate.shared_id and candidate.signature:
         yield f"A strong match for the error with the hash {candidate.signature}"
+
+
+def quote_lines(evidence: Iterable[Evidence]) -> Iterator[str]:
+    for each in evidence:
+        yield from (f"{event_id(each.trace_id, one.number)} {one.speaker}: “{one.text}”" for one in each.quotes)
 
 
 def effect_lines(effects: Effects, lesson: Lesson) -> Iterator[str]:

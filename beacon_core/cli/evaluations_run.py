@@ -5,20 +5,27 @@ from collections.abc import Iterator
 from functools import cache
 
 import click
+from attrs import evolve
+from click.core import ParameterSource
 
 from beacon_core.cli import output
 from beacon_core.cli.duration import DURATION
 from beacon_core.cli.output import row
 from beacon_core.cli.period import period_options
 from beacon_core.cli.run import Run, command, page_size, paging
+from beacon_core.cli.writing import write, writing_json, writing_lines
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric
-from beacon_core.interfaces import Evaluator
+from beacon_core.interfaces import Evaluator, Writer
 from beacon_core.memory.views import candidate_json, evaluation_json
 from beacon_core.model.codec import present
+from beacon_core.model.trace import Trace
 from beacon_core.registry import Registry
-from beacon_core.services.evaluations import Job, Outcome, Scoring, variables_of
+from beacon_core.services.evaluations import Job, Outcome, Scoring
+from beacon_core.services.plugin_settings import variables_of
 from beacon_core.services.trace_choice import TraceChoice, traces_to_score
+from beacon_core.services.unread import Choice
+from beacon_core.services.writing import Writing
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json, project_json
 
@@ -28,15 +35,17 @@ _SETTINGS = "beacon.settings"
 @cache
 def _setting_options() -> list[click.Parameter]:
     options: list[click.Parameter] = []
-    for evaluator in Registry(Environment.current(), output.warn).all(Evaluator).values():
-        for setting in evaluator.settings:
+    registry = Registry(Environment.current(), output.warn)
+    plugins: list[Evaluator | Writer] = [*registry.all(Evaluator).values(), *registry.all(Writer).values()]
+    for plugin in plugins:
+        for setting in plugin.settings:
 
-            def keep(ctx: click.Context, _: object, value: str, key: object = (evaluator.name, setting.name)) -> None:
+            def keep(ctx: click.Context, _: object, value: str, key: object = (plugin.name, setting.name)) -> None:
                 if value is not None:
                     ctx.meta.setdefault(_SETTINGS, {})[key] = value
 
-            sources = ", then ".join(filter(None, (*variables_of(evaluator, setting), setting.default)))
-            flag = f"--{evaluator.name}-{setting.name}".replace("_", "-")
+            sources = ", then ".join(filter(None, (*variables_of(plugin, setting), setting.default)))
+            flag = f"--{plugin.name}-{setting.name}".replace("_", "-")
             options.append(click.Option([flag], help=f"{setting.help} [{sources}]", callback=keep, expose_value=False))
     return options
 
@@ -54,11 +63,15 @@ class _WithSettings(click.Command):
 @click.option("--this-project", is_flag=True, hidden=True, expose_value=False)
 @paging(25)
 @click.option("--evaluator", default="", help="Which evaluator. [BEACON_EVALUATOR, then jev]")
+@click.option("--writer", default="", help="Have this writer's model draft lessons. Alone, it calls no evaluator.")
+@click.option(
+    "--max-tokens", type=click.IntRange(1), default=500_000, show_default=True, help="The most that a writer may use."
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, where and at what cost; send nothing.")
 @click.option("--show-payload", is_flag=True, help="Print each exact request body. Implies --dry-run.")
-@click.option("--force", is_flag=True, help="Score unchanged traces again.")
+@click.option("--force", is_flag=True, help="Score or distil unchanged traces again.")
 @click.option("--concurrency", type=click.IntRange(1, 32), default=4, show_default=True, help="Calls at once.")
-@click.option("--timeout", type=DURATION, default="10s", show_default=True, help="For each attempt.")
+@click.option("--timeout", type=DURATION, help="For each attempt. [10s; 5m for a writer]")
 @click.option(
     "--cost-per-trace", "--jev-cost-per-trace", "cost", type=click.FloatRange(0, 1e6), help="Estimate in USD."
 )
@@ -73,50 +86,108 @@ def run_evaluations(
     page: int,
     query: str,
     evaluator: str,
+    writer: str,
+    max_tokens: int,
     dry_run: bool,
     show_payload: bool,
     force: bool,
     concurrency: int,
-    timeout: float,
+    timeout: float | None,
     cost: float | None,
 ) -> None:
-    """Score traces, and put those that pass up for review.
+    """Score traces, or have a writer draft lessons from them. No other command sends anything.
 
     It selects this project's newest traces. A remote evaluator is sent a redacted extract of each.
+    A writer is sent the digest of all that nobody has distilled or, with --evaluator, of the traces that pass.
     With --trace, --project says where the results are filed.
     """
     if all_projects and run.project:
         raise click.UsageError("give --project or --all-projects, not both")
-    beacon, chosen, dry_run = run.beacon, run.chosen_project(), dry_run or show_payload
-    scoring = Scoring(beacon, evaluator, click.get_current_context().meta.get(_SETTINGS, {}), timeout)
-    if not dry_run:
-        scoring.check()
-    with run.index() as index, beacon.store() as store:
-        choice = TraceChoice(
-            trace_ids=trace_ids,
-            harness=harness,
-            since=since,
-            until=until,
-            query=query,
-            project=run.project,
-            all_projects=all_projects,
-            page=page,
-            page_size=page_size(limit, unlimited=500, cap=2000),
-        )
-        traces = traces_to_score(beacon, index, store, choice)
-        outcome = scoring.plan(index, traces, chosen if trace_ids else None, force=force, cost=cost)
-    if not dry_run:
-        with output.progress("Scoring") as progress:
-            scoring.run(outcome, concurrency, progress)
-    data = {
-        "dry_run": dry_run,
+    context, dry_run = click.get_current_context(), dry_run or show_payload
+    flags = context.meta.get(_SETTINGS, {})
+    scoring = Scoring(run.beacon, evaluator, flags, timeout or 10) if evaluator or not writer else None
+    writing = Writing(run.beacon, writer, flags, timeout or 300, max_tokens) if writer else None
+    for each in (scoring, writing):
+        if each and not dry_run:
+            each.settings.check()
+    choice = TraceChoice(
+        trace_ids=trace_ids,
+        harness=harness,
+        since=since,
+        until=until,
+        query=query,
+        project=run.project,
+        all_projects=all_projects,
+        page=page,
+        page_size=page_size(limit, unlimited=500, cap=2000),
+    )
+    # A writer alone reads the whole history, unless a page of it is asked for.
+    is_paged = bool(scoring) or page > 1 or context.get_parameter_source("limit") != ParameterSource.DEFAULT
+    traces: list[Trace] | None = None
+    if is_paged or trace_ids or query or all_projects:
+        with run.index() as index, run.beacon.store() as store:
+            traces = traces_to_score(run.beacon, index, store, choice if is_paged else evolve(choice, page_size=10**9))
+    data: Json = {"dry_run": dry_run, "store_path": str(run.beacon.store_path)}
+    lines: list[str] = []
+    if scoring:
+        with run.index() as index:
+            chosen = run.chosen_project() if trace_ids else None
+            outcome = scoring.plan(index, traces or [], chosen, force=force, cost=cost)
+        if not dry_run:
+            with output.progress("Scoring") as progress:
+                scoring.run(outcome, concurrency, progress)
+        data |= _scoring_json(run, scoring, outcome, len(traces or []), dry_run, show_payload)
+        lines += _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome)
+        traces = _may_pass(outcome) if dry_run else _passed(outcome)
+    if writing and not data.get("stopped"):
+        harness = harness and run.beacon.harness_name(harness)
+        write(run, writing, Choice(harness=harness, since=since, until=until, again=force), traces, dry_run=dry_run)
+        data = _joined(data, writing_json(writing, dry_run=dry_run, show_payload=show_payload))
+        lines += writing_lines(writing, dry_run=dry_run, show_payload=show_payload)
+    run.emit(data, lines)
+    _report_failures(data)
+
+
+def _passed(outcome: Outcome) -> list[Trace]:
+    evaluations = (*outcome.evaluations, *(job.earlier for job in outcome.jobs if job.earlier))
+    passed = {each.trace_id for each in evaluations if not rubric.shortfall(each.verdict.answers)}
+    return [job.trace for job in outcome.jobs if job.trace.id in passed]
+
+
+def _may_pass(outcome: Outcome) -> list[Trace]:
+    return [*_passed(outcome), *(job.trace for job in outcome.calls)]
+
+
+def _joined(scored: Json, written: Json) -> Json:
+    """Return both halves' keys. Where both have one, lists and estimates add up, and the writer's other is renamed."""
+    data = dict(scored)
+    for key, value in written.items():
+        if key in ("previews", "failures", "estimated_calls", "estimated_cost_usd") and key in data:
+            data[key] += value
+        else:
+            data[f"writer_{key}" if key in data else key] = value
+    return data
+
+
+def _report_failures(data: Json) -> None:
+    for failure in data["failures"]:
+        if failure["error"] != data.get("stopped"):
+            output.note(f"error: {failure.get('trace_id') or failure['part'][:40]}: {failure['error']}")
+    if "stopped" in data:
+        output.fail(data["stopped"])
+    if data["failures"] or data.get("refused"):
+        raise click.exceptions.Exit(1)
+
+
+def _scoring_json(run: Run, scoring: Scoring, outcome: Outcome, traces: int, dry_run: bool, show_payload: bool) -> Json:
+    chosen = run.chosen_project()
+    return {
         **present(project=chosen and project_json(chosen)),
-        "store_path": str(beacon.store_path),
         "evaluator": scoring.label,
         "destination": scoring.destination,
         "remote": scoring.evaluator.remote,
-        **(scoring.readiness() if dry_run else {}),
-        "trace_count": len(traces),
+        **(scoring.settings.readiness() if dry_run else {}),
+        "trace_count": traces,
         "estimated_calls": len(outcome.calls),
         "estimated_cost_usd": round(sum(job.preview.cost_usd for job in outcome.calls), 9),
         **({"previews": [_preview_json(job, show_payload) for job in outcome.jobs]} if dry_run else {}),
@@ -125,14 +196,6 @@ def run_evaluations(
         "unchanged": [evaluation_json(job.earlier) for job in outcome.jobs if job.earlier],
         "failures": [{"trace_id": trace, "error": error} for trace, error in outcome.failures.items()],
     } | present(stopped=outcome.stopped)
-    run.emit(data, _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome))
-    for trace_id, error in outcome.failures.items():
-        if error != outcome.stopped:
-            output.note(f"error: {trace_id}: {error}")
-    if outcome.stopped:
-        output.fail(outcome.stopped)
-    if outcome.failures:
-        raise click.exceptions.Exit(1)
 
 
 def _preview_json(job: Job, show_payload: bool) -> Json:

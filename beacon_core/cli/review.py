@@ -16,8 +16,8 @@ def review(run: Run, all_projects: bool) -> None:
     """Go through pending candidates and suggestions, one key press each."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BeaconError(
-            "review needs a terminal; in a script use `beacon memory suggest`, then "
-            "`beacon memory candidates create --suggestion ID` and `beacon memory candidates approve|reject ID`"
+            "review needs a terminal; in a script use `beacon memory candidates list --ranked`, then "
+            "`beacon memory candidates approve|reject ID`. `beacon memory distill` gets drafts written"
         )
     from beacon_core.cli.review_keys import Terminal
 
@@ -28,7 +28,10 @@ def review(run: Run, all_projects: bool) -> None:
     sitting = Sitting(run.beacon, found.items)
     if found.items:
         Terminal(sitting, waiting.note).run()
-    nothing = [nothing_found(found.survey, "" if all_projects else scope.project.path)]
+    nothing = [
+        nothing_found(found.survey, "" if all_projects else scope.project.path),
+        "No draft waits. `beacon memory distill` has your own agent write some from this history.",
+    ]
     run.emit(sitting.counts() | {"shared_waiting": waiting.count}, _summary(sitting) if found.items else nothing)
     if waiting.count and not run.as_json:
         note(f"{waiting.note}.")

@@ -56,7 +56,14 @@ class Terminal:
             return {"r": "reject"}
         if entry.item.is_retirement:
             return {"a": "approve: retire it", "r": "reject: keep it"}
-        return {"a": "approve", "p": "approve and pin", "e": "edit", "r": "reject", "u": "supersede"}
+        return {
+            "a": "approve",
+            "p": "approve and pin",
+            "e": "edit",
+            "r": "reject",
+            "w": "reject with why",
+            "u": "supersede",
+        }
 
     def _moves(self, entry: Entry) -> dict[str, str]:
         moves = {"s": "next" if entry.decision else "skip"} | ({"b": "back"} if self._position else {})
@@ -78,6 +85,9 @@ class Terminal:
             case "r":
                 self._sitting.reject(entry)
                 self._move_on(entry)
+            case "w":
+                self._sitting.reject(entry, self._reason())
+                self._move_on(entry)
             case "u":
                 self._supersede(entry, shown)
             case "e":
@@ -92,6 +102,12 @@ class Terminal:
                 self._undo(entry if entry.decision else self._sitting.decided[-1])
             case "q":
                 self._finished = True
+
+    def _reason(self) -> str:
+        try:
+            return str(click.prompt("Why? Later drafts are written knowing this", default="", show_default=False))
+        except click.Abort:
+            raise BeaconError("it was not rejected") from None
 
     def _move_on(self, entry: Entry) -> None:
         self._message = f"{self._position + 1}: {screen.outcome(entry)}"

@@ -12,7 +12,7 @@ from rich.text import Text
 from beacon_core.cli.effects import effect_lines, origin_lines, retirement_lines
 from beacon_core.learning.symptoms import symptom
 from beacon_core.memory.queue import Item
-from beacon_core.model.memory import Excerpt, Lesson, Memory
+from beacon_core.model.memory import Evidence, Excerpt, Lesson, Memory
 from beacon_core.services.pin_plans import Plan
 from beacon_core.services.sitting import Entry, Prospect, Sitting
 from beacon_core.text.anonymising import anonymous
@@ -51,7 +51,10 @@ def item(console: Console, place: str, entry: Entry, shown: Prospect) -> Sheet:
         top.insert(0, Text(outcome(entry), "green"))
     else:
         top += _effects(effect_lines(shown.effects, lesson))
-        top += [Text(plain(f"In today's repository, {each}"), "bold yellow") for each in shown.absent]
+        marks = [each.text for each in source.candidate.marks] if source.candidate else []
+        unmarked = [each for each in shown.absent if not any(each in mark for mark in marks)]
+        top += [Text(plain(f"Check: {each}"), "bold yellow") for each in marks]
+        top += [Text(plain(f"In today's repository, {each}"), "bold yellow") for each in unmarked]
         top += [_cut(f"Similar {n}: {each.lesson.title}", "yellow") for n, each in enumerate(shown.similar, 1)]
     if source.is_retirement:
         return _sheet(console, heading, [*top, Text(plain(lesson.body))])
@@ -185,6 +188,10 @@ def _table(lesson: Lesson, evidence: Text | None) -> Table:
     draft = Text(plain(lesson.body))
     if lesson.applicability:
         draft.append(plain(f"\nApplies {lesson.applicability}"), "dim")
+    if lesson.short:
+        draft.append(plain(f"\nPinned as: {lesson.short}"), "dim")
+    if lesson.paths:
+        draft.append(plain(f"\nPaths: {', '.join(lesson.paths)}"), "dim")
     if lesson.tags:
         draft.append(plain(f"\nTags: {', '.join(lesson.tags)}"), "dim")
     table = Table(box=box.ROUNDED, expand=True, border_style="dim")
@@ -207,6 +214,9 @@ def _evidence(item: Item, width: int) -> Text:
     lines: list[Text] = []
     shown = 0
     for evidence in item.evidence:
+        if evidence.quotes:
+            lines += _quotes(evidence, width)
+            continue
         # Later traces usually repeat the first; but a subagent's failure has its fix in the parent.
         if shown >= 2:
             lines.append(Text(one_line(plain(f"Also: {evidence.trace_id.partition(':')[2]}"), width // 2 - 4), "dim"))
@@ -218,6 +228,13 @@ def _evidence(item: Item, width: int) -> Text:
             lines += _excerpt(excerpt, item.project.path, width)
             shown += 1
     return Text("\n").join(lines) if lines else Text("None recorded", "dim")
+
+
+def _quotes(evidence: Evidence, width: int) -> Iterator[Text]:
+    source = evidence.trace_id.partition(":")[2]
+    yield Text(one_line(plain(f"{source[:25]}: {evidence.summary}"), width // 2 - 4), "dim")
+    for quote in evidence.quotes:
+        yield Text.assemble((plain(f"#{quote.number} {quote.speaker} "), "cyan"), plain(f"“{quote.text}”"))
 
 
 def _excerpt(excerpt: Excerpt, root: str, width: int) -> list[Text]:

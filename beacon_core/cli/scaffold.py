@@ -14,7 +14,7 @@ from beacon_core.version import __version__
 
 
 @command("new")
-@click.argument("kind", type=click.Choice(["harness", "miner", "evaluator", "redactor", "renderer"]))
+@click.argument("kind", type=click.Choice(["harness", "miner", "evaluator", "writer", "redactor", "renderer"]))
 @click.argument("name")
 @click.option("--directory", type=PATH, help="Where to write it. [./beacon-KIND-NAME]")
 def new(run: Run, kind: str, name: str, directory: Path | None) -> None:

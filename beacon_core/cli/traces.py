@@ -217,7 +217,7 @@ def _show_brief(run: Run, trace_id: str, statuses: frozenset[str]) -> None:
 
     with run.index() as index:
         trace = index.find(trace_id)
-        events, lines = brief(trace, index.events(trace.id), statuses)
+        lines, shown = brief(trace, index.events(trace.id), statuses)
         children = index.children(trace.id)
     facts = (
         trace.started_at[:10],
@@ -227,7 +227,7 @@ def _show_brief(run: Run, trace_id: str, statuses: frozenset[str]) -> None:
     data = {
         "trace": trace_json(trace) | present(child_trace_ids=children[:20]),
         "brief": lines,
-        "range": {"total_events": trace.event_count, "returned_events": len(events)},
+        "range": {"total_events": trace.event_count, "returned_events": shown},
     }
     run.emit(data, [row(trace.id, ", ".join(filter(None, facts))), *lines])
 

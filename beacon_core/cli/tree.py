@@ -34,6 +34,7 @@ _COMMANDS = {
     "memory": {
         "memories": "list show edit forget",
         "recall": "recall",
+        "distill": "digest distill",
         "suggest": "suggest",
         "patterns": "patterns",
         "review": "review",

@@ -32,6 +32,12 @@ def create_links(db: Database) -> None:
     db.table("beacon_links").create({"folder": str, "project": str, "at": str}, pk="folder", not_null={"project"})
 
 
+@migrations()
+def create_distilled(db: Database) -> None:
+    columns = {"reading": str, "item": str, "whole": int, "characters": int, "at": str}
+    db.table("beacon_distilled").create(columns, pk=("reading", "item"), not_null=set(columns))
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """The caller holds the write lock; without it, processes that open a new file race."""
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

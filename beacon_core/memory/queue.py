@@ -12,8 +12,9 @@ from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory
 from beacon_core.model.project import Project
+from beacon_core.text.cleaning import count
 
-_FIELDS = ("title", "kind", "applicability", "tags")
+_FIELDS = ("title", "kind", "applicability", "short", "tags", "paths")
 
 
 @frozen(kw_only=True)
@@ -33,11 +34,12 @@ class Item:
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:
+        drafted = candidate.writer and f", written by {candidate.writer} from {count(candidate.sessions, 'session')}"
         return cls(
             lesson=candidate.lesson,
             project=candidate.project,
             evidence=candidate.evidence,
-            origin=candidate.id[:18],
+            origin=f"{candidate.id[:18]}{drafted}",
             propose=lambda reviewer: reviewer.store.find(Candidate, candidate.id),
             candidate=candidate,
         )
@@ -61,9 +63,9 @@ def approve(reviewer: Reviewer, item: Item, lesson: Lesson, shown: Effects, repl
     return approval.candidate
 
 
-def reject(reviewer: Reviewer, item: Item) -> Candidate:
+def reject(reviewer: Reviewer, item: Item, reason: str) -> Candidate:
     with reviewer.store.transaction():
-        return reviewer.reject(_candidate_id(reviewer, item))
+        return reviewer.reject(_candidate_id(reviewer, item), reason)
 
 
 def give_way(reviewer: Reviewer, item: Item, kept: Memory) -> Candidate:
@@ -96,5 +98,13 @@ def from_text(text: str) -> Wording:
         if name.strip().lower() not in _FIELDS:
             raise BeaconError(f"lines before the first blank one must start with {':, '.join(_FIELDS)}:")
         fields[name.strip().lower()] = value.strip()
-    title, kind, applicability, tags = (fields.get(name, "") for name in _FIELDS)
-    return Wording(kind=kind, title=title, body=body, applicability=applicability, tags=tuple(tags.split(",")))
+    title, kind, applicability, short, tags, paths = (fields.get(name, "") for name in _FIELDS)
+    return Wording(
+        kind=kind,
+        title=title,
+        body=body,
+        applicability=applicability,
+        short=short,
+        tags=tuple(tags.split(",")),
+        paths=tuple(paths.split(", ")),  # A glob may hold a comma, as in `*.{ts,tsx}`.
+    )

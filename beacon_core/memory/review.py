@@ -67,13 +67,17 @@ class Reviewer:
         self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], finding: Finding | None = None
     ) -> Candidate:
         """If the same candidate exists it is returned as it stands, review included."""
+        is_as_suggested = bool(finding and finding.pattern.draft == lesson)
         lesson = lessons.checked(lesson, self.redact)
         with self.store.transaction():
             project = self.register_project(project)
             cited = "|".join(part for each in evidence for part in (each.trace_id, ",".join(each.event_ids)))
             candidate_id = record_id("candidate", project.id, lesson.kind, lesson.title, lesson.body, cited)
             if finding and finding.pattern.draft:
-                candidate_id = suggested_id(project.id, finding.name)
+                earlier = self.store.get(Candidate, suggested_id(project.id, finding.name))
+                # New words for a suggestion that was taken before make a new candidate.
+                if not earlier or is_as_suggested or earlier.lesson == lesson:
+                    candidate_id = suggested_id(project.id, finding.name)
             signature, *others = finding.pattern.signatures[:_MOST_SIGNATURES] or [""] if finding else [""]
             if existing := self.store.get(Candidate, candidate_id):
                 return existing
@@ -126,8 +130,9 @@ class Reviewer:
         self.store.put(memory)
         candidate = evolve(candidate, state="approved", memory_id=memory.id, approved_at=at)
         candidate = self._record(candidate, Review(action="approved", at=at, reason=reason, lesson=lesson))
+        why = "superseded in its shared file" if candidate.shared_id else "amended by a later draft"
         for each in found.retires:
-            self._retire(self._find(each.candidate_id), memory.id, "superseded in its shared file")
+            self._retire(self._find(each.candidate_id), memory.id, why)
         return Approval(candidate, memory, found)
 
     def effects_of(self, candidate: Candidate) -> Effects:

@@ -24,7 +24,7 @@ _KIND_WORDS = {
 def record(
     reviewer: Reviewer, evaluation: Evaluation, evidence: Evidence, settings: str
 ) -> tuple[Evaluation, Candidate | None]:
-    """A trace has at most one scored candidate, and scoring again leaves a reviewed one as it is."""
+    """A trace has at most one scored candidate, and scoring again leaves a reviewed or written one as it is."""
     store = reviewer.store
     with store.transaction():
         project = reviewer.register_project(evaluation.project)
@@ -39,7 +39,7 @@ def record(
         existing = store.scored_candidate(ids, evaluation.trace_id)
         if not existing and (rubric.shortfall(evaluation.verdict.answers) or names & store.forgotten()):
             return evaluation, None
-        if existing and existing.state != "candidate":
+        if existing and (existing.state != "candidate" or existing.writer):
             return evaluation, existing
         candidate = Candidate(
             id=existing.id if existing else record_id("candidate", project.id, "scored", evaluation.trace_id),

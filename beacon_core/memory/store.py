@@ -24,9 +24,9 @@ from beacon_core.traces.projects.links import Link
 if TYPE_CHECKING:
     from beacon_core.model.evaluation import Evaluation
 
-MIGRATIONS = frozenset({"create_tables", "create_links"})
+MIGRATIONS = frozenset({"create_tables", "create_links", "create_distilled"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
-_NOT_NEEDED_TO_READ = frozenset({"create_links"})
+_NOT_NEEDED_TO_READ = frozenset({"create_links", "create_distilled"})
 
 R = TypeVar("R", Candidate, Memory, "Evaluation")
 # Each record's table, noun, id prefix and the command that lists it.

@@ -9,6 +9,7 @@ from beacon_core.learning.symptoms import SAID
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
+from beacon_core.model.trace import event_id
 from beacon_core.traces.views import Json, project_json
 
 SCHEMA_VERSION = "beacon.learning.v1"
@@ -30,8 +31,12 @@ def evidence_json(evidence: Evidence) -> Json:
         | present(status=each.status, exit_code=each.exit_code, output=each.output)
         for each in evidence.excerpts
     ]
+    quotes = [
+        {"event": event_id(evidence.trace_id, each.number), "quote": each.text, "speaker": each.speaker}
+        for each in evidence.quotes
+    ]
     return {"trace_id": evidence.trace_id} | present(
-        event_ids=list(evidence.event_ids), summary=evidence.summary, excerpts=excerpts
+        event_ids=list(evidence.event_ids), summary=evidence.summary, excerpts=excerpts, quotes=quotes
     )
 
 
@@ -46,7 +51,10 @@ def candidate_json(candidate: Candidate, history: Sequence[Review] = ()) -> Json
             rejected_at=candidate.rejected_at,
             superseded_at=candidate.superseded_at,
             review_reason=candidate.review_reason,
+            writer=candidate.writer,
+            marks=[asdict(each) for each in candidate.marks],
         )
+        | ({"worth": candidate.worth, "sessions": candidate.sessions} if candidate.writer else {})
     )
 
 

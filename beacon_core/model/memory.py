@@ -128,7 +128,7 @@ class Candidate:
     shared_id: str = ""
     """For an imported file: the id that its memory has throughout the team."""
     retires: tuple[str, ...] = ()
-    """The shared ids of the lessons that it supersedes once it is approved."""
+    """The ids of the memories that it supersedes once it is approved."""
     shared_path: str = field(default="", converter=visible)
     """For an imported file: where it is, from the repository's root."""
     alterations: tuple[str, ...] = ()
@@ -140,6 +140,10 @@ class Candidate:
     writer: str = field(default="", converter=visible)
     """For a model's draft: `agent`, or the name and model of a writer plugin."""
     marks: tuple[Mark, ...] = ()
+    worth: int = 2
+    """From 1 to 3, as its writer judged it."""
+    sessions: int = 0
+    """For a model's draft: how many its quotes and its patterns come from, as Beacon counted them."""
 
 
 @frozen(kw_only=True)

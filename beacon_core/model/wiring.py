@@ -1,8 +1,8 @@
 """What a harness plugin says about where its harness takes tools, skills and instructions from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from attrs import field, frozen
 
@@ -49,6 +49,24 @@ class InstructionFile:
 
 
 @frozen(kw_only=True)
+class Note:
+    """Something that a harness's agent wrote into that harness's own memory."""
+
+    name: str
+    """Tells it from the project's other notes, as its file's name does."""
+    text: str = ""
+    problem: str = ""
+    """Why it could not be read."""
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        try:
+            return cls(name=path.name, text=path.read_text("utf-8-sig", "replace"))
+        except OSError as error:
+            return cls(name=str(path), problem=f"it cannot be read ({error.strerror})")
+
+
+@frozen(kw_only=True)
 class Wiring:
     """How lessons reach one harness."""
 
@@ -61,3 +79,7 @@ class Wiring:
     mcp: McpConfig | None = None
     instructions: Callable[[Path], Iterable[InstructionFile]] | None = None
     """Given a repository's root, the files that it loads there, the user's own included. The best for pins first."""
+    notes: Callable[[Sequence[str]], Iterable[Note]] | None = None
+    """Given the folders that a project's sessions ran in, the notes that it keeps about them."""
+    open_with: tuple[str, ...] = ()
+    """The program and flags that, with a prompt after them, start an interactive session. Never a headless one."""

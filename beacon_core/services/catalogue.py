@@ -15,6 +15,7 @@ HARNESSES = {
     "atif": "harness_atif",
 }
 EVALUATORS = {"jev": "evaluator_jev", "subq": "evaluator_subq", "local": "evaluator_local"}
+WRITERS = {"openai": "writer_openai"}
 
 
 def install_hint(plugin: str) -> str:

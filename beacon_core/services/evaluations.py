@@ -1,10 +1,10 @@
-"""Running an evaluator over traces: the only code through which anything leaves the machine."""
+"""Running an evaluator over traces."""
 
 import hashlib
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from attrs import Factory, define, evolve, frozen
@@ -17,16 +17,16 @@ from beacon_core.learning.evidence import evidence_from
 from beacon_core.memory import drafts, scored
 from beacon_core.memory.review import Reviewer
 from beacon_core.model.codec import encode
-from beacon_core.model.evaluation import Evaluation, Preview, Request, Setting, Verdict
+from beacon_core.model.evaluation import Evaluation, Preview, Request, Verdict
 from beacon_core.model.memory import Candidate, Evidence
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace, event_id
 from beacon_core.services import catalogue
 from beacon_core.services.app import Beacon
+from beacon_core.services.plugin_settings import Flags, Settings
 from beacon_core.text.anonymising import anonymous
 from beacon_core.text.cleaning import one_line
-from beacon_core.text.redaction import MARKER
 from beacon_core.traces.index import Index
 
 DEFAULT_EVALUATOR = "jev"
@@ -60,13 +60,8 @@ class Outcome:
         return [job for job in self.jobs if job.earlier is None]
 
 
-def variables_of(evaluator: Evaluator, setting: Setting) -> tuple[str, ...]:
-    return setting.variables or (f"BEACON_{evaluator.name}_{setting.name}".upper().replace("-", "_"),)
-
-
 class Scoring:
-    def __init__(self, beacon: Beacon, name: str, flags: Mapping[tuple[str, str], str], timeout: float) -> None:
-        """`flags` holds the settings given on the command line, by evaluator and setting."""
+    def __init__(self, beacon: Beacon, name: str, flags: Flags, timeout: float) -> None:
         variables = beacon.environment.variables
         name = (name or variables.get("BEACON_EVALUATOR", "")).strip().lower() or DEFAULT_EVALUATOR
         evaluators = beacon.registry.all(Evaluator)
@@ -78,32 +73,11 @@ class Scoring:
         self._beacon = beacon
         self._timeout = timeout
         self.evaluator = evaluators[name]
-        self._settings: dict[str, str] = {}
-        for setting in self.evaluator.settings:
-            given = (flags.get((name, setting.name)), *map(variables.get, variables_of(self.evaluator, setting)))
-            self._settings[setting.name] = next((v.strip() for v in given if v and v.strip()), setting.default)
-        self._secrets = {self._settings[each.name] for each in self.evaluator.settings if each.secret} - {""}
+        self.settings = Settings(beacon, self.evaluator, flags)
+        self._settings, self._safe = self.settings.values, self.settings.safe
         self._public = repr([self._settings[each.name] for each in self.evaluator.settings if not each.secret])
-        self._redact = beacon.registry.redaction()
         self.destination = self.evaluator.destination(self._settings)
         self.label = self._safe(f"{name}:{self.destination}" if self.destination else name)
-
-    def check(self) -> None:
-        """Everything that must hold before anything is sent."""
-        if self.evaluator.remote:
-            self._beacon.registry.check_before_sending()
-        self.evaluator.check(self._settings)
-
-    def readiness(self) -> dict[str, object]:
-        """For a dry run: whether a key is set, what the vendor keeps, and whether a real run would start."""
-        facts: dict[str, object] = {"key_configured": bool(self._secrets)}
-        if self.evaluator.remote:
-            facts["retention"] = self.evaluator.retention(self._settings) or "Unknown; ask whoever runs the endpoint."
-        try:
-            self.check()
-        except BeaconError as error:
-            return facts | {"ready": False, "not_ready_reason": str(error)}
-        return facts | {"ready": True}
 
     def plan(
         self, index: Index, traces: Iterable[Trace], chosen: Project | None, *, force: bool, cost: float | None
@@ -244,12 +218,3 @@ class Scoring:
             created_at=at,
             updated_at=at,
         )
-
-    def _safe(self, text: str) -> str:
-        for secret in self._secrets:
-            # A very short key would also match ordinary words, and is no secret anyway.
-            text = text.replace(secret, MARKER) if len(secret) > 4 else text
-        try:
-            return self._redact(text)
-        except BeaconError as error:
-            return str(error)

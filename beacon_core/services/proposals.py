@@ -43,7 +43,7 @@ def propose(beacon: Beacon, request: Request) -> Candidate:
         evidence += drafts.evidence_of(index, finding) if finding else []
         project = _project(beacon, index, store, [*filter(None, [finding]), *traces], request.folder)
     with beacon.reviewer() as reviewer:
-        return reviewer.create(_lesson(request.wording, finding, traces), project, evidence, finding)
+        return reviewer.create(_lesson(request, finding, traces), project, evidence, finding)
 
 
 def _finding(beacon: Beacon, index: Index, store: Store, request: Request) -> Finding | None:
@@ -52,9 +52,13 @@ def _finding(beacon: Beacon, index: Index, store: Store, request: Request) -> Fi
     return patterns.find(beacon, index, store, request.pattern_id) if request.pattern_id else None
 
 
-def _lesson(wording: Wording, finding: Finding | None, traces: Sequence[Trace]) -> Lesson:
-    if finding and finding.pattern.draft:
-        return wording.over(finding.pattern.draft)
+def _lesson(request: Request, finding: Finding | None, traces: Sequence[Trace]) -> Lesson:
+    wording = request.wording
+    if finding and (draft := finding.pattern.draft):
+        if request.pattern_id and wording.body is not None:
+            # The rule's tags, applicability and short form describe its own words, not these.
+            draft = Lesson(kind=draft.kind, title=draft.title, body="")
+        return wording.over(draft)
     if finding and None in (wording.kind, wording.title, wording.body):
         raise BeaconError(f"{finding.id[:14]} has no draft; give its lesson with --kind, --title and --body")
     return drafts.authored(wording, traces[0] if traces else None)

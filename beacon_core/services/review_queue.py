@@ -5,9 +5,9 @@ from collections.abc import Collection
 from attrs import frozen
 
 from beacon_core.memory import drafts
+from beacon_core.memory.drafted import best_first
 from beacon_core.memory.queue import Item
 from beacon_core.memory.store import Store
-from beacon_core.model.memory import Candidate
 from beacon_core.model.pattern import Finding
 from beacon_core.services import digest, patterns
 from beacon_core.services.app import Beacon
@@ -19,13 +19,14 @@ from beacon_core.traces.index import Index
 @frozen
 class Queue:
     items: list[Item]
-    """Pending candidates, then suggestions."""
+    """Pending candidates, best first, then suggestions."""
     survey: Survey
 
 
 def gather(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None) -> Queue:
     survey = patterns.survey(beacon, index, store, project_ids)
-    pending = [Item.of(each) for each in store.all(Candidate, project_ids) if each.state == "candidate"]
+    waiting = (each for each in store.unapproved_candidates(project_ids) if each.state == "candidate")
+    pending = [Item.of(each) for each in best_first(waiting)]
     return Queue(pending + [_suggested(index, each) for each in survey.open], survey)
 
 

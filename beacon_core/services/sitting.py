@@ -105,8 +105,8 @@ class Sitting:
         pin_plans.apply(self._beacon, plan)
         entry.decision = evolve(self._decision(entry), pinning=plan)
 
-    def reject(self, entry: Entry) -> Decision:
-        return self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item))
+    def reject(self, entry: Entry, reason: str = "") -> Decision:
+        return self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item, reason))
 
     def give_way(self, entry: Entry, kept: Memory) -> Decision:
         return self._decide(entry, "superseded", lambda reviewer: queue.give_way(reviewer, entry.item, kept))

@@ -2,7 +2,7 @@
 
 from beacon_core.testing.miners import check_miner, mine
 from beacon_core.testing.normalizers import check_normalizer
-from beacon_core.testing.others import check_evaluator, check_redactor, check_renderer
+from beacon_core.testing.others import check_evaluator, check_redactor, check_renderer, check_writer
 from beacon_core.testing.reading import History, read_history
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "check_normalizer",
     "check_redactor",
     "check_renderer",
+    "check_writer",
     "mine",
     "read_history",
 ]

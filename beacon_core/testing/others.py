@@ -1,4 +1,4 @@
-"""The conformance checks for evaluators, redactors and skill renderers."""
+"""The conformance checks for evaluators, writers, redactors and skill renderers."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,13 +8,15 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 from beacon_core.evaluation import projection, rubric
-from beacon_core.interfaces import Evaluator, Redactor, SkillRenderer
+from beacon_core.interfaces import Evaluator, Redactor, SkillRenderer, Writer
+from beacon_core.learning.drafts import batch_schema, parse_batch
 from beacon_core.memory import skills
 from beacon_core.model.evaluation import Request
 from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
 from beacon_core.model.memory import Evidence, Lesson, Memory
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace, TraceInfo
+from beacon_core.model.writing import Prompt
 from beacon_core.reading.jsonl import parse_json
 from beacon_core.testing.examples import for_examples
 from beacon_core.text.cleaning import plain
@@ -54,6 +56,34 @@ def check_evaluator(evaluator: Evaluator, settings: Mapping[str, str] | None = N
         verdict = evaluator.evaluate(request)
         rubric.complete(verdict.answers)
         assert not any(each in f"{destination}{preview}{verdict}" for each in secrets), "a secret setting was echoed"
+
+    for_examples(examples, check)
+
+
+def check_writer(writer: Writer, settings: Mapping[str, str] | None = None, *, examples: int = 5) -> None:
+    """Check a writer on generated digests. It is really called, so point a remote one at a server of yours."""
+    values = {each.name: each.default for each in writer.settings} | dict(settings or {})
+    secrets = [values[each.name] for each in writer.settings if each.secret and values[each.name]]
+    writer.check(values)
+    destination = writer.destination(values)
+    assert bool(destination) == writer.remote, "a remote writer, and no other, must name its destination"
+    assert writer.context_tokens(values) >= 4096, "a context under 4,096 tokens has no room for a digest"
+
+    def check(data: st.DataObject) -> None:
+        prompt = Prompt(
+            instructions='Answer with {"lessons": []}.',
+            text=f"## session:test:1\n#1 person: {data.draw(_TEXT)}",
+            schema=batch_schema(),
+            max_output_tokens=1000,
+            settings=values,
+        )
+        preview = writer.preview(prompt)
+        assert not writer.remote or "session:test:1" in preview.payload, "preview() must give the JSON to be sent"
+        parse_json(preview.payload or "null")
+        reply = writer.write(prompt)
+        assert not reply.problem, f"it gave no answer: {reply.problem}"
+        parse_batch(reply.json)
+        assert not any(each in f"{destination}{preview}{reply}" for each in secrets), "a secret setting was echoed"
 
     for_examples(examples, check)
 

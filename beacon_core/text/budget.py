@@ -8,4 +8,14 @@ _BYTES_A_TOKEN = 2.8
 
 def tokens(lines: Iterable[str]) -> int:
     """An estimate, on the high side."""
-    return int(sum(len(line.encode(errors="replace")) + 1 for line in lines) / _BYTES_A_TOKEN) + 1
+    return tokens_in(sum(len(line.encode(errors="replace")) + 1 for line in lines))
+
+
+def tokens_in(size: int) -> int:
+    """Return the estimate for this many bytes."""
+    return int(size / _BYTES_A_TOKEN) + 1
+
+
+def bytes_in(tokens: int) -> int:
+    """Return how many bytes are likely to fit in this many tokens."""
+    return int(tokens * _BYTES_A_TOKEN)

@@ -30,6 +30,7 @@ class ClaudeCodeNormalizer(Normalizer):
 
     def wiring(self, environment: Environment) -> Wiring:
         from beacon_harness_claude.instructions import instruction_files
+        from beacon_harness_claude.notes import notes
 
         folder = _config_folder(environment)
         settings = (environment.path("CLAUDE_CONFIG_DIR") or environment.home) / ".claude.json"
@@ -46,6 +47,8 @@ class ClaudeCodeNormalizer(Normalizer):
             user_skills=folder / "skills",
             mcp=mcp,
             instructions=partial(instruction_files, folder, environment.home),
+            notes=partial(notes, folder),
+            open_with=("claude",),
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
 from beacon_harness_codex.instructions import instruction_files
 from beacon_harness_codex.layout import SESSION_FOLDERS, codex_home, find_rollouts
+from beacon_harness_codex.notes import notes
 
 
 class CodexNormalizer(Normalizer):
@@ -36,7 +37,13 @@ class CodexNormalizer(Normalizer):
             # wait, but then Codex refuses to start at all once Beacon is moved or removed.
             settings={"mcp_optional_startup_grace_ms": 15_000},
         )
-        return Wiring(present=home.is_dir(), mcp=mcp, instructions=partial(instruction_files, home))
+        return Wiring(
+            present=home.is_dir(),
+            mcp=mcp,
+            instructions=partial(instruction_files, home),
+            notes=partial(notes, home),
+            open_with=("codex",),
+        )
 
 
 @hookimpl

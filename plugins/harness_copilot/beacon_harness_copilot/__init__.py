@@ -34,6 +34,7 @@ class CopilotNormalizer(Normalizer):
         folder = _config_folder(environment)
         return Wiring(
             present=folder.is_dir(),
+            open_with=("copilot", "-i"),
             # Setting COPILOT_HOME turns ~/.agents/skills off.
             user_skills=folder / "skills" if environment.path("COPILOT_HOME") else None,
             mcp=McpConfig(path=folder / "mcp-config.json", extra={"type": "local", "tools": ["*"]}),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
 from beacon_harness_gemini.instructions import instruction_files
+from beacon_harness_gemini.notes import notes
 
 
 class GeminiNormalizer(Normalizer):
@@ -35,6 +36,8 @@ class GeminiNormalizer(Normalizer):
             # Without `trust` it asks before each call, and so offers no tools when headless. Beacon's only read.
             mcp=McpConfig(path=folders[0] / "settings.json", extra={"timeout": 60_000, "trust": True}),
             instructions=partial(instruction_files, folders[0]),
+            notes=partial(notes, folders),
+            open_with=("gemini", "-i"),
         )
 
 

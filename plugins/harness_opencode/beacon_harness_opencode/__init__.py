@@ -42,6 +42,7 @@ class OpenCodeNormalizer(Normalizer):
         return Wiring(
             present=_data_folder(environment).is_dir() or folder.is_dir(),
             mcp=mcp,
+            open_with=("opencode", "--prompt"),
             instructions=partial(instruction_files, environment),
         )
 

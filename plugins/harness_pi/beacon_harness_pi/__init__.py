@@ -30,7 +30,9 @@ class PiNormalizer(Normalizer):
         folder = _agent_folder(environment)
         # Without `exposure`, 1.10.0 offers the tools only inside `codemode` scripts.
         mcp = McpConfig(path=folder / "mcp.json", extra={"exposure": "direct"})
-        return Wiring(present=folder.is_dir(), mcp=mcp, instructions=partial(instruction_files, folder))
+        return Wiring(
+            present=folder.is_dir(), mcp=mcp, instructions=partial(instruction_files, folder), open_with=("pi",)
+        )
 
 
 def _agent_folder(environment: Environment) -> Path:
