@@ -53,7 +53,7 @@ def test_an_agent_receives_a_whole_part_and_files_a_batch(harness, model, projec
     sessions, part = long_history(project), digest()
     assert len(part["text"].encode()) > 19_000
     turn = agent.work("What have we learned here?", *distilling_calls(agent, part, sessions[0]))
-    skill, text, filed = map(printed, terminal.before)
+    skill, text, filed = map(printed, turn.results)
     assert "# What makes a good lesson" in skill and part["text"] in text and "1 draft filed" in filed
     assert [each["kind"] for each in ask("memory", "candidates", "list")] == ["correction"]
     # Its own session is now in the history, and is not offered.

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import BEACON, Session, ask, remember, run
+from support import BEACON, Session, ask, fake_token, propose, remember, run
 
 from beacon_core import BeaconError, Environment, Lesson, Memory, Project
 from beacon_core.builtin.renderer import MarkdownRenderer

@@ -109,3 +109,8 @@ def test_any_line_gives_steps_that_have_words_or_variables(line, shell):
 
 def test_deep_nesting_is_read():
     assert programs("echo " + "$(" * 1500 + "rm x" + ")" * 1500)[-1] == "rm"
+
+
+def test_no_character_after_a_brace_crashes_the_parser():
+    for point in range(0x10000, 0x110000, 0x1001):
+        assert steps(f"echo {{{chr(point)}; make")[0].words == ("echo", f"{{{chr(point)}")

@@ -26,19 +26,20 @@ _GROUPS = {
 # Words, then the module of this package that defines each command under its last word.
 _COMMANDS = {
     "": {"about": "version", "plugins": "plugins", "doctor": "doctor", "demo": "demo", "setup": "setup"}
-    | {"backups": "backup restore"},
+    | {"backups": "backup restore", "status": "status"},
     "skills": {"setup": "install uninstall"},
     "endpoint": {"sync": "sync"},
     "endpoint traces": {"traces": "list search show", "index": "status reindex reset forget"},
     "mcp": {"mcp": "serve doctor", "mcp_install": "install uninstall"},
     "memory": {
-        "memories": "list show edit forget",
+        "memories": "list show edit retire forget",
         "recall": "recall",
         "distill": "digest distill",
         "suggest": "suggest",
         "patterns": "patterns",
         "review": "review",
-        "team": "export import check",
+        "team": "export import",
+        "check": "check",
         "audit": "audit",
         "impact": "impact",
         "projects": "projects",

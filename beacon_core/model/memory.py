@@ -175,7 +175,7 @@ class Memory:
 class Review:
     """One step in the history of a candidate and its memory."""
 
-    action: Literal["created", "approved", "rejected", "superseded", "edited", "reopened"]
+    action: Literal["created", "approved", "rejected", "superseded", "edited", "reopened", "retired", "restored"]
     at: str
     reason: str = field(default="", converter=visible)
     lesson: Lesson | None = None

@@ -7,6 +7,9 @@ from beacon_core.text.shell.line import OPERATORS, Line
 from beacon_core.text.shell.step import Step
 
 _LANGUAGE = Language(tree_sitter_bash.language())
+# tree-sitter-bash 0.25.1 passes any code point after `{` to C's isdigit, which can crash the process. So it is shown
+# each byte beyond ASCII as a letter, and words are taken from the real text at the same offsets.
+_AS_ASCII = bytes(range(128)) + b"x" * 128
 _COMMANDS = frozenset(("command", "declaration_command", "unset_command"))
 _SUBSTITUTIONS = frozenset(("command_substitution", "process_substitution"))
 _NOT_WORDS = frozenset(("file_redirect", "herestring_redirect", "subshell", "comment"))
@@ -16,7 +19,7 @@ _INERT = frozenset(("word", "number", "raw_string", "string_content", "comment",
 def read(text: str) -> tuple[Step, ...]:
     line = Line(text.encode(errors="replace"))
     # A stack, since a line may nest deeper than Python can recurse.
-    waiting = [(Parser(_LANGUAGE).parse(line.source).root_node, False)]
+    waiting = [(Parser(_LANGUAGE).parse(line.source.translate(_AS_ASCII)).root_node, False)]
     while waiting:
         node, nested = waiting.pop()
         if children := _visit(node, line, nested):
