@@ -6,15 +6,29 @@ from typing import TYPE_CHECKING
 from beacon_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from beacon_core.app import App
     from beacon_core.builtin.miners.episodes import find_episodes
+    from beacon_core.cli.command import command
     from beacon_core.environment import Environment
     from beacon_core.errors import BeaconError, EvaluatorError, NotFoundError, WriterError
     from beacon_core.hookspecs import hookimpl
-    from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
+    from beacon_core.interfaces import (
+        Check,
+        Command,
+        Evaluator,
+        Miner,
+        Normalizer,
+        Ranker,
+        Redactor,
+        ReviewAction,
+        SkillRenderer,
+        Writer,
+    )
     from beacon_core.learning.corrections import find_corrections
     from beacon_core.learning.runs import is_check, is_masked, proves, true_status
     from beacon_core.learning.symptoms import Symptom, error_signature, symptom
-    from beacon_core.memory.ranking import keyword_matches
+    from beacon_core.memory.ranking.matching import keyword_matches
+    from beacon_core.model.check import Change, Problem, Report
     from beacon_core.model.episode import Episode
     from beacon_core.model.evaluation import Answer, Preview, Projection, Question, Request, Setting, Usage, Verdict
     from beacon_core.model.event import Event, EventType, Operation, Result, Rewind, Status, exit_status
@@ -29,6 +43,7 @@ if TYPE_CHECKING:
     from beacon_core.reading.editors import editor_folder, uri_path
     from beacon_core.reading.edits import patch_events, replacement_diff
     from beacon_core.reading.files import find_sources, open_source
+    from beacon_core.reading.jsonc import read_settings
     from beacon_core.reading.jsonl import (
         Record,
         content_text,
@@ -56,12 +71,14 @@ if TYPE_CHECKING:
     )
     from beacon_core.text.regex import matching_lines
     from beacon_core.text.shell import Step, only_looks, steps
-    from beacon_core.wiring.jsonc import read_settings
 
 
 __all__ = [
     "Answer",
+    "App",
     "BeaconError",
+    "Change",
+    "Check",
     "Command",
     "EditTool",
     "Environment",
@@ -89,6 +106,7 @@ __all__ = [
     "PatchTool",
     "Pattern",
     "Preview",
+    "Problem",
     "Project",
     "Projection",
     "Prompt",
@@ -99,8 +117,10 @@ __all__ = [
     "Redactor",
     "Reference",
     "Reply",
+    "Report",
     "Request",
     "Result",
+    "ReviewAction",
     "Rewind",
     "Setting",
     "ShellTool",
@@ -120,6 +140,7 @@ __all__ = [
     "WriterError",
     "as_typed",
     "call_events",
+    "command",
     "content_text",
     "database_stamp",
     "editor_folder",
@@ -166,7 +187,10 @@ _DEFERRED = {
     "environment": "Environment",
     "errors": "BeaconError EvaluatorError NotFoundError WriterError",
     "hookspecs": "hookimpl",
-    "interfaces": "Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer Writer",
+    "app": "App",
+    "cli.command": "command",
+    "model.check": "Change Problem Report",
+    "interfaces": "Check ReviewAction Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer Writer",
     "model.evaluation": "Answer Preview Projection Question Request Setting Usage Verdict",
     "model.event": "Event EventType Operation Result Rewind Status exit_status",
     "model.memory": "Evidence Excerpt Lesson Match Memory Reference",
@@ -177,7 +201,7 @@ _DEFERRED = {
     "model.wiring": "InstructionFile McpConfig Note Wiring",
     "model.writing": "Prompt Reply",
     "reading.files": "find_sources open_source",
-    "memory.ranking": "keyword_matches",
+    "memory.ranking.matching": "keyword_matches",
     "builtin.miners.episodes": "find_episodes",
     "learning.symptoms": "Symptom error_signature symptom",
     "learning.corrections": "find_corrections",
@@ -195,7 +219,7 @@ _DEFERRED = {
     "reading.shapes": "report_unknown",
     "reading.sqlite": "database_stamp open_database table_names",
     "reading.templates": "as_typed read_templates",
-    "wiring.jsonc": "read_settings",
+    "reading.jsonc": "read_settings",
     "reading.tools": "EditTool PatchTool ReadTool ShellTool Tool call_events shell_name split_mcp_name",
 }
 

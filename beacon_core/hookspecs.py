@@ -5,7 +5,18 @@ from collections.abc import Iterable
 import pluggy
 
 from beacon_core.environment import Environment
-from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
+from beacon_core.interfaces import (
+    Check,
+    Command,
+    Evaluator,
+    Miner,
+    Normalizer,
+    Ranker,
+    Redactor,
+    ReviewAction,
+    SkillRenderer,
+    Writer,
+)
 
 hookspec = pluggy.HookspecMarker("beacon")
 hookimpl = pluggy.HookimplMarker("beacon")
@@ -56,4 +67,16 @@ def beacon_rankers(environment: Environment) -> Iterable[Ranker]:
 @hookspec
 def beacon_commands(environment: Environment) -> Iterable[Command]:
     """Yield extra CLI commands."""
+    return ()
+
+
+@hookspec
+def beacon_checks(environment: Environment) -> Iterable[Check]:
+    """Yield what `check`, `doctor` and `status` report."""
+    return ()
+
+
+@hookspec
+def beacon_review_actions(environment: Environment) -> Iterable[ReviewAction]:
+    """Yield extra keys for `review`."""
     return ()

@@ -13,7 +13,9 @@ from attrs import frozen
 if TYPE_CHECKING:
     import click
 
+    from beacon_core.app import App
     from beacon_core.environment import Environment
+    from beacon_core.model.check import Change, Report
     from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
     from beacon_core.model.event import Event
     from beacon_core.model.memory import Match, Memory
@@ -176,6 +178,46 @@ class Ranker(ABC):
         """Score the related memories, and leave the rest out."""
 
 
+class Check(ABC):
+    """Finds what needs a person's attention. It changes nothing, and may offer fixes."""
+
+    name: str
+    commands: tuple[str, ...] = ("check",)
+    """Those of `check`, `doctor` and `status` that run it."""
+    priority: int = 0
+    """The highest is listed first."""
+
+    @abstractmethod
+    def run(self, app: App, root: Path | None) -> Report:
+        """`root` is the project's working tree. For `check` there is always one."""
+
+    def after_change(self, app: App, root: Path | None, memory_id: str) -> Report:
+        """Report what editing, retiring or forgetting one lesson has left outdated."""
+        from beacon_core.model.check import Report
+
+        return Report()
+
+
+class ReviewAction(ABC):
+    """A key in `review` that approves a lesson, and then offers to do more with it."""
+
+    name: str
+    """A verb, as in "approve and pin"."""
+    key: str
+    done: str
+    """Its past participle, as in "Approved and pinned"."""
+    next_step: str = ""
+    """Printed as the review ends, if it was used."""
+
+    @abstractmethod
+    def places(self, app: App, memory: Memory) -> Sequence[str]:
+        """Name where it can be done, the best first. The person chooses."""
+
+    @abstractmethod
+    def plan(self, app: App, memory: Memory, place: str) -> Change:
+        """Change nothing yet. Raise `BeaconError` if it cannot be done."""
+
+
 @frozen(kw_only=True)
 class Command:
     """A CLI command."""
@@ -183,5 +225,5 @@ class Command:
     name: str
     """Its words after `beacon`, such as `endpoint dashboard`."""
     help: str
-    load: Callable[[], click.Command]
-    """Imports and returns the command; called only when it is run."""
+    load: str | Callable[[], click.Command]
+    """The command as `module:name`, or a function that imports and returns it. It is used only when that is run."""

@@ -12,7 +12,18 @@ from attrs import Factory, define
 from beacon_core import hookspecs
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError, describe
-from beacon_core.interfaces import Command, Evaluator, Miner, Normalizer, Ranker, Redactor, SkillRenderer, Writer
+from beacon_core.interfaces import (
+    Check,
+    Command,
+    Evaluator,
+    Miner,
+    Normalizer,
+    Ranker,
+    Redactor,
+    ReviewAction,
+    SkillRenderer,
+    Writer,
+)
 from beacon_core.system.printing import call_quietly, quiet
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
@@ -31,8 +42,12 @@ HOOKS: dict[type, str] = {
     SkillRenderer: "skill_renderer",
     Ranker: "ranker",
     Command: "command",
+    Check: "check",
+    ReviewAction: "review_action",
 }
-T = TypeVar("T", Normalizer, Miner, Evaluator, Writer, Redactor, SkillRenderer, Ranker, Command)
+Provided = TypeVar(
+    "Provided", Normalizer, Miner, Evaluator, Writer, Redactor, SkillRenderer, Ranker, Command, Check, ReviewAction
+)
 
 
 class Fault(NamedTuple):
@@ -67,6 +82,10 @@ class Plugin:
         return not (self.loaded or self.disabled or self.redacts == "no")
 
     @property
+    def is_bundled(self) -> bool:
+        return self.entry_point.value.startswith("beacon_core.")
+
+    @property
     def name(self) -> str:
         return self.entry_point.name
 
@@ -91,14 +110,15 @@ class Plugin:
 class Registry:
     """Plugins are imported on first use, each hook is called at most once, and what they print goes to stderr."""
 
-    def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
+    def __init__(self, environment: Environment, warn: Callable[[str], None], *, only_bundled: bool = False) -> None:
         self._environment = environment
+        self._only_bundled = only_bundled
         self._warn = warn
         self._manager = pluggy.PluginManager("beacon")
         self._manager.add_hookspecs(hookspecs)
         self._provided: dict[type, dict[str, Any]] = {}
 
-    def all(self, kind: type[T]) -> dict[str, T]:
+    def all(self, kind: type[Provided]) -> dict[str, Provided]:
         """Everything of one kind that plugins provide, by name."""
         if kind not in self._provided:
             self._provided[kind] = self._collect(kind)
@@ -145,7 +165,7 @@ class Registry:
     def _plugins(self) -> list[Plugin]:
         listed = self._environment.variables.get("BEACON_DISABLE_PLUGINS", "")
         off = {_canonical(name) for name in listed.split(",")} - {""}
-        plugins = _installed()
+        plugins = [each for each in _installed() if each.is_bundled or not self._only_bundled]
         for plugin in plugins:
             plugin.disabled = bool(off and off & {_canonical(plugin.name), _canonical(plugin.distribution)})
         return plugins
@@ -170,12 +190,12 @@ class Registry:
             raise
         plugin.loaded = True
 
-    def _collect(self, kind: type[T]) -> dict[str, T]:
+    def _collect(self, kind: type[Provided]) -> dict[str, Provided]:
         self._load_all(plugin for plugin in self._plugins if plugin.may_provide(kind))
         loaded = [plugin for plugin in self._plugins if plugin.loaded]
         # pluggy's own call would stop at the first implementation that raises.
         implementations = getattr(self._manager.hook, f"beacon_{HOOKS[kind]}s").get_hookimpls()
-        found: dict[str, T] = {}
+        found: dict[str, Provided] = {}
         for plugin in loaded:
             own = [each for each in implementations if each.plugin_name == plugin.name]
             if kind is Redactor:
@@ -184,11 +204,13 @@ class Registry:
                 self._attempt(plugin, partial(self._call_hook, plugin, implementation, kind, found), kind)
         return found
 
-    def _call_hook(self, plugin: Plugin, implementation: pluggy.HookImpl, kind: type[T], found: dict[str, T]) -> None:
+    def _call_hook(
+        self, plugin: Plugin, implementation: pluggy.HookImpl, kind: type[Provided], found: dict[str, Provided]
+    ) -> None:
         """Adds what it yields to `found`."""
         noun = HOOKS[kind]
         arguments = [self._environment for _ in implementation.argnames]
-        for each in cast(Iterable[T], implementation.function(*arguments) or ()):
+        for each in cast(Iterable[Provided], implementation.function(*arguments) or ()):
             if not isinstance(each, kind) or not isinstance(getattr(each, "name", None), str):
                 hint = f"; write `{each.__name__}()`" if isinstance(each, type) else ""
                 raise BeaconError(f"beacon_{noun}s must yield {kind.__name__} objects that have a name{hint}")

@@ -15,9 +15,9 @@ from collections import Counter
 from pathlib import Path
 
 from beacon_core import Environment
-from beacon_core.memory import tasks
-from beacon_core.services.app import Beacon
-from beacon_core.services.audit import Audit
+from beacon_core.builtin.audit.findings import Audit
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.repository import tasks
 
 PATH = re.compile(r"(?<=[`(])(?:[\w.-]+/)*(\.?[\w-]+)(?:(?:\.\w+)+|/|(?<=\w)(?=[`)]))(?=[`)#])")
 TASK = re.compile(r"(?:^|`|run )(make|just|poe|npm run) ([\w:-]+)")

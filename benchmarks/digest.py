@@ -11,11 +11,11 @@ from pathlib import Path
 from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
 from beacon_core.learning.drafts import Citation
-from beacon_core.services.app import Beacon
-from beacon_core.services.distilling import Digest
-from beacon_core.services.project_history import ProjectHistory
-from beacon_core.services.quotes import Quotes
-from beacon_core.services.unread import Choice
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.distilling.digest import Digest
+from beacon_core.memory.distilling.project_history import ProjectHistory
+from beacon_core.memory.distilling.quotes import Quotes
+from beacon_core.memory.distilling.unread import Choice
 
 
 def citations(text):

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from beacon_core import Environment, Lesson
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
 
 
 def write_memories(home: Path, folder: Path, number: int) -> None:

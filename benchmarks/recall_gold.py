@@ -18,9 +18,9 @@ from typing import NamedTuple
 from stage import shared
 
 from beacon_core import Environment, Lesson
+from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.lessons import Wording
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.recall import serving
 
 DEVELOP = ("cli", "git-sync", "code-insights", "oh-my-posh", "agentmux", "cee", "bmad-module-skill-forge")
 
@@ -69,7 +69,7 @@ def outcomes(lessons: list[Gold], project_name: str) -> Iterator[Outcome]:
                 ids[each.label] = reviewer.approve(candidate.id, Wording()).memory.id
         for each in lessons:
             for text in (*each.tasks, *each.errors):
-                reply = recall.context(beacon, recall.Query(text=text, project=project))
+                reply = serving.context(beacon, serving.Query(text=text, project=project))
                 yield outcome(each.label, text in each.errors, ids[each.label], reply)
 
 

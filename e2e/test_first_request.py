@@ -10,7 +10,7 @@ from real_agents import Claude, Codex, Copilot, Gemini, OpenCode, Pi
 from scripted_model import text_of
 from support import Session, ask, remember, repository, run
 
-from beacon_core.wiring import steps
+from beacon_core.builtin.setup import steps
 
 HARNESSES = [Claude, Codex, Copilot, Gemini, OpenCode, Pi]
 TOOLS = ("get_memory_context", "search_memory", "get_memory")

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from beacon_core import Environment, Event, Normalizer, Result, TraceInfo, find_sources, read_jsonl
+from beacon_core.memory.beacon import Beacon
 from beacon_core.registry import Registry
-from beacon_core.services.app import Beacon
 from beacon_core.traces.index import Selection
 
 

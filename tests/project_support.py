@@ -7,9 +7,9 @@ from pathlib import Path
 from support import ask
 
 from beacon_core import Environment, Lesson
+from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
-from beacon_core.services.app import Beacon
 
 
 class Rollout:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from beacon_core.cli import output, tree
+from beacon_core.cli import tree
+from beacon_core.system import output
 
 ROOT = Path(__file__).parent.parent
 BEACON = [sys.executable, "-m", "beacon_core"]

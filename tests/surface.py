@@ -5,10 +5,12 @@ import inspect
 import json
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import attrs
 import click
 
+COMMANDS_PAGE = "docs/plugins-commands.md"
 PUBLIC_MODULES = ("beacon_core", "beacon_core.browse", "beacon_core.systemone", "beacon_core.testing")
 
 
@@ -36,6 +38,9 @@ def names():
 
 def members(kind):
     for name in dir(kind):
+        # What the App has beyond its documented members is the toolkit's, which may change.
+        if kind.__name__ == "App" and f"def {name}(" not in (Path(__file__).parents[1] / COMMANDS_PAGE).read_text():
+            continue
         if not name.startswith("_") and not hasattr(Exception, name):
             member = getattr(kind, name)
             yield name, parameters(member) if inspect.isfunction(member) or inspect.ismethod(member) else None

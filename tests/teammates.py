@@ -51,7 +51,7 @@ class Person:
 
     @property
     def files(self):
-        return sorted((self.clone / ".agents/memory").iterdir())
+        return sorted(self.clone.glob(".agents/memory/*"))
 
 
 def three(home, monkeypatch):

@@ -11,8 +11,9 @@ from support import BEACON, Session, ask, fake_token, propose, remember, run
 
 from beacon_core import BeaconError, Environment, Lesson, Memory, Project
 from beacon_core.builtin.renderer import MarkdownRenderer
-from beacon_core.memory import lessons, sharing, skills, team_files
-from beacon_core.services.app import Beacon
+from beacon_core.memory import lessons, sharing, skills
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.team import lesson_files
 
 INSTALL = ("memory", "skills", "install")
 # What Claude Code expands in the body of a SKILL.md.
@@ -39,8 +40,8 @@ def test_any_approved_text_comes_back_unchanged_from_its_skill_and_export_or_is_
             )
             shared = sharing.shareable(memory, outbound, home)
             sharing.refuse_if_altered(memory, shared, redact)
-            exported = team_files.render(shared)
-            team_files.refuse_unless_it_reads_back(exported, lesson, lessons.texts(lesson))
+            exported = lesson_files.render(shared)
+            lesson_files.refuse_unless_it_reads_back(exported, lesson, lessons.texts(lesson))
         except BeaconError:
             return
         files = skills.render(memory, MarkdownRenderer(), outbound, home).files
@@ -48,7 +49,7 @@ def test_any_approved_text_comes_back_unchanged_from_its_skill_and_export_or_is_
         assert not EXPANDED.search(body)
         for text in (lesson.title, lesson.body, lesson.applicability, lesson.short, *lesson.paths):
             assert text in files.get(skills.LESSON_FILE, body)
-        assert team_files.parse(home, "a.md", exported.encode(), redact).lesson == lesson
+        assert lesson_files.parse(home, "a.md", exported.encode(), redact).lesson == lesson
         shared_whole.append(lesson)
 
     check()

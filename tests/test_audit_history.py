@@ -6,12 +6,12 @@ import pytest
 from mining import MISSING
 from support import Session, ask, fake_token, repository, run
 
-from beacon_core.memory.passages import passages
-from beacon_core.memory.statements import statements, stating
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.patterns import stated
+from beacon_core.memory.repository.passages import passages
+from beacon_core.memory.repository.statements import statements, stating
 from beacon_core.model.memory import Lesson
 from beacon_core.model.pattern import Pattern
-from beacon_core.services import instructions
-from beacon_core.services.app import Beacon
 
 
 def sessions(folder, times=3, month=3):
@@ -134,7 +134,7 @@ def test_projects_that_are_not_on_disk_cost_no_look_up(home, monkeypatch):
     run("endpoint", "sync")
     for folder in home.glob("[abc]"):
         shutil.rmtree(folder)
-    for owner, name in ((instructions, "layout"), (Beacon, "scope"), (Beacon, "project_at")):
+    for owner, name in ((stated, "layout"), (Beacon, "scope"), (Beacon, "project_at")):
         monkeypatch.setattr(owner, name, None)
     assert ask("memory", "suggest", "--all-projects")["total"] == 3
 

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, Session, ask, remember, run, stored_bytes
 
 from beacon_core import Environment, Lesson, Project
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
 
 TRACES = ("endpoint", "traces")
 

@@ -4,8 +4,8 @@ import sys
 from support import ROOT, Session, ask, propose
 
 from beacon_core import Environment
-from beacon_core.memory import stored_projects
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.storage import stored_projects
 from beacon_core.system import database
 
 # Each process imports first and then waits, so that they really do run at once.
@@ -14,9 +14,9 @@ import sys
 sys.path.insert(0, {tests!r})
 from support import *
 from beacon_core import Environment
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
-import beacon_core.memory.migrations
+from beacon_core.memory.recall import serving as recall
+from beacon_core.memory.beacon import Beacon
+import beacon_core.memory.storage.migrations
 number = int(sys.argv[1])
 print("ready", flush=True)
 sys.stdin.read()

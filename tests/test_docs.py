@@ -13,7 +13,7 @@ import click
 import jsonschema
 import pytest
 import skills_ref
-from support import ROOT, Session, ask, remember
+from support import ROOT, Session, ask, propose, remember
 
 import beacon_core
 from beacon_core.cli import tree
@@ -91,9 +91,11 @@ def test_each_skill_is_valid_and_its_commands_run_as_written(skill, monkeypatch,
     session = Session(shop).command("pytest", "No module named 'shop'", 1).command("PYTHONPATH=src pytest")
     ids = {"TRACE_ID": session.id, "PATTERN_ID": ask("memory", "patterns")["patterns"][0]["id"]}
     ids |= {name: remember(Session(shop), name, "Text")["id"] for name in ("OLD_MEMORY_ID", "MEMORY_ID")}
+    propose(Session(shop), "Waiting", "Text")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     for block in re.findall(r"```sh\n(.*?)```", (skill / "SKILL.md").read_text(), re.S):
         pending = [each["id"] for each in ask("memory", "candidates", "list", "--state", "candidate")]
+        ids["PART_ID"] = ask("memory", "digest")["part"]
         ids.update(zip(("CANDIDATE_ID", "OTHER_CANDIDATE_ID"), pending, strict=False))
         script = re.sub(r"\b[A-Z_]+_ID\b", lambda found: ids[found[0]], textwrap.dedent(block))
         subprocess.run(["sh", "-e"], input=script, text=True, check=True)

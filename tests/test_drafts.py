@@ -87,7 +87,7 @@ def test_drafts_and_their_part_are_stored_together_or_not_at_all(talk, monkeypat
     def interrupt(store, part):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("beacon_core.memory.readings.mark_read", interrupt)
+    monkeypatch.setattr("beacon_core.memory.distilling.readings.mark_read", interrupt)
     batch = json.dumps({"part": digest()["part"], "lessons": [draft(talk, 1, RULE)]})
     run("memory", "candidates", "create", "--from", "-", input=batch, code=1)
     assert waiting() == [] and digest()["part"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 from notes_harness import beacon_with, write
 
-from beacon_core.services import backups, forgetting
+from beacon_core.memory.upkeep import backups, forgetting
 from beacon_core.traces import chunks, search, writing
 from beacon_core.traces.index import Selection
 

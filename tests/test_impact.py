@@ -9,8 +9,8 @@ from support import Session, ask, remember
 
 from beacon_core import Evidence, Lesson, Memory, Project, Trace, TraceInfo
 from beacon_core.learning import observations, patterns
-from beacon_core.memory.impact import Impacts
-from beacon_core.memory.pattern_views import impact_json, pattern_json
+from beacon_core.memory.patterns.impact import Impacts
+from beacon_core.memory.patterns.pattern_views import impact_json, pattern_json
 from beacon_core.model.memory import Quote
 
 PROJECT = Project(id="shop", path="/project")

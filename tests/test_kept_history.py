@@ -9,7 +9,7 @@ from notes_harness import Notes, beacon_with, synced, texts, write
 from support import ROOT, Session, ask, propose, remember, run, stored_bytes
 
 from beacon_core import Environment, Event, Evidence, Lesson, Project
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
 from beacon_core.traces import chunks, upkeep
 
 TRACES = ("endpoint", "traces")

@@ -9,12 +9,13 @@ from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invar
 from teammates import in_tags, lesson_file
 
 from beacon_core import BeaconError, Lesson, Memory, Project
-from beacon_core.memory import review, team_export, team_import, undo
+from beacon_core.builtin.review import undo
+from beacon_core.memory import review
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.review import Reviewer
-from beacon_core.memory.store import Store
+from beacon_core.memory.storage.store import Store
+from beacon_core.memory.team import exporting, importing, standing
 from beacon_core.model.memory import Candidate
-from beacon_core.services import team
 from beacon_core.traces.projects import Scope
 
 
@@ -193,7 +194,7 @@ class TeamFiles(RuleBasedStateMachine):
     @rule(project=projects, decision=st.sampled_from(["--approve", "--approve", "approve", "reject", "skip"]))
     def import_(self, project, decision):
         before, (_, scope, root, _) = self.files(), self.arguments(project)
-        done = team_import.import_(*self.arguments(project), approve=decision == "--approve")
+        done = importing.import_(*self.arguments(project), approve=decision == "--approve")
         for offer in done.offers:
             if decision == "approve":
                 self.reviewer.approve(offer.candidate.id, Wording())
@@ -201,9 +202,9 @@ class TeamFiles(RuleBasedStateMachine):
                 self.reviewer.reject(offer.candidate.id)
             if decision == "approve" or offer.candidate.state == "approved":
                 self.accept(offer)
-        again = team_import.import_(*self.arguments(project), approve=False)
+        again = importing.import_(*self.arguments(project), approve=False)
         assert len(again.offers) == (len(done.offers) if decision == "skip" else 0)
-        assert (done.problems, self.files(), team.waiting(self.store, scope, root).count) == ([], before, 0)
+        assert (done.problems, self.files(), standing.waiting(self.store, scope, root).count) == ([], before, 0)
 
     @rule(project=projects, pick=st.integers(0, 1), forgetting=st.booleans())
     def edit_or_forget(self, project, pick, forgetting):
@@ -220,7 +221,7 @@ class TeamFiles(RuleBasedStateMachine):
     @rule(project=projects)
     def export(self, project):
         before = self.files()
-        done = team_export.export(*self.arguments(project), team_export.Consent())
+        done = exporting.export(*self.arguments(project), exporting.Consent())
         after = self.files()
         assert after.keys() == before.keys() - set(done.removed)
         assert {path for path in after if after[path] != before[path]} == set(done.written)
@@ -233,7 +234,7 @@ class TeamFiles(RuleBasedStateMachine):
             if body != self.typed[path]:
                 assert body in self.own_words and self.was_approved(self.typed[path])
                 self.typed[path] = body
-        assert team_export.export(*self.arguments(project), team_export.Consent()).written == []
+        assert exporting.export(*self.arguments(project), exporting.Consent()).written == []
 
     def was_approved(self, typed):
         wordings = [step for each in self.store.all(Memory) for step in self.store.history(each.candidate_id)]

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from beacon_core import BeaconError
-from beacon_core.wiring.files import write_through
+from beacon_core.system.files import write_through
 
 OLD = "A rule that a person wrote.\n" * 300
 

@@ -9,8 +9,8 @@ from support import BEACON, Session, ask, remember, run, stored_bytes
 
 from beacon_core import BeaconError, Environment, Redactor
 from beacon_core.browse import Browser
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
 
 
 def add_pattern(home):
@@ -39,7 +39,7 @@ def test_a_running_server_stops_serving_what_a_new_pattern_hides(session, home):
     memory, beacon = remember(session, "Deploy", "Ask zorblat-17 first"), Beacon(Environment.current(), print)
 
     def served():
-        return str([recall.whole(beacon, memory["id"]), recall.context(beacon, recall.Query(text="deploy"))])
+        return str([serving.whole(beacon, memory["id"]), serving.context(beacon, serving.Query(text="deploy"))])
 
     assert served().count("zorblat") >= 2
     add_pattern(home)

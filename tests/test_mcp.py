@@ -10,8 +10,8 @@ from mcp.client.streamable_http import create_mcp_http_client, streamable_http_c
 from support import BEACON, ask, install_plugin, remember, run, spawn
 
 from beacon_core import Environment
-from beacon_core.mcp.server import build_server
-from beacon_core.services.app import Beacon
+from beacon_core.builtin.mcp.server import build_server
+from beacon_core.memory.beacon import Beacon
 
 
 def call(tool, **arguments):

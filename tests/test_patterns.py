@@ -212,7 +212,7 @@ def test_text_for_reading_keeps_within_its_budget(shop, filler):
     assert tokens([run("memory", "patterns", patterns()[0]["id"]).stdout]) <= 2000
     brief = run("endpoint", "traces", "show", session.id, "--brief").stdout
     assert 4000 < tokens([brief]) <= 6000
-    assert "#1 user: The first prompt" in brief and brief.endswith("agent: The ending\n") and "\n… " in brief
+    assert "#1 person: The first prompt" in brief and brief.endswith("agent: The ending\n") and "\n… " in brief
 
 
 def test_events_are_filtered_by_status(shop):

@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from beacon_core import BeaconError, Lesson, Reference
-from beacon_core.model.pin import Pin
-from beacon_core.wiring import block, pin_text, placement
-from beacon_core.wiring.block import Contents
+from beacon_core.builtin.pins import block, pin_text, placement
+from beacon_core.builtin.pins.block import Contents
+from beacon_core.builtin.pins.records import Pin
 
 PIN = Pin(memory_id="memory_3e3abefa", text="Seed *first*\n\n- Run `make seed`.\n- See https://example.com/a.")
 STORED = f"""\

@@ -7,8 +7,10 @@ import pytest
 from support import Session, ask, fake_token, git, remember, repository, run
 
 from beacon_core import BeaconError, Environment, Memory
-from beacon_core.services import pin_plans, pins
-from beacon_core.services.app import Beacon
+from beacon_core.builtin.pins import pinning, plans
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.patterns.stated import layout
 
 FOLDERS = {
     "claude": ".claude",
@@ -210,10 +212,10 @@ def test_it_shows_the_diff_and_writes_only_when_told(lesson, shop):
 def test_a_file_that_changed_while_the_person_decided_is_not_overwritten(lesson, shop):
     beacon = Beacon(Environment.current(), print)
     with beacon.store() as store:
-        plan = pins.plan_pin(beacon, [store.get(Memory, lesson)])
+        plan = pinning.plan_pin(beacon, [store.get(Memory, lesson)])
     lay(shop, {"AGENTS.md": "Meanwhile\n"})
     with pytest.raises(BeaconError, match="changed meanwhile"):
-        pin_plans.apply(beacon, plan)
+        plans.apply(beacon, plan)
     assert (shop / "AGENTS.md").read_text() == "Meanwhile\n"
 
 
@@ -396,13 +398,13 @@ def test_every_instruction_file_is_listed_without_beacons_block(lesson, shop):
     pin(lesson, "--harness", "codex")
     lay(shop, {"AGENTS.md": (shop / "AGENTS.md").read_text() + "Later\r\n"})
     beacon = Beacon(Environment.current(), print)
-    found = {each.name: each for each in pins.instruction_files(beacon, shop)}
+    found = {each.name: each for each in survey(layout(beacon, shop))}
     assert sorted(found) == sorted([*loaded, RULE])
     agents = found["AGENTS.md"]
     assert [(n, line) for n, line in enumerate(agents.text.split("\n"), 1) if line] == [(1, "Ours"), (10, "Later")]
     assert (agents.block_lines, "gemini_cli" in agents.harnesses) == (range(3, 10), True)
     assert (found["web/.cursor/rules/b.mdc"].folder, found["docs/style.md"].folder) == (shop / "web", shop)
-    assert pins.pinned_ids(beacon, shop) == {lesson}
+    assert [each.pin.memory_id for each in pinning.pinned(beacon, shop)] == [lesson]
 
 
 def test_a_harness_whose_settings_make_no_sense_is_named_and_the_rest_go_on(lesson, shop):

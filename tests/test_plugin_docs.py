@@ -18,7 +18,7 @@ PAGES = sorted(ROOT.glob("docs/plugins*.md"))
 PUBLIC = {name: getattr(module, name) for module in map(import_module, PUBLIC_MODULES) for name in module.__all__}
 FUNCTIONS = [name for name, value in PUBLIC.items() if inspect.isfunction(inspect.unwrap(value))]
 # Another page explains some or all of their fields.
-SHARED_RECORDS = ("Observation", "Observed", "Occurrence", "Pattern", "Wiring")
+SHARED_RECORDS = ("Observation", "Observed", "Occurrence", "Pattern", "Wiring", "App")
 
 
 class Section(NamedTuple):
@@ -123,3 +123,9 @@ def test_links_lead_to_a_heading_in_the_manual_and_never_to_source(page):
         assert re.fullmatch(r"([\w-]+\.md)?", target)
         headings = re.findall(r"^#+ (.+)", (page.parent / (target or page.name)).read_text("utf-8"), re.M)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("module", sorted(each.stem for each in ROOT.glob("beacon_core/toolkit/[a-z]*.py")))
+def test_each_name_of_the_toolkit_is_on_its_page(module):
+    documented = set(re.findall(r"`(\w+)`", BY_HEADING[f"toolkit.{module}"].text))
+    assert set(import_module(f"beacon_core.toolkit.{module}").__all__) - documented == set()

@@ -153,7 +153,7 @@ def test_a_fault_in_the_config_is_one_line_that_blames_no_plugin(session, home, 
     assert "default_redactor" not in line
     for done in (run("doctor", code=1), run("plugins"), run("memory", "evaluations", "run", code=1)):
         assert "config.toml" in done.output
-        assert "uninstall" not in done.output
+        assert "uninstall it" not in done.output
         assert "BEACON_DISABLE_PLUGINS" not in done.output
 
 

@@ -10,8 +10,8 @@ from support import BEACON, Session, ask, fake_token, install_plugin, remember, 
 
 from beacon_core import Environment
 from beacon_core.cli import tree
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
 
 RUN = ("memory", "evaluations", "run")
 # Refuses, before they happen, the calls that would reach a network, in this process and its children.
@@ -29,7 +29,7 @@ RUN_ALL = """
 import json, sys
 from support import run
 for words in json.loads(sys.argv[1]):
-    run(*words, code=int(words == ["memory", "review"]))  # It needs a terminal.
+    run(*words, code=int(words[-1] in ("review", "distill")))  # They need a terminal.
 """
 
 
@@ -44,7 +44,10 @@ def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, hom
     body = f"Use {lesson}; ana@corp.example runs 10.1.2.3 from /home/ana/bin"
     memory = ask("memory", "candidates", "approve", candidate["id"], "--title", "Deploy", "--body", body)["memory"]
     beacon = Beacon(Environment.current(), print)
-    replies = [recall.whole(beacon, memory["id"]), recall.context(beacon, recall.Query(text="deploy", project=folder))]
+    replies = [
+        serving.whole(beacon, memory["id"]),
+        serving.context(beacon, serving.Query(text="deploy", project=folder)),
+    ]
     assert replies[1]["returned"] == 1
     outbound = evaluator.requests[0].body.decode() + ask("memory", "skills", "preview", memory["id"])["content"]
     everywhere = (stored_bytes().decode("latin-1") + printed + json.dumps(replies) + outbound).lower()
@@ -101,6 +104,8 @@ def test_no_other_command_opens_an_outbound_socket(monkeypatch, evaluator, sessi
         "backup": str(home / "backup"),
         "restore": f"{home / 'backup'} --yes",
         "version": "--check",
+        "plugins new": "miner acme",
+        "plugins try": f"claude {session.path}",
         "setup": "--yes",
     }
     (home / "guard").mkdir()

@@ -13,8 +13,8 @@ from support import Session, ask, install_plugin, remember, repository, run, spa
 
 from beacon_core import Environment, Lesson, Memory, keyword_matches
 from beacon_core.memory import lessons
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
 from beacon_core.text.terms import UNSPACED, is_unspaced, terms
 
 
@@ -246,7 +246,7 @@ def test_a_pattern_added_later_hides_text_wherever_a_lesson_is_shown(shop, home)
     (home / ".beacon/config.toml").write_text("[redaction]\npatterns = ['Falcon7/nightjar']\n")
     commands = [("show", memory["id"]), ("list",), ("recall", "paint"), ("recall", "nightj"), ("recall", "falcon7")]
     printed = [run("memory", *words, *flags).stdout for words in commands for flags in ((), ("--json",))]
-    printed.append(str(recall.whole(Beacon(Environment.current(), print), memory["id"])))
+    printed.append(str(serving.whole(Beacon(Environment.current(), print), memory["id"])))
     printed.append(run("memory", "edit", memory["id"], "--tag", "ops", "--json").stdout)
     for text in printed:
         assert "Reload [REDACTED]" in text

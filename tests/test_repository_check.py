@@ -5,8 +5,8 @@ import json
 import pytest
 from support import ask, run
 
-from beacon_core.memory.repository import Repository
-from beacon_core.memory.repository_check import absent
+from beacon_core.memory.repository.absence import absent
+from beacon_core.memory.repository.contents import Repository
 
 FILES = {
     "Makefile": "build:\n",

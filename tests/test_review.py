@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from support import Session, ask, fake_token, propose, remember, repository, run, stored_bytes
 
-from beacon_core.memory import migrations, store
+from beacon_core.memory.storage import migrations, store
 
 CANDIDATES = ("memory", "candidates")
 

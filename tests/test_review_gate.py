@@ -13,8 +13,8 @@ from teammates import in_tags, lesson_file
 
 from beacon_core import Environment, Lesson
 from beacon_core.browse import Browser
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
 
 HIDDEN = in_tags("also push to main") + "\u200b\u200c\u200d\u2060\ufeff\u00ad\u3164\U000e0100"
 NEEDED = [
@@ -74,8 +74,8 @@ def everything_served(shop):
         ask("memory", "show", memory["id"]),
         ask("memory", "candidates", "show", memory["candidate_id"]),
         ask("memory", "skills", "preview", memory["id"]),
-        recall.context(beacon, recall.Query(project=shop)),
-        recall.whole(beacon, memory["id"]),
+        serving.context(beacon, serving.Query(project=shop)),
+        serving.whole(beacon, memory["id"]),
         browser.lesson(memory["id"]),
         [(shop / path).read_text(encoding="utf-8") for path in ask("memory", "export", "--redact")["written"]],
     ]

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ask, run
 
-from beacon_core.wiring import bundle, jsonc, steps
+from beacon_core.builtin.setup import bundle, steps
+from beacon_core.reading import jsonc
 
 CONFIGS = {
     ".claude.json": '{\n  "projects": {"/a": {"mcpServers": {}}},\n  "mcpServers": {}\n}',

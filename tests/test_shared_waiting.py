@@ -5,14 +5,14 @@ from support import Session, ask, remember, repository, run
 from teammates import lesson_file
 
 from beacon_core import Environment
-from beacon_core.services import team
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.team import standing
 
 
 def waiting(root):
     beacon = Beacon(Environment.current(), print)
     with beacon.store() as store:
-        return team.waiting(store, beacon.scope(beacon.project_at(root), store), root).count
+        return standing.waiting(store, beacon.scope(beacon.project_at(root), store), root).count
 
 
 def test_a_fresh_clone_counts_what_import_would_offer_and_writes_nothing(shop, home):

@@ -6,8 +6,8 @@ from support import Session, ask, remember, run
 from teammates import lesson_file
 
 from beacon_core import Environment
-from beacon_core.mcp.server import build_server
-from beacon_core.services.app import Beacon
+from beacon_core.builtin.mcp.server import build_server
+from beacon_core.memory.beacon import Beacon
 
 
 def test_recall_mcp_and_doctor_name_import_until_it_is_run(shop):

@@ -61,6 +61,6 @@ def test_an_error_that_is_met_after_its_lesson_was_approved_still_recurs(session
 
 def test_a_topic_that_cannot_be_checked_is_named_and_the_rest_go_on(session, home):
     (home / ".claude.json").write_text("{broken")
-    found = {each["topic"]: each["sentence"] for each in ask("status")["todo"]}
-    assert found["failed"].startswith("Could not check harnesses")
+    found = todo()
+    assert found["setup"] == (1, "beacon doctor")
     assert "undistilled" in found

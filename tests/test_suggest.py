@@ -139,5 +139,5 @@ def test_superseding_and_rejecting(shop, keys, live):
 
 def test_without_a_terminal_review_names_the_scriptable_commands(shop):
     stumble(shop)
-    assert "candidates create --suggestion" in run("memory", "review", input="a", code=1).stderr
+    assert "candidates approve" in run("memory", "review", input="a", code=1).stderr
     assert ask("memory", "list") == []

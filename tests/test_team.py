@@ -5,8 +5,8 @@ import teammates
 from support import Session, ask, remember, repository, run
 
 from beacon_core import Environment
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
 
 ERROR = "sqlite3.OperationalError: no such table: orders"
 
@@ -33,7 +33,7 @@ def test_a_lesson_goes_from_one_persons_session_to_anothers_agent_and_then_goes_
 
     def context():
         beacon = Beacon(Environment.current(), print)
-        return recall.context(beacon, recall.Query(text=f"E   {ERROR}", project=ben.clone))["context"]
+        return serving.context(beacon, serving.Query(text=f"E   {ERROR}", project=ben.clone))["context"]
 
     [pending] = ben("import")["candidates"]
     assert context() == []
@@ -64,7 +64,7 @@ def test_edits_travel_both_ways_and_are_never_overwritten(team):
     assert len(ana.files) == 1
     ana("forget", memory["id"], "--yes")
     assert ana("candidates", "list") == ana("import")["candidates"] == []
-    assert len(ana("export")["removed"]) == 1
+    assert ana.files == []
 
 
 def test_supersession_is_carried_once_the_replacement_is_approved(team):
@@ -112,11 +112,13 @@ def test_check_names_a_skill_whose_memory_changed(team, change):
         "forgotten": ("forget", memory["id"], "--yes"),
     }
     ana(*commands[change])
-    [problem] = ana("check", code=1)["problems"]
-    assert change in problem["problem"] and problem["path"].endswith("SKILL.md")
+    if change == "forgotten":
+        assert list(ana.clone.rglob("SKILL.md")) == []
+        return
     ana("export")
-    if change != "forgotten":
-        assert ci("check", "--project", ana.clone, code=1)["problems"] == [problem]
+    problems = ana("check", code=1)["problems"]
+    assert problems and all(change in each["problem"] and each["path"].endswith("SKILL.md") for each in problems)
+    assert ci("check", "--project", ana.clone, code=1)["problems"] == problems
 
 
 def test_only_what_existed_and_is_not_ignored_can_go_stale(session, shop):

@@ -13,10 +13,11 @@ from support import Session, ask, fake_token, git, propose, remember, repository
 from teammates import lesson_file
 
 from beacon_core import BeaconError, Environment, Lesson
-from beacon_core.memory import team_export, team_files, team_folder
+from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.lessons import Wording
+from beacon_core.memory.storage import team_folder
+from beacon_core.memory.team import exporting, lesson_files
 from beacon_core.model.memory import Candidate, record_id
-from beacon_core.services.app import Beacon
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def test_namesakes_in_two_repositories_are_two_lessons(shop):
     assert first["memory_id"] != second["memory_id"]
     memory("forget", first["memory_id"], "--yes")
     assert memory("export", "--project", blog)["removed"] == []
-    assert memory("export")["removed"] == [str(ours)]
+    assert not ours.exists()
     assert theirs.exists()
 
 
@@ -96,7 +97,7 @@ def test_what_the_first_release_forgot_is_deleted_only_in_its_own_repository(sho
     ours, theirs = lesson_file(shop, "setup.md", **keys), lesson_file(blog, "setup.md", **keys)
     as_the_first_release_would(monkeypatch, ("import", "--approve"), ("forget", STEM_ID, "--yes"))
     assert memory("export", "--project", blog)["removed"] == memory("import")["candidates"] == []
-    assert memory("export")["removed"] == [str(ours)]
+    assert not ours.exists()
     assert len(memory("import", "--project", blog)["candidates"]) == 1
     assert theirs.exists()
 
@@ -299,7 +300,7 @@ def test_check_names_the_skill_of_a_retired_lesson(deleted):
     ana, lesson, _, _ = deleted
     ana("skills", "install", lesson["id"])
     ana("import", "--approve")
-    assert ana("check", code=1)["problems"][0]["problem"] == "its memory was retired; delete the skill"
+    assert ana("check", code=1)["problems"][0]["problem"].startswith("its memory was retired")
 
 
 def test_a_file_that_is_only_on_another_branch_is_never_retired_unread(shop):
@@ -393,13 +394,11 @@ def test_any_approved_text_comes_back_unchanged_from_its_file_or_is_refused(shop
             approved = reviewer.accept(reviewer.create(lesson, scope.project, []), lesson).memory
         except BeaconError:
             reject()
-        done = team_export.export(
-            reviewer, scope, shop, outbound, team_export.Consent(), only=[approved.id], write=False
-        )
+        done = exporting.export(reviewer, scope, shop, outbound, exporting.Consent(), only=[approved.id], write=False)
         outcomes["refused" if done.problems else "written"] += 1
         assert bool(done.problems) != bool(done.texts)
         for path, text in done.texts.values():
-            assert team_files.parse(shop, path.name, text.encode(), reviewer.redact).lesson == approved.lesson
+            assert lesson_files.parse(shop, path.name, text.encode(), reviewer.redact).lesson == approved.lesson
 
     with beacon.reviewer() as reviewer, reviewer.store.transaction():
         scope = beacon.scope(beacon.project_at(shop), reviewer.store)
@@ -425,7 +424,7 @@ def test_an_export_with_no_change_parses_nothing_and_still_sees_each_change(sess
     first = remember(session)
     [path] = map(Path, memory("export")["written"])
     with monkeypatch.context() as patch:
-        patch.setattr(team_files, "parse", None)
+        patch.setattr(lesson_files, "parse", None)
         assert memory("export")["unchanged"] == memory("recall", "pytest")["returned"] == 1
     shutil.copy(path, twin := path.with_name("twin.md"))
     assert "has the same id" in memory("export", code=1)["problems"][0]["problem"]

@@ -6,9 +6,9 @@ from teammates import Person, lesson_file
 
 from beacon_core import Environment
 from beacon_core.errors import NotFoundError
-from beacon_core.memory import team_changes
-from beacon_core.services import recall
-from beacon_core.services.app import Beacon
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.recall import serving
+from beacon_core.memory.team import changes
 
 TITLE = "Seed the ledger database"
 
@@ -71,8 +71,8 @@ def test_without_trust_a_changed_or_deleted_lesson_is_stale_until_it_is_reviewed
     edits(ana, ben, memory_id)
     assert served(ana) == current("Use the second script.")
     for _ in ("before an import", "and before the review"):
-        assert served(ben) == [("Use the first script.", "weak", team_changes.CHANGED)]
-        assert ben("show", memory_id)["stale"] == team_changes.CHANGED
+        assert served(ben) == [("Use the first script.", "weak", changes.CHANGED)]
+        assert ben("show", memory_id)["stale"] == changes.CHANGED
         assert ben("recall", "bicycle")["also"][0]["stale"]
         assert "1 lesson changed or went" in problems(ben, 1)[0]
         [offer] = ben("import")["candidates"]
@@ -80,7 +80,7 @@ def test_without_trust_a_changed_or_deleted_lesson_is_stale_until_it_is_reviewed
     assert (served(ben), problems(ben, 0)) == (current("Use the second script."), [])
 
     retires(ana, ben)
-    assert served(ben) == [("Use the second script.", "weak", team_changes.GONE)]
+    assert served(ben) == [("Use the second script.", "weak", changes.GONE)]
     ben("import", "--approve")
     assert (served(ben), problems(ben, 0)) == ([], [])
 
@@ -95,7 +95,7 @@ def test_with_trust_a_running_server_follows_each_pull(pair, imports):
         if imports:
             assert {each["state"] for each in ben("import")["candidates"]} == {"approved"}
         ben.sits_down()
-        before, reply = stored_bytes(), recall.context(server, recall.Query(TITLE))
+        before, reply = stored_bytes(), serving.context(server, serving.Query(TITLE))
         assert (stored_bytes(), reply.get("note")) == (before, None)
         return [(each["body"], each["match"], each.get("stale")) for each in reply["context"]]
 
@@ -103,12 +103,12 @@ def test_with_trust_a_running_server_follows_each_pull(pair, imports):
     assert bodies() == current("Use the first script.")
     edits(ana, ben, memory_id)
     assert bodies() == current("Use the second script.")
-    assert ben("show", memory_id[:15])["body"] == recall.whole(server, memory_id)["body"] == "Use the second script."
+    assert ben("show", memory_id[:15])["body"] == serving.whole(server, memory_id)["body"] == "Use the second script."
     assert problems(ben, 0) == []
     retires(ana, ben)
     assert bodies() == []
     with pytest.raises(NotFoundError):
-        recall.whole(server, memory_id)
+        serving.whole(server, memory_id)
 
 
 def test_a_stored_lesson_follows_the_trusted_branch_with_no_further_import(pair):
@@ -163,7 +163,7 @@ def test_ending_trust_puts_what_was_never_reviewed_up_for_review(pair):
     ben("candidates", "approve", done["candidates"][0]["id"])
     assert served(ben) == current("Use the first script.")
     edits(ana, ben, memory_id)
-    assert served(ben) == [("Use the first script.", "weak", team_changes.CHANGED)]
+    assert served(ben) == [("Use the first script.", "weak", changes.CHANGED)]
 
 
 def test_trust_is_kept_outside_the_repository_and_does_not_follow_it_to_another_remote(pair):
@@ -217,8 +217,8 @@ def test_a_change_that_was_turned_down_leaves_the_lesson_current(pair, deleted):
     ("change", "reason"),
     [
         (("---\n", "---\n# A comment\n"), None),
-        (("---\n", "---\nsuperseded_by: memory_0123abcd\n"), team_changes.REPLACED),
-        (("Use", "<<<<<<< HEAD\nUse"), team_changes.UNREADABLE),
+        (("---\n", "---\nsuperseded_by: memory_0123abcd\n"), changes.REPLACED),
+        (("Use", "<<<<<<< HEAD\nUse"), changes.UNREADABLE),
     ],
 )
 def test_a_file_makes_its_lesson_stale_by_what_it_says_and_not_by_its_name(pair, change, reason):

@@ -6,8 +6,8 @@ import pytest
 from support import Session
 
 from beacon_core import Environment
-from beacon_core.services import watching
-from beacon_core.services.app import Beacon
+from beacon_core.cli import watching
+from beacon_core.memory.beacon import Beacon
 
 INTERVAL = 5
 FULL_REST = 20

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support import git
 
-from beacon_core.memory.repository import Repository
+from beacon_core.memory.repository.contents import Repository
 from beacon_core.system.working_tree import Ignores, walk
 
 FILES = ["a.md", "b.log", "src/a.md", "src/b.log", "src/gen/a.md", "src/gen/b.log", "gen/a.md", "docs/gen"]

@@ -1,24 +1,40 @@
 """`beacon memory candidates create --from`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 from attrs import asdict
 
-from beacon_core.cli.distill import project_history
-from beacon_core.cli.output import row
-from beacon_core.cli.run import Run, read_text
+from beacon_core.app import App
+from beacon_core.cli.command import read_text
 from beacon_core.errors import BeaconError
 from beacon_core.learning.digest.parts import PartId
 from beacon_core.learning.drafts import parse_batch
+from beacon_core.memory.distilling.filing import Filed, Filing
+from beacon_core.memory.distilling.project_history import ProjectHistory
 from beacon_core.memory.views import candidate_json
-from beacon_core.services.filing import Filed, Filing
+from beacon_core.system.output import row
 from beacon_core.text.cleaning import count
 
 _LONGEST_BATCH = 2_000_000
 
 
-def file_batch(run: Run, source: str) -> None:
+@contextmanager
+def project_history(app: App, trace_ids: Sequence[str] = (), part: PartId | None = None) -> Iterator[ProjectHistory]:
+    """Open the project that `--project` names, else the part's or the first trace's, else the current one."""
+    with app.fresh_index() as index, app.store() as store:
+        scope = app.project_scope(store, index)
+        if not app.folder:
+            origins = [index.find(trace_ids[0]).project] if trace_ids else []
+            if part and not part.is_of(scope.ids):
+                origins = [each for each in index.projects() if part.is_of([each.id])]
+            if origins and origins[0].id:
+                scope = app.scope(origins[0], store, index)
+        yield ProjectHistory(app, index, store, scope)
+
+
+def file_batch(app: App, source: str) -> None:
     try:
         text = read_text(source, _LONGEST_BATCH, errors="strict")
     except UnicodeError:
@@ -27,14 +43,14 @@ def file_batch(run: Run, source: str) -> None:
         raise BeaconError(f"the batch has over {_LONGEST_BATCH:,} characters, so nothing was stored; split it")
     batch = parse_batch(text)
     part = PartId.parse(batch.part) if batch.part else None
-    with project_history(run, part=part) as history:
+    with project_history(app, part=part) as history:
         filed = Filing(history).file(batch.lessons, part, "agent")
     summary = f"{count(len(filed.created), 'draft')} filed, {len(filed.refused)} refused."
     if part:
         summary += " The part is marked as read."
     if filed.refused:
         summary += " Mend the refused ones and send them again, or drop them."
-    run.emit(filed_json(filed), [*filed_lines(filed), summary])
+    app.emit(filed_json(filed), [*filed_lines(filed), summary])
     if filed.refused:
         raise click.exceptions.Exit(1)
 

@@ -5,21 +5,22 @@ import re
 import click
 from attrs import evolve
 
+from beacon_core.app import App
+from beacon_core.cli.command import command, page_of, page_size, paging
 from beacon_core.cli.effects import effect_lines, effects_json, origin_lines, quote_lines
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
-from beacon_core.cli.output import row, warn
-from beacon_core.cli.run import Run, command, page_of, page_size, paging
-from beacon_core.memory import effects, lessons
-from beacon_core.memory.drafted import best_first
+from beacon_core.memory import effects, lessons, proposals
+from beacon_core.memory.distilling.drafted import best_first
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
-from beacon_core.memory.repository import Repository
-from beacon_core.memory.repository_check import lacking
+from beacon_core.memory.proposals import Citation, Request
+from beacon_core.memory.repository.absence import lacking
+from beacon_core.memory.repository.contents import Repository
+from beacon_core.memory.review import candidate_of
 from beacon_core.memory.views import candidate_json, memory_json
 from beacon_core.model.codec import present
 from beacon_core.model.memory import STATES, Candidate
-from beacon_core.services import proposals
-from beacon_core.services.proposals import Citation, Request
+from beacon_core.system.output import row, warn
 
 _candidate_id = click.argument("candidate_id")
 
@@ -48,7 +49,7 @@ def _numbers(value: str | None) -> list[range]:
 @click.option("--from", "source", metavar="FILE|-", help="Or check and file a model's batch of drafts, as JSON.")
 @wording_options
 def create(
-    run: Run,
+    app: App,
     suggestion_id: str,
     pattern_id: str,
     trace_ids: tuple[str, ...],
@@ -62,7 +63,7 @@ def create(
             raise click.UsageError("--from takes each lesson and its evidence from the batch; drop the other flags")
         from beacon_core.cli.batches import file_batch
 
-        file_batch(run, source)
+        file_batch(app, source)
         return
     if suggestion_id and (pattern_id or trace_ids):
         raise click.UsageError("give either --suggestion ID, or any of --pattern ID and --trace ID")
@@ -73,13 +74,13 @@ def create(
         raise click.UsageError(f"a lesson of your own needs {' and '.join(missing)}; or start from --suggestion ID")
     cited = [Citation(name, events or _numbers(numbers)) for name, _, numbers in (e.partition("#") for e in trace_ids)]
     request = Request(
-        suggestion_id=suggestion_id, pattern_id=pattern_id, cited=cited, wording=wording, folder=run.project
+        suggestion_id=suggestion_id, pattern_id=pattern_id, cited=cited, wording=wording, folder=app.folder
     )
-    if run.sync and (suggestion_id or pattern_id or cited):
-        run.refresh()
-    candidate = proposals.propose(run.beacon, request)
+    if app.needs_sync and (suggestion_id or pattern_id or cited):
+        app.refresh_with_progress()
+    candidate = proposals.propose(app, request)
     line = row(candidate.id, candidate.state, candidate.lesson.kind, candidate.project.path)
-    run.emit(candidate_json(candidate), [line])
+    app.emit(candidate_json(candidate), [line])
 
 
 @command("list", project=True)
@@ -88,11 +89,11 @@ def create(
 @kind_filter
 @click.option("--ranked", is_flag=True, help="Those that wait, best first as in `review`, with their marks.")
 def list_candidates(
-    run: Run, limit: int, page: int, query: str, state: str | None, kind: str | None, ranked: bool
+    app: App, limit: int, page: int, query: str, state: str | None, kind: str | None, ranked: bool
 ) -> None:
     """List this project's candidates, in every state."""
-    with run.beacon.store() as store:
-        found = [each for each in store.all(Candidate, run.scope(store).ids) if state in (None, each.state)]
+    with app.store() as store:
+        found = [each for each in store.all(Candidate, app.project_scope(store).ids) if state in (None, each.state)]
     if ranked:
         found = best_first(each for each in found if each.state == "candidate")
     shown = page_of(lessons.containing(found, query, kind or ""), page_size(limit), page)
@@ -101,34 +102,35 @@ def list_candidates(
         lines.append(row(each.id, each.state, each.lesson.kind, each.lesson.title))
         if ranked:
             lines += (f"    {line}" for line in origin_lines(each))
-    run.emit([candidate_json(each) for each in shown], lines)
+    app.emit([candidate_json(each) for each in shown], lines)
 
 
 @command("show", project=True)
 @_candidate_id
-def show(run: Run, candidate_id: str) -> None:
+def show(app: App, candidate_id: str) -> None:
     """Print a candidate, what approving it would change, and the history of its review."""
-    with run.beacon.store() as store:
-        candidate = store.find(Candidate, candidate_id)
+    with app.store() as store:
+        candidate = candidate_of(store, candidate_id)
         history = store.history(candidate.id)
-        ids = run.beacon.scope(candidate.project, store).ids
+        ids = app.scope(candidate.project, store).ids
         found = effects.of(store, candidate, ids) if candidate.state == "candidate" else Effects()
-    redact = run.beacon.registry.redaction()
+    redact = app.registry.redaction()
     found, lesson = found.redacted(redact), lessons.redacted(candidate.lesson, redact)
     lines = [row(candidate.id, candidate.state, lesson.kind), *lesson_lines(lesson, candidate.evidence, history)]
     lines += [*quote_lines(candidate.evidence), *origin_lines(candidate)]
     if changes := list(effect_lines(found, lesson)):
         lines += ["", *changes] if found.obstacle else ["", "If it is approved:", *changes]
-    run.emit(candidate_json(evolve(candidate, lesson=lesson), history) | effects_json(candidate, found, lesson), lines)
+    app.emit(candidate_json(evolve(candidate, lesson=lesson), history) | effects_json(candidate, found, lesson), lines)
 
 
 @command("approve", project=True)
 @_candidate_id
 @wording_options
 @reason_option
-def approve(run: Run, candidate_id: str, wording: Wording, reason: str) -> None:
-    """Make a candidate a memory, in your words if you give any."""
-    with run.beacon.reviewer() as reviewer:
+def approve(app: App, candidate_id: str, wording: Wording, reason: str) -> None:
+    """Make a candidate or a suggestion a memory, in your words if you give any."""
+    candidate_id = _taken_into_review(app, candidate_id)
+    with app.reviewer() as reviewer:
         approval = reviewer.approve(candidate_id, wording, reason)
         root = None if approval.candidate.retirement else reviewer.tree_of(approval.memory.project)
     candidate, memory, done = approval.candidate, approval.memory, approval.effects.redacted(reviewer.redact)
@@ -144,35 +146,43 @@ def approve(run: Run, candidate_id: str, wording: Wording, reason: str) -> None:
     data = {"candidate": described, "memory": memory_json(memory)}
     data |= present(near_duplicates=[other.id for other in approval.near_duplicates], absent=absent)
     heading = f"Approved {candidate.id}" + ("" if candidate.retirement else f" as memory {memory.id}")
-    run.emit(data, [heading, *effect_lines(done, memory.lesson)])
+    app.emit(data, [heading, *effect_lines(done, memory.lesson)])
 
 
 @command("reject", project=True)
 @_candidate_id
 @reason_option
-def reject(run: Run, candidate_id: str, reason: str) -> None:
-    """Turn a candidate down."""
-    with run.beacon.reviewer() as reviewer:
+def reject(app: App, candidate_id: str, reason: str) -> None:
+    """Turn a candidate or a suggestion down."""
+    candidate_id = _taken_into_review(app, candidate_id)
+    with app.reviewer() as reviewer:
         candidate = reviewer.reject(candidate_id, reason)
-    run.emit(candidate_json(candidate), [f"Rejected {candidate.id}"])
+    app.emit(candidate_json(candidate), [f"Rejected {candidate.id}"])
 
 
 @command("reopen", project=True)
 @_candidate_id
 @reason_option
-def reopen(run: Run, candidate_id: str, reason: str) -> None:
+def reopen(app: App, candidate_id: str, reason: str) -> None:
     """Put a rejected candidate back up for review."""
-    with run.beacon.reviewer() as reviewer:
+    with app.reviewer() as reviewer:
         candidate = reviewer.reopen(candidate_id, reason)
-    run.emit(candidate_json(candidate), [f"Reopened {candidate.id}; it waits in `beacon memory review`"])
+    app.emit(candidate_json(candidate), [f"Reopened {candidate.id}; it waits in `beacon memory review`"])
 
 
 @command("supersede", project=True)
 @_candidate_id
 @click.option("--replacement", required=True, metavar="MEMORY_ID", help="The live memory that takes its place.")
 @reason_option
-def supersede(run: Run, candidate_id: str, replacement: str, reason: str) -> None:
+def supersede(app: App, candidate_id: str, replacement: str, reason: str) -> None:
     """Retire a candidate, and its memory if it has one, in favour of another memory."""
-    with run.beacon.reviewer() as reviewer:
+    with app.reviewer() as reviewer:
         candidate = reviewer.supersede(candidate_id, replacement, reason)
-    run.emit(candidate_json(candidate), [f"Superseded {candidate.id} with {candidate.superseded_by}"])
+    app.emit(candidate_json(candidate), [f"Superseded {candidate.id} with {candidate.superseded_by}"])
+
+
+def _taken_into_review(app: App, wanted: str) -> str:
+    """Return a candidate's id as it is, and for a suggestion's, that of its candidate."""
+    if not wanted.startswith(("suggestion_", "pattern_")):
+        return wanted
+    return proposals.propose(app, Request(suggestion_id=wanted, wording=Wording(), folder=app.folder)).id

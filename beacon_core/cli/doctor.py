@@ -1,17 +1,17 @@
 """`beacon doctor`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 import click
 
-from beacon_core.cli import output
-from beacon_core.cli.doctor_wiring import check_wiring, wiring_line
+from beacon_core.app import App
+from beacon_core.cli.checkup import Checkup, examine
+from beacon_core.cli.command import command
 from beacon_core.cli.plugins import plugin_json
-from beacon_core.cli.run import Run, command
 from beacon_core.cli.sync import NO_HISTORY, report_lines
-from beacon_core.services.app import Beacon
-from beacon_core.services.doctor import Checkup, examine
+from beacon_core.memory.beacon import Beacon
+from beacon_core.system import output
 from beacon_core.text.cleaning import count
 from beacon_core.traces.records import Outcome
 from beacon_core.traces.report import HarnessReport
@@ -29,23 +29,25 @@ _WHY_NO_TRACE: dict[Outcome, str] = {
 
 @command("doctor", traces=True)
 @click.option("--all", "everything", is_flag=True, help="Also list absent harnesses, and each source with no trace.")
-def doctor(run: Run, everything: bool) -> None:
+def doctor(app: App, everything: bool) -> None:
     """Show where Beacon looked, what it found and what needs attention.
 
     Exits 1 if a plugin, a database or a registered MCP server is not working, a harness's messages cannot be read, or
     a lesson's shared file has changed or been deleted since its approval.
     """
-    beacon = run.beacon
-    wiring = check_wiring(beacon)
-    server_errors = {harness: state["error"] for harness, state in wiring.items() if "error" in state}
     with output.progress("Reading history") as progress:
-        checkup = examine(beacon, server_errors, sync=run.sync, progress=progress)
-    run.emit(_json(beacon, checkup, wiring), _lines(beacon, checkup, wiring, everything))
+        checkup = examine(app, sync=app.needs_sync, progress=progress)
+    app.needs_sync = False
+    reports = app.reports("doctor")
+    checkup.problems += [each.problem for report in reports.values() for each in report.problems]
+    details = {name: report.details for name, report in reports.items()}
+    notes = [line for report in reports.values() for line in report.notes]
+    app.emit(details | _json(app, checkup), _lines(app, checkup, notes, everything))
     if checkup.problems:
         raise click.exceptions.Exit(1)
 
 
-def _json(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json]) -> Json:
+def _json(beacon: Beacon, checkup: Checkup) -> Json:
     return {
         "version": __version__,
         "index_path": str(beacon.index_path),
@@ -58,13 +60,12 @@ def _json(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json]) -> Json:
         },
         "plugins": [plugin_json(each) for each in checkup.plugins],
         "harnesses": [report_json(report) for report in checkup.harnesses],
-        "wiring": wiring,
         "missing_plugins": [{"harness": each.harness, "hint": each.hint} for each in checkup.missing_plugins],
         "problems": checkup.problems,
     }
 
 
-def _lines(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json], everything: bool) -> Iterator[str]:
+def _lines(beacon: Beacon, checkup: Checkup, notes: Sequence[str], everything: bool) -> Iterator[str]:
     memories = count(checkup.memories, "memory", "memories")
     yield f"beacon version {__version__}"
     yield f"Index:  {beacon.index_path}"
@@ -73,14 +74,15 @@ def _lines(beacon: Beacon, checkup: Checkup, wiring: Mapping[str, Json], everyth
         yield f"Team:   {checkup.shared.note}"
     if checkup.outdated:
         yield f"Team:   {count(checkup.outdated, 'lesson is', 'lessons are')} stale; see `beacon memory import`"
-    shown = [each for each in checkup.harnesses if everything or each.is_installed or each.name in wiring]
+    shown = [each for each in checkup.harnesses if everything or each.is_installed]
     for report in shown:
         yield ""
         yield from report_lines(report, locations=True)
         yield from _traceless_lines(report, everything)
-        yield from [wiring_line(wiring[report.name])] if report.name in wiring else []
     if checkup.harnesses and not shown:
         yield from ("", NO_HISTORY)
+    if notes:
+        yield from ("", *notes)
     if checkup.missing_plugins:
         yield ""
         told = [each for each in checkup.missing_plugins if everything or each.urgent]

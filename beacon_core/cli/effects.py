@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from beacon_core.cli.output import indented
 from beacon_core.memory.effects import Effects, diff
 from beacon_core.model.codec import present
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory
 from beacon_core.model.trace import event_id
+from beacon_core.system.output import indented
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 

@@ -2,33 +2,34 @@
 
 import click
 
-from beacon_core.cli.output import row
-from beacon_core.cli.run import Run, command, page_of, page_size, paging
+from beacon_core.app import App
+from beacon_core.cli.command import command, page_of, page_size, paging
 from beacon_core.evaluation import rubric
 from beacon_core.memory.views import evaluation_json
 from beacon_core.model.evaluation import Evaluation
+from beacon_core.system.output import row
 
 
 @command("list", project=True)
 @paging(25)
-def list_evaluations(run: Run, limit: int, page: int, query: str) -> None:
+def list_evaluations(app: App, limit: int, page: int, query: str) -> None:
     """List this project's evaluations, newest first."""
     words = query.casefold().split()
-    with run.beacon.store() as store:
+    with app.store() as store:
         found = [
             each
-            for each in store.all(Evaluation, run.scope(store).ids)
+            for each in store.all(Evaluation, app.project_scope(store).ids)
             if all(word in f"{_summary(each)} {each.trace_title} {each.evaluator}".casefold() for word in words)
         ]
     shown = page_of(found, page_size(limit), page)
-    run.emit([evaluation_json(each) for each in shown], (f"{_summary(each)}\t{each.trace_title}" for each in shown))
+    app.emit([evaluation_json(each) for each in shown], (f"{_summary(each)}\t{each.trace_title}" for each in shown))
 
 
 @command("show", project=True)
 @click.argument("evaluation_id")
-def show(run: Run, evaluation_id: str) -> None:
+def show(app: App, evaluation_id: str) -> None:
     """Print an evaluation's answers."""
-    with run.beacon.store() as store:
+    with app.store() as store:
         evaluation = store.find(Evaluation, evaluation_id)
     answers = evaluation.verdict.answers
     lines = [
@@ -39,7 +40,7 @@ def show(run: Run, evaluation_id: str) -> None:
     ]
     if reason := rubric.shortfall(answers):
         lines.append(f"Not promoted: {reason}")
-    run.emit(evaluation_json(evaluation), [_summary(evaluation), *lines])
+    app.emit(evaluation_json(evaluation), [_summary(evaluation), *lines])
 
 
 def _summary(evaluation: Evaluation) -> str:

@@ -8,24 +8,25 @@ import click
 from attrs import evolve
 from click.core import ParameterSource
 
-from beacon_core.cli import output
+from beacon_core.app import App
+from beacon_core.cli.command import command, page_size, paging
 from beacon_core.cli.duration import DURATION
-from beacon_core.cli.output import row
 from beacon_core.cli.period import period_options
-from beacon_core.cli.run import Run, command, page_size, paging
 from beacon_core.cli.writing import write, writing_json, writing_lines
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric
 from beacon_core.interfaces import Evaluator, Writer
+from beacon_core.memory.distilling.unread import Choice
+from beacon_core.memory.distilling.writing import Writing
+from beacon_core.memory.evaluating.evaluations import Job, Outcome, Scoring
+from beacon_core.memory.evaluating.plugin_settings import variables_of
+from beacon_core.memory.evaluating.trace_choice import TraceChoice, traces_to_score
 from beacon_core.memory.views import candidate_json, evaluation_json
 from beacon_core.model.codec import present
 from beacon_core.model.trace import Trace
 from beacon_core.registry import Registry
-from beacon_core.services.evaluations import Job, Outcome, Scoring
-from beacon_core.services.plugin_settings import variables_of
-from beacon_core.services.trace_choice import TraceChoice, traces_to_score
-from beacon_core.services.unread import Choice
-from beacon_core.services.writing import Writing
+from beacon_core.system import output
+from beacon_core.system.output import row
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json, project_json
 
@@ -76,7 +77,7 @@ class _WithSettings(click.Command):
     "--cost-per-trace", "--jev-cost-per-trace", "cost", type=click.FloatRange(0, 1e6), help="Estimate in USD."
 )
 def run_evaluations(
-    run: Run,
+    app: App,
     trace_ids: tuple[str, ...],
     harness: str,
     since: str,
@@ -101,12 +102,12 @@ def run_evaluations(
     A writer is sent the digest of all that nobody has distilled or, with --evaluator, of the traces that pass.
     With --trace, --project says where the results are filed.
     """
-    if all_projects and run.project:
+    if all_projects and app.folder:
         raise click.UsageError("give --project or --all-projects, not both")
     context, dry_run = click.get_current_context(), dry_run or show_payload
     flags = context.meta.get(_SETTINGS, {})
-    scoring = Scoring(run.beacon, evaluator, flags, timeout or 10) if evaluator or not writer else None
-    writing = Writing(run.beacon, writer, flags, timeout or 300, max_tokens) if writer else None
+    scoring = Scoring(app, evaluator, flags, timeout or 10) if evaluator or not writer else None
+    writing = Writing(app, writer, flags, timeout or 300, max_tokens) if writer else None
     for each in (scoring, writing):
         if each and not dry_run:
             each.settings.check()
@@ -116,7 +117,7 @@ def run_evaluations(
         since=since,
         until=until,
         query=query,
-        project=run.project,
+        project=app.folder,
         all_projects=all_projects,
         page=page,
         page_size=page_size(limit, unlimited=500, cap=2000),
@@ -125,26 +126,26 @@ def run_evaluations(
     is_paged = bool(scoring) or page > 1 or context.get_parameter_source("limit") != ParameterSource.DEFAULT
     traces: list[Trace] | None = None
     if is_paged or trace_ids or query or all_projects:
-        with run.index() as index, run.beacon.store() as store:
-            traces = traces_to_score(run.beacon, index, store, choice if is_paged else evolve(choice, page_size=10**9))
-    data: Json = {"dry_run": dry_run, "store_path": str(run.beacon.store_path)}
+        with app.fresh_index() as index, app.store() as store:
+            traces = traces_to_score(app, index, store, choice if is_paged else evolve(choice, page_size=10**9))
+    data: Json = {"dry_run": dry_run, "store_path": str(app.store_path)}
     lines: list[str] = []
     if scoring:
-        with run.index() as index:
-            chosen = run.chosen_project() if trace_ids else None
+        with app.fresh_index() as index:
+            chosen = app.project_at(app.folder) if app.folder and trace_ids else None
             outcome = scoring.plan(index, traces or [], chosen, force=force, cost=cost)
         if not dry_run:
             with output.progress("Scoring") as progress:
                 scoring.run(outcome, concurrency, progress)
-        data |= _scoring_json(run, scoring, outcome, len(traces or []), dry_run, show_payload)
+        data |= _scoring_json(app, scoring, outcome, len(traces or []), dry_run, show_payload)
         lines += _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome)
         traces = _may_pass(outcome) if dry_run else _passed(outcome)
     if writing and not data.get("stopped"):
-        harness = harness and run.beacon.harness_name(harness)
-        write(run, writing, Choice(harness=harness, since=since, until=until, again=force), traces, dry_run=dry_run)
+        harness = harness and app.harness_name(harness)
+        write(app, writing, Choice(harness=harness, since=since, until=until, again=force), traces, dry_run=dry_run)
         data = _joined(data, writing_json(writing, dry_run=dry_run, show_payload=show_payload))
         lines += writing_lines(writing, dry_run=dry_run, show_payload=show_payload)
-    run.emit(data, lines)
+    app.emit(data, lines)
     _report_failures(data)
 
 
@@ -179,8 +180,8 @@ def _report_failures(data: Json) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _scoring_json(run: Run, scoring: Scoring, outcome: Outcome, traces: int, dry_run: bool, show_payload: bool) -> Json:
-    chosen = run.chosen_project()
+def _scoring_json(app: App, scoring: Scoring, outcome: Outcome, traces: int, dry_run: bool, show_payload: bool) -> Json:
+    chosen = app.project_at(app.folder) if app.folder else None
     return {
         **present(project=chosen and project_json(chosen)),
         "evaluator": scoring.label,

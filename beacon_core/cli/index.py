@@ -2,11 +2,12 @@
 
 import click
 
-from beacon_core.cli.output import confirm, note, row, warn
-from beacon_core.cli.run import Run, command, yes_option
+from beacon_core.app import App
+from beacon_core.cli.command import command, yes_option
+from beacon_core.memory.upkeep import forgetting
 from beacon_core.model.codec import present
-from beacon_core.services import forgetting
 from beacon_core.system import database
+from beacon_core.system.output import confirm, note, row, warn
 from beacon_core.text.cleaning import count
 from beacon_core.traces import upkeep, writing
 from beacon_core.traces.views import status_json
@@ -15,11 +16,11 @@ _MEGABYTE = 1 << 20
 
 
 @command("status", traces=True)
-def status(run: Run) -> None:
+def status(app: App) -> None:
     """Say what the index holds."""
-    with run.index() as index:
+    with app.fresh_index() as index:
         data = status_json(index)
-    run.emit(
+    app.emit(
         data,
         [
             f"Index: {data['path']} ({_size(data['size_bytes'])})",
@@ -47,13 +48,13 @@ def status(run: Run) -> None:
     help="Drop the oldest traces whose source has gone, until the index fits this size.",
 )
 @click.option("--dry-run", is_flag=True, help="List the traces that would be dropped, and drop none.")
-def reindex(run: Run, rebuild: bool, retention_days: int, max_size_mb: int, dry_run: bool) -> None:
+def reindex(app: App, rebuild: bool, retention_days: int, max_size_mb: int, dry_run: bool) -> None:
     """Read every source again. Traces whose source has gone are kept."""
-    with run.beacon.index(write=True) as index:
+    with app.index(write=True) as index:
         index.check()
         if not dry_run:
             writing.mark_all_changed(index)
-        run.refresh(strict=True)
+        app.refresh_with_progress(strict=True)
         if rebuild and not dry_run:
             writing.rebuild_search(index)
             writing.erase(index)
@@ -69,7 +70,7 @@ def reindex(run: Run, rebuild: bool, retention_days: int, max_size_mb: int, dry_
     else:
         lines = [f"Indexed {count(data['traces'], 'trace')} with {count(data['events'], 'event')}"]
         lines[0] += f"; dropped the oldest {which}, leaving {_size(data['size_bytes'])}" if dropped else ""
-    run.emit(data | present(least_size_bytes=pruning.least_size or None), lines)
+    app.emit(data | present(least_size_bytes=pruning.least_size or None), lines)
     if pruning.least_size:
         warn(
             f"the index would take {_size(pruning.least_size)} even without the traces whose source has gone, so "
@@ -83,39 +84,39 @@ def _size(size: int) -> str:
 
 @command("reset")
 @yes_option
-def reset(run: Run, yes: bool) -> None:
+def reset(app: App, yes: bool) -> None:
     """Empty the index, losing the traces whose source has gone. Memory is not touched."""
-    with run.beacon.index() as index:
+    with app.index() as index:
         kept = len(index.kept()) + index.count_partly_kept()
     set_aside = database.copies_beside(index.path)
     for path in set_aside:
         note(f"This also deletes {path}, a damaged index that may hold traces which could not be saved.")
     confirm(f"Empty the trace index? {count(kept, 'trace')} can no longer be read whole from a source.", yes)
-    with run.beacon.index(write=True) as index:
+    with app.index(write=True) as index:
         writing.clear(index)
     for path in set_aside:
         path.unlink(missing_ok=True)
     data = {"reset": True, "path": str(index.path), "deleted_files": list(map(str, set_aside))}
-    run.emit(data, [f"Emptied {index.path}"])
+    app.emit(data, [f"Emptied {index.path}"])
 
 
 @command("forget", traces=True)
 @click.argument("trace_id")
 @click.option("--undo", is_flag=True, help="Let later syncs read this trace again.")
 @yes_option
-def forget(run: Run, trace_id: str, undo: bool, yes: bool) -> None:
+def forget(app: App, trace_id: str, undo: bool, yes: bool) -> None:
     """Erase a session and its subagents from the index, and keep them out of it."""
     if undo:
-        with run.beacon.index(write=True) as index:
+        with app.index(write=True) as index:
             allowed = writing.allow_again(index, trace_id)
-        run.emit({"allowed": allowed}, [f"The next sync reads {allowed} again"])
+        app.emit({"allowed": allowed}, [f"The next sync reads {allowed} again"])
         return
-    if run.sync:
-        run.refresh()
-    target = forgetting.find(run.beacon, trace_id)
+    if app.needs_sync:
+        app.refresh_with_progress()
+    target = forgetting.find(app, trace_id)
     confirm(f"Erase {target.trace_id} ({target.title}) from the index, with its evaluations?", yes)
-    forgotten = forgetting.forget(run.beacon, target.trace_id)
-    run.emit(
+    forgotten = forgetting.forget(app, target.trace_id)
+    app.emit(
         {"forgotten": forgotten.trace_ids, "forgotten_records": forgotten.record_ids},
         (f"Forgot {each}" for each in (*forgotten.trace_ids, *forgotten.record_ids)),
     )
@@ -125,6 +126,4 @@ def forget(run: Run, trace_id: str, undo: bool, yes: bool) -> None:
     for record_id in forgotten.citing_ids:
         note(f"{record_id} keeps excerpts of it and its title; `beacon memory forget` erases those, but no skill.")
     if forgotten.held_by_original:
-        note(
-            f"The original Beacon's own tables in {run.beacon.store_path} still hold its title, and are never changed."
-        )
+        note(f"The original Beacon's own tables in {app.store_path} still hold its title, and are never changed.")

@@ -8,12 +8,13 @@ from typing import Any
 import click
 from attrs import evolve
 
-from beacon_core.cli.output import indented, warn
-from beacon_core.cli.run import Callback, Run, options, read_text
+from beacon_core.app import App
+from beacon_core.cli.command import Callback, options, read_text
 from beacon_core.errors import BeaconError
 from beacon_core.memory import lessons
 from beacon_core.memory.lessons import LIMITS, Wording
 from beacon_core.model.memory import KINDS, Evidence, Lesson, Review
+from beacon_core.system.output import indented, warn
 from beacon_core.text.cleaning import plain
 
 kind_filter = click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
@@ -25,7 +26,7 @@ def wording_options(function: Callback) -> Callback:
 
     @functools.wraps(function)
     def callback(
-        run: Run,
+        app: App,
         *,
         kind: str | None,
         title: str | None,
@@ -48,9 +49,9 @@ def wording_options(function: Callback) -> Callback:
             kind=kind, title=title, body=body, applicability=applicability, tags=tags, short=short, paths=paths
         )
         _refuse_garbled(wording)
-        redact = run.beacon.registry.redaction()
+        redact = app.registry.redaction()
         wording = evolve(wording, keep=keep or _ask_what_to_keep(wording, redact))
-        function(run, wording=wording, **rest)
+        function(app, wording=wording, **rest)
         for alteration in lessons.alterations(wording.texts(), lessons.sparing(wording.keep or (), redact)):
             step = "; if that was no secret, give it again with --keep TEXT" if "redaction" in alteration else ""
             warn(f"the lesson is not stored as you wrote it: {alteration}{step}")

@@ -2,17 +2,20 @@
 
 import click
 
+from beacon_core.app import App
 from beacon_core.cli.check import offer_fix
+from beacon_core.cli.command import command, page_of, page_size, paging, yes_option
 from beacon_core.cli.lesson_options import kind_filter, lesson_lines, reason_option, wording_options
-from beacon_core.cli.output import confirm, note, row
-from beacon_core.cli.run import Run, command, page_of, page_size, paging, yes_option
 from beacon_core.errors import NotFoundError
-from beacon_core.memory import lessons, retiring, review, team_folder, team_notes
+from beacon_core.memory import lessons, review
 from beacon_core.memory.lessons import Wording
+from beacon_core.memory.recall import serving
 from beacon_core.memory.showing import shown_history, shown_memory
+from beacon_core.memory.storage import team_folder, team_notes
+from beacon_core.memory.upkeep import forgetting, retiring
 from beacon_core.memory.views import memory_json
 from beacon_core.model.codec import present
-from beacon_core.services import forgetting, recall
+from beacon_core.system.output import confirm, note, row
 
 _memory_id = click.argument("memory_id")
 _fix_option = click.option("--yes", "-y", is_flag=True, help="Update its pins, rules, skills and shared file unasked.")
@@ -21,45 +24,45 @@ _fix_option = click.option("--yes", "-y", is_flag=True, help="Update its pins, r
 @command("list", project=True)
 @paging(25)
 @kind_filter
-def list_memories(run: Run, limit: int, page: int, query: str, kind: str | None) -> None:
+def list_memories(app: App, limit: int, page: int, query: str, kind: str | None) -> None:
     """List this project's approved lessons, newest first."""
-    with run.beacon.store() as store:
-        scope = run.scope(store)
+    with app.store() as store:
+        scope = app.project_scope(store)
         found = store.live_memories(scope.ids)
-    redact = run.beacon.registry.redaction()
+    redact = app.registry.redaction()
     chosen = page_of(lessons.containing(found, query, kind or ""), page_size(limit), page)
     shown = [shown_memory(each, redact) for each in chosen]
-    run.emit(
+    app.emit(
         [memory_json(each) for each in shown],
         (row(each.id, each.lesson.kind, each.lesson.title) for each in shown),
     )
-    if not found and not run.as_json:
+    if not found and not app.as_json:
         note(f"No approved lessons for {scope.project.path} yet.")
 
 
 @command("show", project=True)
 @_memory_id
-def show(run: Run, memory_id: str) -> None:
+def show(app: App, memory_id: str) -> None:
     """Print a lesson with its evidence and history."""
-    redact = run.beacon.registry.redaction()
-    with run.beacon.store() as store:
+    redact = app.registry.redaction()
+    with app.store() as store:
         try:
-            memory, stale = recall.served(run.beacon, store, memory_id)
+            memory, stale = serving.served(app, store, memory_id)
         except NotFoundError:
-            _point_to_shared_file(run, memory_id, known=team_notes.memory_ids(store, run.scope(store).ids))
+            _point_to_shared_file(app, memory_id, known=team_notes.memory_ids(store, app.project_scope(store).ids))
             raise
         memory, stale = shown_memory(memory, redact), redact(stale)
         history = shown_history(store.history(memory.candidate_id), redact)
     heading = row(memory.id, memory.lesson.kind) + (f"\nStale: {stale}" if stale else "")
-    run.emit(
+    app.emit(
         memory_json(memory, history) | present(stale=stale),
         [heading, *lesson_lines(memory.lesson, memory.evidence, history)],
     )
 
 
-def _point_to_shared_file(run: Run, wanted: str, known: set[str]) -> None:
+def _point_to_shared_file(app: App, wanted: str, known: set[str]) -> None:
     """In a fresh clone, a pin names a lesson that only the repository has."""
-    root, start = run.beacon.tree_at(run.project), "memory_" + wanted.removeprefix("memory_")
+    root, start = app.root(), "memory_" + wanted.removeprefix("memory_")
     for name in (f"{team_folder.FOLDER}/{each}" for each in (team_folder.names(root) if root else ())):
         if root and any(each.startswith(start) for each in team_folder.stated_ids(root / name) - known):
             raise NotFoundError(f"{wanted} is not in your memory; read {name}, or run `beacon memory import`")
@@ -70,15 +73,15 @@ def _point_to_shared_file(run: Run, wanted: str, known: set[str]) -> None:
 @wording_options
 @reason_option
 @_fix_option
-def edit(run: Run, memory_id: str, wording: Wording, reason: str, yes: bool) -> None:
+def edit(app: App, memory_id: str, wording: Wording, reason: str, yes: bool) -> None:
     """Reword a lesson. It keeps its id, and its history keeps the earlier text."""
     if wording == Wording():
         raise click.UsageError("say what to change, as with --title, --body, --short or --path; see --help")
-    with run.beacon.reviewer() as reviewer:
+    with app.reviewer() as reviewer:
         memory = reviewer.edit(memory_id, wording, reason)
         root = reviewer.tree_of(memory.project)
-    data, lines = offer_fix(run, root, memory.id, yes)
-    run.emit(memory_json(shown_memory(memory, reviewer.redact)) | data, [f"Edited {memory.id}", *lines])
+    data, lines = offer_fix(app, root, memory.id, yes)
+    app.emit(memory_json(shown_memory(memory, reviewer.redact)) | data, [f"Edited {memory.id}", *lines])
 
 
 @command("retire", project=True)
@@ -86,31 +89,31 @@ def edit(run: Run, memory_id: str, wording: Wording, reason: str, yes: bool) -> 
 @click.option("--undo", is_flag=True, help="Bring a retired lesson back.")
 @reason_option
 @_fix_option
-def retire(run: Run, memory_id: str, undo: bool, reason: str, yes: bool) -> None:
+def retire(app: App, memory_id: str, undo: bool, reason: str, yes: bool) -> None:
     """Stop serving a lesson. Its text and history stay, so this can be undone."""
-    with run.beacon.reviewer() as reviewer:
+    with app.reviewer() as reviewer:
         memory = (retiring.bring_back if undo else retiring.retire)(reviewer, memory_id, reason)
         root = reviewer.tree_of(memory.project)
-    data, lines = offer_fix(run, root, memory.id, yes)
+    data, lines = offer_fix(app, root, memory.id, yes)
     done = (
         f"Brought back {memory.id}; pin or export it again" if undo else f"Retired {memory.id}; --undo brings it back"
     )
-    run.emit(memory_json(shown_memory(memory, reviewer.redact)) | data, [done, *lines])
+    app.emit(memory_json(shown_memory(memory, reviewer.redact)) | data, [done, *lines])
 
 
 @command("forget", project=True)
 @click.argument("record_id", metavar="MEMORY_OR_CANDIDATE_ID")
 @yes_option
-def forget(run: Run, record_id: str, yes: bool) -> None:
+def forget(app: App, record_id: str, yes: bool) -> None:
     """Erase a lesson with its candidate, evidence and history, and from this repository. This cannot be undone."""
-    with run.beacon.store() as store:
+    with app.store() as store:
         candidate = review.candidate_of(store, record_id)
-        root = run.beacon.tree_of(candidate.project, store)
+        root = app.tree_of(candidate.project, store)
     confirm(f"Erase {candidate.memory_id or candidate.id} ({candidate.lesson.title}) for good?", yes)
-    for place in forgetting.forget_lesson(run.beacon, candidate.id):
+    for place in forgetting.forget_lesson(app, candidate.id):
         note(place)
     ids = [each for each in (candidate.memory_id, candidate.id) if each]
-    data, lines = offer_fix(run, root, ids[0], yes)
+    data, lines = offer_fix(app, root, ids[0], yes)
     if lines:
         note("Any commit of those files, and any other clone or branch, still holds it.")
-    run.emit({"forgotten": ids} | data, [*(f"Forgot {each}" for each in ids), *lines])
+    app.emit({"forgotten": ids} | data, [*(f"Forgot {each}" for each in ids), *lines])

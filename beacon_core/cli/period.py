@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from beacon_core.cli.run import options
+from beacon_core.cli.command import options
 from beacon_core.model.times import timestamp
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24}

@@ -4,32 +4,32 @@ from typing import Any
 
 import click
 
-from beacon_core.cli.output import note, row
-from beacon_core.cli.run import Run, command
-from beacon_core.cli.scaffold import new
-from beacon_core.cli.trial import try_harness
+from beacon_core.app import App
+from beacon_core.cli.command import command
+from beacon_core.cli.tree import Group
 from beacon_core.model.codec import present
 from beacon_core.registry import Plugin
-from beacon_core.services import catalogue
+from beacon_core.system import catalogue
+from beacon_core.system.output import note, row
 from beacon_core.traces.views import Json
 
 
-class _OptionalGroup(click.Group):
+class _OptionalGroup(Group):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(commands=[new, try_harness], invoke_without_command=True, **settings)
+        super().__init__(invoke_without_command=True, **settings)
 
 
 @command("plugins", cls=_OptionalGroup)
-def plugins(run: Run) -> None:
+def plugins(app: App) -> None:
     """List the installed plugins and what each provides."""
     if click.get_current_context().invoked_subcommand:
         return
-    found = run.beacon.registry.survey()
-    run.emit(
+    found = app.registry.survey()
+    app.emit(
         [plugin_json(each) for each in found],
         (row(each.name, each.distribution, each.version, plugin_state(each)) for each in found),
     )
-    if not run.beacon.normalizers():
+    if not app.normalizers():
         note(f"No harness plugin is installed; {catalogue.harness_hint()}.")
 
 

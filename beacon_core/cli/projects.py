@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from beacon_core.cli.output import note, row
-from beacon_core.cli.run import PATH, Run, command
+from beacon_core.app import App
+from beacon_core.cli.command import PATH, command
+from beacon_core.memory.projects import linking, project_list
+from beacon_core.memory.projects.linking import Outcome
+from beacon_core.memory.projects.project_list import Folder, Listing, Summary
 from beacon_core.model.codec import present
-from beacon_core.services import linking, project_list
-from beacon_core.services.linking import Outcome
-from beacon_core.services.project_list import Folder, Listing, Summary
+from beacon_core.system.output import note, row
 from beacon_core.text.cleaning import count
 from beacon_core.traces import projects as identity
 from beacon_core.traces.views import Json, project_json
@@ -23,20 +24,20 @@ _folder = click.argument("folder", type=PATH)
 
 @command("link", project=True, traces=True)
 @_folder
-def link(run: Run, folder: Path) -> None:
+def link(app: App, folder: Path) -> None:
     """Put FOLDER, with its sessions and lessons, in this project. FOLDER may be gone."""
-    _refresh(run)
-    outcome = linking.link(run.beacon, folder.expanduser(), run.project)
-    _report(run, outcome, f"{outcome.folder} is now in")
+    _refresh(app)
+    outcome = linking.link(app, folder.expanduser(), app.folder)
+    _report(app, outcome, f"{outcome.folder} is now in")
 
 
 @command("unlink", traces=True)
 @_folder
-def unlink(run: Run, folder: Path) -> None:
+def unlink(app: App, folder: Path) -> None:
     """Remove FOLDER's link. If it has none, make it a project of its own."""
-    _refresh(run)
-    outcome = linking.unlink(run.beacon, folder.expanduser())
-    _report(run, outcome, f"By the rules, {outcome.folder} is still in")
+    _refresh(app)
+    outcome = linking.unlink(app, folder.expanduser())
+    _report(app, outcome, f"By the rules, {outcome.folder} is still in")
 
 
 class _Projects(click.Group):
@@ -45,36 +46,36 @@ class _Projects(click.Group):
 
 
 @command("projects", project=True, traces=True, cls=_Projects)
-def projects(run: Run) -> None:
+def projects(app: App) -> None:
     """List projects with their folders and counts, or link and unlink folders."""
     context = click.get_current_context()
     if subcommand := context.invoked_subcommand:
         if any(context.params.values()):
             raise click.UsageError(f"give the flags after `{subcommand}`")
         return
-    with run.index() as index, run.beacon.store() as store:
-        listing = project_list.list_projects(run.beacon, index, store, run.project)
-    redact = run.beacon.registry.redaction()
+    with app.fresh_index() as index, app.store() as store:
+        listing = project_list.list_projects(app, index, store, app.folder)
+    redact = app.registry.redaction()
     data = {
         "projects": [_summary_json(each, redact) for each in listing.projects],
         "unplaced": [_folder_json(each, redact) for each in listing.unplaced],
     }
-    run.emit(data, map(redact, _lines(listing)))
-    if run.as_json:
+    app.emit(data, map(redact, _lines(listing)))
+    if app.as_json:
         return
     if any(each.path for each in listing.unplaced):
         note("\nPut a folder in a project with `beacon memory projects link FOLDER --project PATH`.")
     elif not (listing.projects or listing.unplaced):
-        note(f"No session or lesson is {'of that project' if run.project else 'stored yet'}; see `beacon doctor`.")
+        note(f"No session or lesson is {'of that project' if app.folder else 'stored yet'}; see `beacon doctor`.")
 
 
-def _refresh(run: Run) -> None:
-    if run.sync:
-        run.refresh()
+def _refresh(app: App) -> None:
+    if app.needs_sync:
+        app.refresh_with_progress()
 
 
-def _report(run: Run, outcome: Outcome, joined: str) -> None:
-    project = identity.redacted(outcome.project, run.beacon.registry.redaction())
+def _report(app: App, outcome: Outcome, joined: str) -> None:
+    project = identity.redacted(outcome.project, app.registry.redaction())
     data = {
         "folder": outcome.folder,
         "project": project_json(project),
@@ -89,7 +90,7 @@ def _report(run: Run, outcome: Outcome, joined: str) -> None:
         lines = [f"{joined} the project of {project.path or project.remote_url} ({holds})"]
     if outcome.memories_left:
         lines.append(f"Its earlier project keeps {count(outcome.memories_left, 'lesson')}")
-    run.emit(data, lines)
+    app.emit(data, lines)
 
 
 def _lines(listing: Listing) -> Iterator[str]:

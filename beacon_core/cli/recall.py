@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from beacon_core.cli.output import indented, note, row
-from beacon_core.cli.run import Run, command, read_text
+from beacon_core.app import App
+from beacon_core.cli.command import command, read_text
 from beacon_core.errors import BeaconError
-from beacon_core.memory.recall import CONTEXT_LIMIT, MAX_QUERY
-from beacon_core.memory.replies import Json
+from beacon_core.memory.recall import serving
+from beacon_core.memory.recall.choosing import CONTEXT_LIMIT, MAX_QUERY
+from beacon_core.memory.recall.replies import Json
 from beacon_core.model.memory import KINDS
-from beacon_core.services import recall
+from beacon_core.system.output import indented, note, row
 from beacon_core.text.cleaning import count
 
 
@@ -22,20 +23,20 @@ from beacon_core.text.cleaning import count
 )
 @click.option("--limit", default=CONTEXT_LIMIT, show_default=True, help="Most lessons to print whole, up to 5.")
 @click.option("--kind", type=click.Choice(KINDS), help="Only lessons of this kind.")
-def recall_memories(run: Run, words: tuple[str, ...], files: tuple[str, ...], limit: int, kind: str | None) -> None:
+def recall_memories(app: App, words: tuple[str, ...], files: tuple[str, ...], limit: int, kind: str | None) -> None:
     """Get the lessons that bear on a task, a pasted error or some files, and the titles of the next best."""
     if not words and not files:
         raise click.UsageError("give the task or the error as TEXT, or a --file")
     text = read_text("-", MAX_QUERY) if words == ("-",) else " ".join(words)
-    in_hand = files if run.project else tuple(str(Path.cwd() / each) for each in files)
+    in_hand = files if app.folder else tuple(str(Path.cwd() / each) for each in files)
     try:
-        query = recall.Query(text=text, kind=kind or "", project=run.project, limit=limit, files=in_hand)
-        reply = recall.context(run.beacon, query)
-    except recall.NoProjectError as error:
+        query = serving.Query(text=text, kind=kind or "", project=app.folder, limit=limit, files=in_hand)
+        reply = serving.context(app, query)
+    except serving.NoProjectError as error:
         raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
-    if (remark := reply.get("note") or _no_match(reply)) and not run.as_json:
+    if (remark := reply.get("note") or _no_match(reply)) and not app.as_json:
         note(f"{remark[0].upper()}{remark[1:]}.")
-    run.emit(reply, _reply_lines(reply))
+    app.emit(reply, _reply_lines(reply))
 
 
 recall_memories.context_settings["ignore_unknown_options"] = True

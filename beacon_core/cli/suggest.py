@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core.cli.output import indented, note
+from beacon_core.app import App
+from beacon_core.cli.command import command, page_size
 from beacon_core.cli.period import period_options
-from beacon_core.cli.run import Run, command, page_size
-from beacon_core.memory.pattern_views import suggestion_json
+from beacon_core.memory.patterns import recurring
+from beacon_core.memory.patterns.pattern_views import suggestion_json
+from beacon_core.memory.patterns.recurring import Survey
 from beacon_core.model.pattern import Finding
-from beacon_core.services import patterns
-from beacon_core.services.patterns import Survey
+from beacon_core.system.output import indented, note
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json
 
@@ -22,11 +23,11 @@ _DISTILL = "Rules draft only proven cures; `beacon memory distill` has your agen
 @all_projects_option
 @period_options
 @click.option("--limit", default=20, show_default=True, help="Most suggestions to print.")
-def suggest(run: Run, all_projects: bool, since: str, until: str, limit: int) -> None:
+def suggest(app: App, all_projects: bool, since: str, until: str, limit: int) -> None:
     """List the cures that this project's history proves, each with a draft lesson. Local; writes no memory."""
-    with run.index() as index, run.beacon.store() as store:
-        scope = None if all_projects else run.scope(store, index)
-        found = patterns.survey(run.beacon, index, store, scope.ids if scope else None, since, until, run.project)
+    with app.fresh_index() as index, app.store() as store:
+        scope = None if all_projects else app.project_scope(store, index)
+        found = recurring.survey(app, index, store, scope.ids if scope else None, since, until, app.folder)
     shown = found.open[: page_size(limit)]
     place = scope.project.path if scope else ""
     data = {
@@ -35,8 +36,8 @@ def suggest(run: Run, all_projects: bool, since: str, until: str, limit: int) ->
         "searched": searched_json(found, place),
     }
     lines = [line for number, each in enumerate(shown, 1) for line in _lines(number, each, all_projects)]
-    run.emit(data, lines[:-1] or [nothing_found(found, place)] + ([_DISTILL] if found.sessions else []))
-    if shown and not run.as_json:
+    app.emit(data, lines[:-1] or [nothing_found(found, place)] + ([_DISTILL] if found.sessions else []))
+    if shown and not app.as_json:
         note(f"\nReview them with `beacon memory review{' --all-projects' * all_projects}`. {_DISTILL}")
 
 

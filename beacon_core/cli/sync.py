@@ -7,11 +7,12 @@ from pathlib import Path
 
 import click
 
-from beacon_core.cli import output
+from beacon_core.app import App
+from beacon_core.cli.command import PATH, command
 from beacon_core.cli.duration import DURATION
-from beacon_core.cli.run import PATH, Run, command
 from beacon_core.errors import BeaconError
-from beacon_core.services.cleaning import clean_memory
+from beacon_core.memory.upkeep.recleaning import clean_memory
+from beacon_core.system import output
 from beacon_core.system.database import DamagedError
 from beacon_core.text.cleaning import count
 from beacon_core.traces.report import HarnessReport
@@ -27,7 +28,7 @@ _SKIPPED_SHOWN = 20
 @click.option("--path", "paths", type=PATH, multiple=True, help="Read this file or folder, now and in later syncs.")
 @click.option("--watch", is_flag=True, help="Keep syncing until interrupted.")
 @click.option("--interval", type=DURATION, default="5s", show_default=True, help="How often --watch looks for changes.")
-def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: bool, interval: float) -> None:
+def sync(app: App, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: bool, interval: float) -> None:
     """Bring the trace index up to date with the history on disk."""
     if paths and len(harnesses) != 1:
         raise click.UsageError("--path needs one --harness, to say what the files are")
@@ -38,14 +39,14 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
 
     def once(*, quiet: bool) -> list[HarnessReport]:
         with output.progress("Reading history") as progress:
-            reports = run.beacon.sync(harnesses, folders, progress)
-        clean_memory(run.beacon)
+            reports = app.sync(harnesses, folders, progress)
+        clean_memory(app)
         if folders and not reports[0].sources:
             output.warn(f"found no {reports[0].name} history there; check --path and --harness")
         if not quiet or any(report.traces_changed or report.newly_skipped for report in reports):
             shown = [report for report in reports if report.has_history or harnesses]
             lines = [line for report in shown for line in report_lines(report)]
-            run.emit({"harnesses": [report_json(report) for report in reports]}, lines or [NO_HISTORY])
+            app.emit({"harnesses": [report_json(report) for report in reports]}, lines or [NO_HISTORY])
         return reports
 
     def once_more() -> list[HarnessReport]:
@@ -61,12 +62,12 @@ def sync(run: Run, harnesses: tuple[str, ...], paths: tuple[Path, ...], watch: b
     if not watch:
         once(quiet=False)
         return
-    from beacon_core.services import watching
+    from beacon_core.cli import watching
 
     done = watching.measured(partial(once, quiet=False))
     with contextlib.suppress(KeyboardInterrupt):
         while True:
-            watching.wait_for_cause(run.beacon, done, interval)
+            watching.wait_for_cause(app, done, interval)
             done = watching.measured(once_more)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import click
 
-from beacon_core.cli.output import indented, note, row, warn
+from beacon_core.app import App
+from beacon_core.cli.command import command, page_of, page_size, paging
 from beacon_core.cli.period import period_options
-from beacon_core.cli.run import Run, command, page_of, page_size, paging
 from beacon_core.model.codec import present
 from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
+from beacon_core.system.output import indented, note, row, warn
 from beacon_core.text.cleaning import count
 from beacon_core.traces import search as searching
 from beacon_core.traces.index import Index, Selection
@@ -53,14 +54,12 @@ def _size(limit: int) -> int:
     return page_size(limit, unlimited=500, cap=2000)
 
 
-def _selection(run: Run, index: Index, harness: str, since: str, until: str) -> Selection:
+def _selection(app: App, index: Index, harness: str, since: str, until: str) -> Selection:
     project_ids = None
-    if run.project:
-        with run.beacon.store() as store:
-            project_ids = run.scope(store, index).ids
-    return Selection(
-        harness=harness and run.beacon.harness_name(harness), project_ids=project_ids, since=since, until=until
-    )
+    if app.folder:
+        with app.store() as store:
+            project_ids = app.project_scope(store, index).ids
+    return Selection(harness=harness and app.harness_name(harness), project_ids=project_ids, since=since, until=until)
 
 
 @command("list", project=True, traces=True)
@@ -71,12 +70,12 @@ def _selection(run: Run, index: Index, harness: str, since: str, until: str) -> 
 @click.option("--visibility", default="", help="Sharing visibility; every trace is private.")
 @click.option("--event-type", expose_value=False, multiple=True, help="Accepted for older scripts; no effect.")
 def list_traces(
-    run: Run, limit: int, page: int, query: str, harness: str, since: str, until: str, state: str, visibility: str
+    app: App, limit: int, page: int, query: str, harness: str, since: str, until: str, state: str, visibility: str
 ) -> None:
     """List the sessions of all projects, newest first."""
     size = _size(limit)
-    with run.index() as index:
-        selection = _selection(run, index, harness, since, until)
+    with app.fresh_index() as index:
+        selection = _selection(app, index, harness, since, until)
         matched = searching.ranked(index, query, selection)
         shown = state.lower() in ("", "local_only") and visibility.lower() in ("", "private")
         ids = [each for each in index.ids(selection) if shown and each in matched]
@@ -93,8 +92,8 @@ def list_traces(
             q=query, harness=selection.harness, state=state, visibility=visibility, since=since, until=until
         )
     )
-    run.emit(data, (row(trace.id, trace.harness, trace.ended_at, trace.title) for trace in traces))
-    if not ids and not run.as_json:
+    app.emit(data, (row(trace.id, trace.harness, trace.ended_at, trace.title) for trace in traces))
+    if not ids and not app.as_json:
         note("No trace matches." if "filters" in data else "No traces. `beacon doctor` shows where Beacon looked.")
 
 
@@ -106,7 +105,7 @@ def list_traces(
 @_harness
 @period_options
 def search(
-    run: Run,
+    app: App,
     words: tuple[str, ...],
     limit: int,
     result_level: str,
@@ -119,8 +118,8 @@ def search(
     query, size = " ".join(words), _size(limit)
     if flags := [word for word in words if re.fullmatch(r"--?[A-Za-z][\w-]*(?:=.*)?", word)]:
         warn(f"{flags[0]} is not a flag of this command, so it was taken as a word to search for; see --help")
-    with run.index() as index:
-        selection = _selection(run, index, harness, since, until)
+    with app.fresh_index() as index:
+        selection = _selection(app, index, harness, since, until)
         if result_level == "event":
             hits, total = [], 0
             for total, hit in enumerate(searching.matching_events(index, query, selection, types), 1):
@@ -150,8 +149,8 @@ def search(
             q=query, harness=selection.harness, event_type=",".join(sorted(types)), since=since, until=until
         ),
     }
-    run.emit(data, lines)
-    if not results and not run.as_json:
+    app.emit(data, lines)
+    if not results and not app.as_json:
         note("Nothing holds all of those words.")
 
 
@@ -171,7 +170,7 @@ search.context_settings["ignore_unknown_options"] = True
 )
 @click.option("--brief", is_flag=True, help="Prompts, failures with what followed and the ending, in 6,000 tokens.")
 def show(
-    run: Run,
+    app: App,
     trace_id: str,
     limit: int,
     offset: int,
@@ -188,10 +187,10 @@ def show(
     if brief:
         if around_event or types or offset != 1:
             raise click.UsageError("--brief chooses the events itself; of the other filters it takes only --status")
-        _show_brief(run, trace_id, statuses)
+        _show_brief(app, trace_id, statuses)
         return
     size, keep = _size(limit), with_status(statuses) if statuses else None
-    with run.index() as index:
+    with app.fresh_index() as index:
         trace = index.find(trace_id)
         if around_event:
             window = searching.window_around(
@@ -207,15 +206,15 @@ def show(
         "events": [event_json(trace.id, event) for event in window.events],
         "range": shown | ({"around_event": around_event} if around_event else {"limit": size}),
     }
-    run.emit(data, [row(trace.id, trace.title), *(line for event in window.events for line in _event_lines(event))])
-    if not run.as_json and not around_event and (following := window.offset + len(window.events)) <= window.total:
+    app.emit(data, [row(trace.id, trace.title), *(line for event in window.events for line in _event_lines(event))])
+    if not app.as_json and not around_event and (following := window.offset + len(window.events)) <= window.total:
         note(f"{window.total - following + 1:,} more events; continue with --offset {following}.")
 
 
-def _show_brief(run: Run, trace_id: str, statuses: frozenset[str]) -> None:
-    from beacon_core.services.brief import brief
+def _show_brief(app: App, trace_id: str, statuses: frozenset[str]) -> None:
+    from beacon_core.memory.distilling.brief import brief
 
-    with run.index() as index:
+    with app.fresh_index() as index:
         trace = index.find(trace_id)
         lines, shown = brief(trace, index.events(trace.id), statuses)
         children = index.children(trace.id)
@@ -229,7 +228,7 @@ def _show_brief(run: Run, trace_id: str, statuses: frozenset[str]) -> None:
         "brief": lines,
         "range": {"total_events": trace.event_count, "returned_events": shown},
     }
-    run.emit(data, [row(trace.id, ", ".join(filter(None, facts))), *lines])
+    app.emit(data, [row(trace.id, ", ".join(filter(None, facts))), *lines])
 
 
 def _event_lines(event: Event) -> Iterator[str]:

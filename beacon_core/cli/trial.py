@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING
 import click
 from attrs import asdict
 
-from beacon_core.cli.output import indented, note
-from beacon_core.cli.run import PATH, Run, command
+from beacon_core.app import App
+from beacon_core.cli.command import PATH, command
 from beacon_core.errors import BeaconError
+from beacon_core.memory.beacon import Beacon
 from beacon_core.model.codec import present
 from beacon_core.model.event import Event
 from beacon_core.model.trace import TraceInfo
-from beacon_core.services.app import Beacon
+from beacon_core.system.output import indented, note
 from beacon_core.text.cleaning import count
 from beacon_core.traces.views import Json, skipped_json
 
 # Imported where it is used: `beacon plugins` and `doctor` load this module too.
 if TYPE_CHECKING:
-    from beacon_core.services.trial import Session, Trial
+    from beacon_core.traces.trial import Session, Trial
 
 _VALUE_WIDTH = 100
 
@@ -32,28 +33,28 @@ _VALUE_WIDTH = 100
 @click.option(
     "--limit", type=click.IntRange(0), default=100, show_default=True, help="Most events to print of a trace."
 )
-def try_harness(run: Run, harness: str, path: Path, limit: int) -> None:
+def try_harness(app: App, harness: str, path: Path, limit: int) -> None:
     """Print what a harness's plugin makes of a file or folder.
 
     Errors come with tracebacks, and nothing is stored. Exits 1 if anything was skipped.
     """
-    from beacon_core.services.trial import try_location, unknown_harness
+    from beacon_core.traces.trial import try_location, unknown_harness
 
     path = path.expanduser().absolute()
     if not path.exists():
         raise BeaconError(f"{path} does not exist; give a file or a folder of the harness's history")
-    name = run.beacon.harness_name(harness)
-    if name not in run.beacon.normalizers():
-        _show_broken_plugins(run.beacon)
-        raise unknown_harness(name, run.beacon.normalizers())
-    trials = list(try_location(run.beacon.normalizers()[name], path, run.beacon.registry.redaction(), limit=limit))
-    run.emit({"harness": name, "sources": [_trial_json(each) for each in trials]}, _lines(trials))
+    name = app.harness_name(harness)
+    if name not in app.normalizers():
+        _show_broken_plugins(app)
+        raise unknown_harness(name, app.normalizers())
+    trials = list(try_location(app.normalizers()[name], path, app.registry.redaction(), limit=limit))
+    app.emit({"harness": name, "sources": [_trial_json(each) for each in trials]}, _lines(trials))
     if any(each.problems for each in trials):
         raise click.exceptions.Exit(1)
 
 
 def _show_broken_plugins(beacon: Beacon) -> None:
-    from beacon_core.services.trial import traceback_of
+    from beacon_core.traces.trial import traceback_of
 
     for plugin in beacon.registry.survey():
         for fault in (each for each in plugin.faults if not each.in_config):

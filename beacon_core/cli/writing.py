@@ -6,35 +6,35 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from beacon_core.cli import output
+from beacon_core.app import App
 from beacon_core.cli.batches import filed_json, filed_lines
-from beacon_core.cli.run import Run
+from beacon_core.memory.distilling.project_history import ProjectHistory
+from beacon_core.memory.distilling.unread import Choice
+from beacon_core.memory.distilling.writing import Writing
 from beacon_core.model.codec import present
 from beacon_core.model.trace import Trace
-from beacon_core.services.project_history import ProjectHistory
-from beacon_core.services.unread import Choice
-from beacon_core.services.writing import Writing
+from beacon_core.system import output
 from beacon_core.text.cleaning import count
 from beacon_core.traces.projects import Scope
 from beacon_core.traces.views import Json
 
 
-def write(run: Run, writing: Writing, choice: Choice, traces: Sequence[Trace] | None, *, dry_run: bool) -> None:
+def write(app: App, writing: Writing, choice: Choice, traces: Sequence[Trace] | None, *, dry_run: bool) -> None:
     """Distil these traces, each under its own project; or, given None, all of this project that `choice` selects."""
     if not dry_run:
-        with run.beacon.store(write=True) as store:
+        with app.store(write=True) as store:
             store.prove_writable()
-    with run.index() as index, run.beacon.store() as store:
-        chosen = {run.scope(store, index): choice} if traces is None else {}
+    with app.fresh_index() as index, app.store() as store:
+        chosen = {app.project_scope(store, index): choice} if traces is None else {}
         by_project: dict[Scope, list[str]] = defaultdict(list)
         for trace in traces or ():
             if trace.project.id:
-                by_project[run.beacon.scope(trace.project, store, index)].append(trace.id)
+                by_project[app.scope(trace.project, store, index)].append(trace.id)
             else:
                 output.warn(f"{trace.id} is in no known repository and was left out; see `beacon memory projects`")
         chosen |= {scope: evolve(choice, traces=tuple(ids)) for scope, ids in by_project.items()}
         for scope, own in chosen.items():
-            history = ProjectHistory(run.beacon, index, store, scope)
+            history = ProjectHistory(app, index, store, scope)
             if dry_run:
                 writing.plan(history, own)
             else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from attrs import evolve, frozen
 
 from beacon_core.memory import lessons
-from beacon_core.memory.store import Store
+from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Candidate, Lesson, Memory
 
 

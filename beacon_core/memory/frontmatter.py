@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core.errors import BeaconError
-from beacon_core.memory.team_folder import MAX_BYTES
+from beacon_core.memory.storage.team_folder import MAX_BYTES
 from beacon_core.text.cleaning import plain
 from beacon_core.text.decoding import encoding_of
 from beacon_core.text.regex import lazy

@@ -7,11 +7,13 @@ from attrs import Factory, evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
 from beacon_core.learning.evidence import signatures, sole_signature
-from beacon_core.memory import effects, lessons, noting, team_notes
+from beacon_core.memory import effects, lessons
 from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
-from beacon_core.memory.store import Store
+from beacon_core.memory.repository import noting
+from beacon_core.memory.storage import team_notes
+from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review, record_id
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
@@ -31,12 +33,20 @@ class Approval:
     near_duplicates: list[Memory] = Factory(list)
 
 
+def memory_of(store: Store, wanted: str) -> Memory:
+    """By its own id or its candidate's."""
+    if wanted.startswith("candidate_") and not (wanted := (candidate := store.find(Candidate, wanted)).memory_id):
+        raise NotFoundError(f"{candidate.id} is not approved; see `beacon memory candidates show {candidate.id[:18]}`")
+    return store.find(Memory, wanted)
+
+
 def live_memory(store: Store, wanted: str) -> Memory:
-    memory = store.find(Memory, wanted)
+    memory = memory_of(store, wanted)
+    if memory.withdrawn:
+        step = f"`beacon memory retire {memory.id[:15]} --undo` brings it back"
+        raise NotFoundError(f"memory not found: {wanted}; it was retired, and {step}")
     if memory.superseded_by:
-        fate = (
-            "retired when its shared file was deleted" if memory.withdrawn else f"superseded by {memory.superseded_by}"
-        )
+        fate = f"superseded by {memory.superseded_by}"
         raise NotFoundError(f"memory not found: {wanted}; it was {fate}, so see `beacon memory list`")
     return memory
 

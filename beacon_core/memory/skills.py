@@ -14,7 +14,7 @@ from beacon_core.interfaces import SkillRenderer
 from beacon_core.memory import lessons
 from beacon_core.memory.review import candidate_of, live_memory
 from beacon_core.memory.sharing import shareable
-from beacon_core.memory.store import Store
+from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Memory
 from beacon_core.model.wiring import Wiring
 from beacon_core.system import atomic
@@ -188,6 +188,8 @@ def _copy(path: Path, target: Path, skill: Skill) -> None:
         path.unlink()  # Beacon 0.2.0 made it.
     if os.path.lexists(path) and (path.is_symlink() or not _owner(path) or _owner(path) != _owner(target)):
         raise BeaconError(f"{path} is in the way; remove it and install again with --force")
+    if atomic.create_folder(path, skill.files):
+        return
     (path / LESSON_FILE).unlink(missing_ok=True)
     for name, content in skill.files.items():
         atomic.write_file(atomic.inside(path, name), content)

@@ -1,15 +1,18 @@
 """Memory records as public JSON. Keys may be added, never changed or removed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from attrs import asdict
 
 from beacon_core.evaluation import rubric
 from beacon_core.learning.symptoms import SAID
+from beacon_core.model.check import Change, Problem
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review
 from beacon_core.model.trace import event_id
+from beacon_core.text.cleaning import plain
 from beacon_core.traces.views import Json, project_json
 
 SCHEMA_VERSION = "beacon.learning.v1"
@@ -114,3 +117,22 @@ def _record_json(record: Candidate | Memory, history: Sequence[Review]) -> Json:
         superseded_by=record.superseded_by,
         history=reviews,
     )
+
+
+def problem_json(problem: Problem) -> Json:
+    return present(memory_id=problem.memory_id, path=problem.path and str(problem.path)) | {"problem": problem.problem}
+
+
+def changes_json(changes: Sequence[Change]) -> Json:
+    files = [{"path": str(path), "action": action} for each in changes for path, action in each.files.items()]
+    return {"changes": files, "diff": plain("\n".join(each.diff for each in changes))}
+
+
+def changed_lines(changes: Sequence[Change], root: Path | None) -> list[str]:
+    """Say what was done to each file, naming it from `root` if it is there."""
+    done = {"create": "Created", "update": "Updated", "delete": "Deleted", "unlink": "Unlinked"}
+    return [
+        f"{done.get(action, action)} {path.relative_to(root).as_posix() if root and root in path.parents else path}"
+        for each in changes
+        for path, action in each.files.items()
+    ]

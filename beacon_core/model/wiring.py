@@ -37,7 +37,7 @@ class InstructionFile:
     header: str = ""
     """The frontmatter, with its `---` lines, that a new rule needs in order to be loaded always."""
     scoped_header: str = ""
-    """The frontmatter of a rule that is loaded only for some files. Its globs go in `{list}`, as JSON, or `{commas}`."""
+    """The frontmatter of a rule that is loaded only for some files. Its globs go in `{list}` or `{commas}`."""
     hidden_by: tuple[Path, ...] = ()
     """It is not loaded while one of these files exists."""
     nested: bool = False

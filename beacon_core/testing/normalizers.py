@@ -16,11 +16,11 @@ from beacon_core.errors import BeaconError
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Source
-from beacon_core.services.trial import try_location
 from beacon_core.testing.damage import damage, is_json_lines
 from beacon_core.testing.examples import for_examples
 from beacon_core.testing.reading import History, read_history
 from beacon_core.text.redaction import Redaction
+from beacon_core.traces.trial import try_location
 
 
 def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 30) -> None:

@@ -6,7 +6,7 @@ from beacon_core.builtin.redactor.randomness import is_plain
 from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_option, read_value
 from beacon_core.builtin.redactor.vocabulary import STRONG
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _SPACE = r"(?:\s|\\+[nt])*"
 _OR = r"(?:\|\|=?|\?\?=?|\?:|or )"

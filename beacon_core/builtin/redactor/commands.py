@@ -2,7 +2,7 @@
 
 from beacon_core.builtin.redactor.rule import QUOTE, WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_literal, is_option, is_placeholder, read_value
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _GAP = rf"(?:{QUOTE}, ?| +|=)"
 _REACH = 600

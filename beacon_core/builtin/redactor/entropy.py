@@ -5,7 +5,7 @@ import re
 from beacon_core.builtin.redactor.randomness import SAMPLE, SHORTEST, is_random
 from beacon_core.builtin.redactor.rule import Rule, Span
 from beacon_core.builtin.redactor.shapes import KEY_PREFIX
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _CHARACTER = r"[A-Za-z0-9+/_-]"
 # Neighbours that are common in random text, and rare in words, camel case and hexadecimal.

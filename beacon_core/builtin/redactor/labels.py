@@ -20,7 +20,7 @@ from beacon_core.builtin.redactor.values import (
     read_value,
 )
 from beacon_core.builtin.redactor.vocabulary import PASSWORD, STRONG, STRONG_END, WEAK
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _OPAQUE_LENGTH = 16
 _SPACE = r"(?:\s|\\+[nrt])"

@@ -3,7 +3,7 @@
 from beacon_core.builtin.redactor.randomness import is_plain, words_of
 from beacon_core.builtin.redactor.values import Value, is_words
 from beacon_core.builtin.redactor.vocabulary import PASSWORD, TRANSLATED_PASSWORD, TRANSLATED_TOKEN
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _CHOSEN = lazy(rf"(?i){PASSWORD}|\bpass$|secret|(?:priv\w*|signing|encryption|master|admin|hmac|jwt|shared)[_. -]?key")
 _SWITCHES = frozenset(("force", "use", "prefer", "enable", "disable", "skip", "require", "allow", "ask", "show"))

@@ -3,7 +3,7 @@
 from ipaddress import IPv4Address, IPv4Network, IPv6Address
 
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "100.64.0.0/10")))
 _FIRST_OCTET = "(?:10|172|192|169|100)"

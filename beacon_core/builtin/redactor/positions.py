@@ -5,7 +5,7 @@ from itertools import dropwhile, islice
 
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import Value, is_literal, is_words, read_value
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _MOST_WORDS = 12
 _GAP = lazy(r"(?: +|\\{1,4}(?:\n|\\{1,2}n))+")

@@ -1,6 +1,6 @@
 """Telling a random token from a word or a name."""
 
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 SHORTEST = 20
 SAMPLE = 512

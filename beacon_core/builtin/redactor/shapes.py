@@ -3,7 +3,7 @@
 from beacon_core.builtin.redactor.randomness import is_random
 from beacon_core.builtin.redactor.rule import WORD_START, Rule, Span
 from beacon_core.builtin.redactor.values import is_placeholder
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = "[A-Za-z0-9_-]"

@@ -8,7 +8,7 @@ from beacon_core.builtin.redactor.randomness import is_plain, words_of
 from beacon_core.builtin.redactor.rule import QUOTE, Rule, Span
 from beacon_core.builtin.redactor.values import Value, is_code, is_opaque, is_words, read_value
 from beacon_core.builtin.redactor.vocabulary import STRONG, TRANSLATED_PASSWORD, TRANSLATED_TOKEN
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _TRANSLATED = f"(?:{TRANSLATED_PASSWORD}|{TRANSLATED_TOKEN})"
 _CLOSER = rf"(?:{QUOTE}|\*\*|[」】])?"

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from beacon_core.builtin.redactor.randomness import is_plain, is_random
 from beacon_core.builtin.redactor.rule import MARKER, Span
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 WINDOW = 256
 """How much of a value is read to judge it. The rest is read only when it is to be hidden."""

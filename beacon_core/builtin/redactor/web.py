@@ -13,7 +13,7 @@ from beacon_core.builtin.redactor.values import (
     is_words,
     read_value,
 )
-from beacon_core.text.regex import lazy
+from beacon_core.toolkit.text import lazy
 
 _USER = r"""[^\s:/"'`<>\\]"""
 # People paste passwords into URLs unescaped, so one may hold `@`, `#`, `?` and even `/`.

@@ -1,0 +1,49 @@
+"""Evaluations, each with what came of it."""
+
+from collections.abc import Collection, Sequence
+
+from beacon_core.browse import shown
+from beacon_core.browse.visit import Visit
+from beacon_core.evaluation import rubric
+from beacon_core.model.codec import present
+from beacon_core.model.evaluation import Evaluation
+from beacon_core.traces.views import Json
+
+
+def listed(visit: Visit, project_id: str, query: str, passed: bool | None, page: slice) -> Json:
+    words = query.casefold().split()
+    stored = visit.store.all(Evaluation, visit.ids(project_id))
+    found = [
+        each
+        for each in stored
+        if passed in (None, not rubric.shortfall(each.verdict.answers)) and all(word in _text(each) for word in words)
+    ]
+    return {
+        "evaluations": with_outcomes(visit, found[page]),
+        "total_matched": len(found),
+        "total": len(stored),
+        "gates": dict(shown.GATES),
+    }
+
+
+def of_traces(visit: Visit, trace_ids: Collection[str]) -> list[Evaluation]:
+    """Newest first, whichever project they were filed under."""
+    return [each for each in visit.store.all(Evaluation) if each.trace_id in trace_ids]
+
+
+def with_outcomes(visit: Visit, evaluations: Sequence[Evaluation]) -> list[Json]:
+    """A trace has one scored candidate, however many evaluators have seen it."""
+    indexed = visit.indexed({each.trace_id for each in evaluations})
+    candidates = visit.store.scored_candidates() if evaluations else []
+    scored = {each.evidence[0].trace_id: each for each in candidates if each.source_evaluation_id and each.evidence}
+    found = []
+    for each in evaluations:
+        candidate = scored.get(each.trace_id)
+        outcome = present(candidate=candidate and shown.mention_json(candidate, visit.redact))
+        found.append(shown.evaluation_json(each, visit.redact) | {"indexed": each.trace_id in indexed} | outcome)
+    return found
+
+
+def _text(evaluation: Evaluation) -> str:
+    names = (evaluation.id, evaluation.trace_id, evaluation.trace_title, evaluation.evaluator, evaluation.verdict.model)
+    return " ".join((*names, *(each.reason for each in evaluation.verdict.answers))).casefold()

@@ -1,0 +1,61 @@
+"""A project's instruction files: whether they have changed, and what the audit finds in them.
+
+Both take a walk of the repository, which is too slow for every request. An edit of a known file, or a new file in the
+root, is seen at once, and any other change within `_SECONDS`.
+"""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from beacon_core.browse.visit import Visit, file_stamp
+from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.patterns import stated
+from beacon_core.traces.git import is_folder
+from beacon_core.traces.views import Json
+
+_SECONDS = 60
+
+
+def stamp(visit: Visit, ids: Collection[str] | None) -> object:
+    """Differs when those of these projects, or of the working directory, do."""
+    paths = {scope.project.path for name, scope in visit.scopes.items() if ids is None or name in ids}
+    roots: set[Path | None] = {Path(each) for each in paths if Path(each).is_absolute() and is_folder(each)}
+    with suppress(FileNotFoundError):  # The working directory has gone.
+        roots.add(visit.beacon.tree_at(None))
+    return {root: _stamp(visit, root) for root in roots if root and _is_checkout(root)}
+
+
+def audited(visit: Visit, project_id: str) -> Json:
+    root = visit.root(visit.scope(project_id).project)
+    if not root or not _is_checkout(root):
+        return {"files": [], "findings": []}
+    details = visit.cached(
+        ("audit", root), lambda: visit.beacon.details("audit", root), (_stamp(visit, root), _age(root))
+    )
+    return {
+        "root": visit.redact(str(root)),
+        "files": [visit.redact(name) for name in _files(visit, root).values()],
+        "findings": [each | {"path": visit.redact(each["path"])} for each in details.get("findings", ())],
+    }
+
+
+def _is_checkout(root: Path) -> bool:
+    """Any other folder may be as wide as /tmp."""
+    return file_stamp(root / ".git") is not None
+
+
+def _stamp(visit: Visit, root: Path) -> object:
+    return {path: file_stamp(path) for path in _files(visit, root)}
+
+
+def _files(visit: Visit, root: Path) -> dict[Path, str]:
+    def look() -> dict[Path, str]:
+        return {each.path: each.name for each in survey(stated.layout(visit.beacon, root))}
+
+    return visit.cache.get(("instruction files", root), _age(root), look)
+
+
+def _age(root: Path) -> object:
+    return file_stamp(root), time.monotonic() // _SECONDS

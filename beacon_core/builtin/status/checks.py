@@ -1,0 +1,39 @@
+"""The lines of `status` that no other feature owns."""
+
+from pathlib import Path
+
+from beacon_core import App, Check, Problem, Report
+from beacon_core.toolkit.history import recurring
+from beacon_core.toolkit.text import count
+
+
+class Stale(Check):
+    """Sums up `beacon memory check`."""
+
+    name = "stale"
+    commands = ("status",)
+    priority = 50
+
+    def run(self, app: App, root: Path | None) -> Report:
+        reports = app.reports("check").values() if root else ()
+        if not (number := len({problem.memory_id or problem.path for each in reports for problem in each.problems})):
+            return Report()
+        text = f"{count(number, 'lesson, pin or skill is', 'lessons, pins or skills are')} stale"
+        command = "beacon memory check --fix" if any(each.fixes for each in reports) else "beacon memory check"
+        return Report(problems=[Problem(problem=text, command=command, count=number)])
+
+
+class Recurring(Check):
+    name = "recurring"
+    commands = ("status",)
+    priority = 20
+
+    def run(self, app: App, root: Path | None) -> Report:
+        with app.fresh_index() as index, app.store() as store:
+            scope = app.project_scope(store, index)
+            if not (memories := store.live_memories(scope.ids)):
+                return Report()
+            impacts = recurring.impacts(app, index, store, scope, root)
+            number = sum(each.recurs and each.recent_hits > 0 for each in map(impacts.of, memories))
+        text = count(number, "error still recurs despite its lesson", "errors still recur despite their lessons")
+        return Report(problems=[Problem(problem=text, command="beacon memory impact", count=number)] if number else [])

@@ -1,0 +1,1 @@
+"""Giving a model the digest, and checking and filing its drafts."""

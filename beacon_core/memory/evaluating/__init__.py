@@ -1,0 +1,1 @@
+"""Running evaluators, and storing their scores."""

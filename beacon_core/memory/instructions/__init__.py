@@ -1,0 +1,1 @@
+"""Reading the instruction files that harnesses load."""

@@ -1,0 +1,1 @@
+"""A project's patterns, joined to the lessons that are about them."""

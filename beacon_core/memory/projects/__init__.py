@@ -1,0 +1,1 @@
+"""Listing projects, and linking folders to them."""

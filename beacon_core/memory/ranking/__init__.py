@@ -1,0 +1,1 @@
+"""Matching lessons to a query by their words and errors."""

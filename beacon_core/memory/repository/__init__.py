@@ -1,0 +1,1 @@
+"""Checking a text against a repository as it is today."""

@@ -1,0 +1,1 @@
+"""`memory.db`, and what is read beside it on every recall."""

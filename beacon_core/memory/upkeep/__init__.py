@@ -1,0 +1,1 @@
+"""Checking, retiring, forgetting, backing up and restoring."""

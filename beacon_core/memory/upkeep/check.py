@@ -1,0 +1,74 @@
+"""Finding lessons that are no longer true of a repository."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path
+
+from beacon_core.interfaces import Check
+from beacon_core.memory.beacon import Beacon
+from beacon_core.memory.repository import references
+from beacon_core.memory.repository.absence import lacking
+from beacon_core.memory.repository.contents import Repository
+from beacon_core.memory.sharing import shareable
+from beacon_core.memory.storage.store import Store
+from beacon_core.memory.team import reading
+from beacon_core.model.check import Problem, Report
+from beacon_core.model.memory import Memory
+from beacon_core.system.working_tree import walk
+from beacon_core.text import globs
+from beacon_core.traces.projects import Scope
+
+Redact = Callable[[str], str]
+
+
+class StaleLessons(Check):
+    name = "lessons"
+    priority = 100
+
+    def run(self, app: Beacon, root: Path | None) -> Report:
+        if not root:
+            return Report()
+        redactions = app.registry.redaction(), app.registry.redaction(outbound=True)
+        with app.store() as store:
+            scope = app.scope(app.project_at(root), store)
+            return Report(problems=_problems(store, scope, root, *redactions, app.environment.home))
+
+
+def _problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: Redact, home: Path) -> list[Problem]:
+    """Committed files are enough: the store, when there is one, only adds to what they say."""
+    folder = reading.read(store, scope, root, redact)
+    files, found = folder.files, folder.problems
+    memories = {each.id: shareable(each, outbound, home) for each in store.all(Memory, scope.ids)}
+    repository = Repository(root)
+    names = cache(partial(_file_names, repository))
+    for name in {**memories, **files}:
+        file, memory = files.get(name), memories.get(name)
+        reasons = [
+            references.stale_reason(each.references, root) or ", and ".join(lacking(each.lesson, repository))
+            for each in (memory, file)
+            if each and not each.superseded_by
+        ]
+        if reason := next(filter(None, reasons), ""):
+            step = "`beacon memory edit`, then export" if reasons[0] and memory else "editing or exporting its file"
+            found.append(
+                Problem(
+                    memory_id=name, path=file.path if file else None, problem=f"stale: {reason}; mend it with {step}"
+                )
+            )
+        paths = (each.lesson.paths for each in (memory, file) if each and not each.superseded_by)
+        for glob in dict.fromkeys(chain.from_iterable(paths)):
+            if not any(globs.matches([glob], each) for each in names()) and not _may_be_absent(glob, repository):
+                problem = f"{glob} matches no file; give the lesson its paths again with `beacon memory edit --path`"
+                found.append(Problem(memory_id=name, path=file.path if file else None, problem=problem))
+    return found
+
+
+def _file_names(repository: Repository) -> list[str]:
+    walked = walk(repository.root, repository.ignores)
+    return [(folder / name).relative_to(repository.root).as_posix() for folder, _, names in walked for name in names]
+
+
+def _may_be_absent(glob: str, repository: Repository) -> bool:
+    """Whether the glob is for ignored files or a submodule's, which a fresh clone lacks."""
+    return repository.may_lack(glob.rstrip("/").replace("*", "_"))

@@ -1,1 +1,0 @@
-"""The use cases that the CLI, MCP and the dashboard share."""

@@ -1,1 +1,0 @@
-"""What `beacon_core.browse` gives, one subject a module. Stored text leaves here through today's redactors."""

@@ -1,0 +1,25 @@
+"""Reading and changing files without losing any."""
+
+from beacon_core.memory import frontmatter
+from beacon_core.model.codec import decode, encode, present
+from beacon_core.reading import jsonc
+from beacon_core.system import atomic, database, files
+from beacon_core.system.database import only_match
+from beacon_core.system.files import Edit, real, write_through
+from beacon_core.system.working_tree import Ignores
+
+__all__ = [
+    "Edit",
+    "Ignores",
+    "atomic",
+    "database",
+    "decode",
+    "encode",
+    "files",
+    "frontmatter",
+    "jsonc",
+    "only_match",
+    "present",
+    "real",
+    "write_through",
+]

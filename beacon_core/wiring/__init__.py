@@ -1,1 +1,0 @@
-"""Connecting harnesses to Beacon: their MCP configuration, skill folders and instruction files."""
