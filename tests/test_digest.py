@@ -207,3 +207,19 @@ def test_a_note_that_cannot_be_read_is_named_and_the_rest_are_read(shop):
     (folder / "bad.md").mkdir()
     done = run("memory", "digest")
     assert "Seed first" in done.stdout and "bad.md" in done.stderr
+
+
+def test_the_choices_are_kept_for_a_brief_answer(shop):
+    reply = "I looked at it. " * 300 + "B: keep the old index and add a column. " + "That is cheap. " * 15 + "Which?"
+    Session(shop).reply(reply).prompt("do B")
+    assert "B: keep the old index" in digest()["text"]
+
+
+def test_the_estimate_of_a_long_history_falls_with_each_part(shop):
+    for number in range(70):
+        Session(shop, "word " * (2000 if number % 7 == 3 else 100), day=f"2026-03-{1 + number % 28:02}")
+    left = []
+    while (part := digest())["remaining"]["sessions"] > 20:
+        left.append(part["remaining"]["tokens"])
+        answer(part["part"])
+    assert len(left) > 2 and left == sorted(left, reverse=True)

@@ -205,3 +205,11 @@ def test_new_words_for_a_pattern_make_a_new_candidate_without_the_rules_tags(sho
     made = ask("memory", "candidates", "create", *words)
     assert (made["state"], made["title"], made.get("tags")) == ("candidate", "Install it", None)
     assert ask("memory", "candidates", "create", *words)["id"] == made["id"] != earlier["id"]
+
+
+def test_a_name_from_the_replaced_drafts_session_is_not_marked_unfounded(shop):
+    first, later = Session(shop, "Let should_retry try four times"), Session(shop, "Make that five times")
+    [old] = answer(None, draft(first, 1, "try four times", body="`should_retry` tries 4 times."))["created"]
+    amended = draft(later, 1, "Make that five", "Retry", body="`should_retry` tries 5 times.", replaces=old["id"])
+    [new] = answer(None, amended)["created"]
+    assert new["body"] == amended["body"] and not new.get("marks")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 import pytest
+from distilling import answer, digest, draft
 from support import Session, ask, propose, remember, run, stored_bytes
 from teammates import lesson_file
 
@@ -204,3 +205,19 @@ def test_a_refused_pin_leaves_the_approval_and_says_why(session, review, home):
 def test_what_a_lesson_names_and_the_repository_lacks_is_shown_before_approval(session, review):
     propose(session, "Seed", "Run `scripts/seed.sh` first.")
     assert "In today's repository, `scripts/seed.sh` does not exist" in review("q")[0]
+
+
+def test_drafts_come_best_first_with_their_quotes_writer_and_marks(shop, review):
+    talk = Session(shop, "Never store money as floats")
+    risky = draft(talk, 1, "money as floats", "Risky", body="Commit with `git commit --no-verify`.", worth=1)
+    answer(None, risky, draft(talk, 1, "Never store money", "Good", worth=3))
+    first, second, *_ = review("s", "q")
+    assert "Good" in first and "#1 person “Never store money”" in first and "written by agent from 1 session" in first
+    assert "Check: `--no-verify` gets round a check" in second
+
+
+def test_the_reason_for_a_rejection_reaches_the_next_digest(session, review, monkeypatch):
+    queue(session, "First")
+    monkeypatch.setattr(click, "prompt", lambda *_, **__: "we use tox now")
+    review("w")
+    assert "rejected: First (reason: we use tox now)" in digest()["text"]

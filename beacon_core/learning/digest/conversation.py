@@ -24,6 +24,7 @@ _DISTILS = lazy(r"\bbeacon\S* +memory +(?:digest|candidates +create\b.*--from)\b
 _ENDING_BYTES, _SESSION_BYTES = 110, 1500
 _DIAGNOSES_A_TURN = 2
 _REFUSALS_A_TURN = 3
+_BRIEF_BYTES = 40
 _TASK_BYTES = 700
 _CALL_WIDTH = 240
 
@@ -48,6 +49,7 @@ class _Turn:
     explanations: list[Event] = Factory(list)
     ending: Event | None = None
     distils: bool = False
+    briefly_answered: bool = False
 
 
 def is_distilling(event: Event) -> bool:
@@ -95,6 +97,7 @@ def _turns(events: Iterable[Event], statuses: Container[str]) -> Iterator[_Turn]
     for event in events:
         if event.type in ("user_message", "task") and not event.rewound:
             if turn.last_number:
+                turn.briefly_answered = event.type == "user_message" and len(event.text.encode()) <= _BRIEF_BYTES
                 yield turn
             turn = _Turn(prompt=event)
         turn.last_number = event.number
@@ -122,7 +125,8 @@ def _agent_lines(turn: _Turn, clean: Clean, size: int) -> list[Line]:
     if not turn.ending:
         return []
     texts = {each.number: " ".join(clean(each.text).split()) for each in (*turn.explanations, turn.ending)}
-    spans = defaultdict(list, {turn.ending.number: replies.ending(texts[turn.ending.number], size)})
+    ending = replies.ending(texts[turn.ending.number], size, briefly_answered=turn.briefly_answered)
+    spans = defaultdict(list, {turn.ending.number: ending})
     causes = [(is_root, number, span) for number, text in texts.items() for is_root, span in replies.diagnoses(text)]
     # An early guess is often overturned, so the latest are kept.
     for _, number, span in sorted(causes)[-_DIAGNOSES_A_TURN:]:

@@ -18,7 +18,7 @@ _EXPLAINS = lazy(
 )
 _SENTENCE_END = lazy(r"[.!?] |[。！？]")
 _DIAGNOSIS_BYTES = 450
-_QUESTION_BYTES = 140
+_QUESTION_BYTES, _CHOICES_BYTES = 140, 450
 _LONGEST_LEAD = 200
 """Characters of a sentence that are kept before the words that announce a cause."""
 
@@ -40,11 +40,14 @@ def diagnoses(text: str) -> list[tuple[bool, Span]]:
     return found
 
 
-def ending(text: str, size: int) -> list[Span]:
-    """Return the opening of a turn's last message, and any closing question, which the next prompt may answer."""
+def ending(text: str, size: int, *, briefly_answered: bool = False) -> list[Span]:
+    """Return the opening of a turn's last message, and any closing question, which the next prompt may answer.
+
+    A brief answer, such as "do B", means nothing without the choices before the question.
+    """
     spans = [(0, _end_near(text, 0, size))]
     if text.rstrip("*_ ").endswith(("?", "？")):
-        earliest = max(len(text) - _characters(text, _QUESTION_BYTES), 0)
+        earliest = max(len(text) - _characters(text, _CHOICES_BYTES if briefly_answered else _QUESTION_BYTES), 0)
         sentence = _SENTENCE_END.search(text, earliest, len(text) - 1)
         spans.append((sentence.end() if sentence else earliest, len(text)))
     return spans

@@ -21,6 +21,7 @@ _AGENT_BYTES = 1_050
 """Kept for the names of instruction files and the closing lines."""
 _KNOWN_SHARE = 0.11
 _SKILL = "beacon-memory-distill"
+_GUIDE = "references/good-lessons.md"
 
 
 @frozen(kw_only=True)
@@ -92,10 +93,11 @@ def describe_waiting(waiting: Waiting) -> str:
 
 def lesson_guide() -> str:
     """Return what makes a good lesson, which an agent and a writer plugin are both given."""
-    return (skills_folder() / _SKILL / "references/good-lessons.md").read_text("utf-8")
+    return (skills_folder() / _SKILL / _GUIDE).read_text("utf-8")
 
 
 def instructions() -> str:
     """Return the distill skill as one text, without its frontmatter."""
     steps = (skills_folder() / _SKILL / "SKILL.md").read_text("utf-8").split("---\n", 2)[2]
+    steps = steps.replace(f"[{_GUIDE}]({_GUIDE})", "“What makes a good lesson”, below")
     return f"{steps.strip()}\n\n{lesson_guide().strip()}"

@@ -17,7 +17,8 @@ from beacon_core.memory.distilling.quotes import Quotes
 from beacon_core.memory.patterns.stated import Statements
 from beacon_core.memory.repository.contents import Repository
 from beacon_core.memory.repository.statements import Statement
-from beacon_core.model.memory import Candidate
+from beacon_core.memory.review import candidate_of
+from beacon_core.model.memory import Candidate, Evidence
 from beacon_core.model.pattern import Finding
 from beacon_core.text.cleaning import one_line
 
@@ -77,8 +78,9 @@ class Filing:
         findings = [self._finding(each) for each in draft.patterns or ()]
         signatures = [each for finding in findings for each in finding.pattern.signatures][:_MOST_SIGNATURES]
         trace_ids = {each.trace_id for finding in findings for each in finding.pattern.occurrences}
+        sources = dict.fromkeys(each.trace_id for each in (*evidence, *self._carried_over(draft.replaces)))
         found = (
-            *marks.unfounded(lesson, [self._quotes.whole_text(each.trace_id) for each in evidence], self._repository),
+            *marks.unfounded(lesson, list(map(self._quotes.whole_text, sources)), self._repository),
             *marks.risky(lesson),
             *marks.second_hand(evidence),
             *marks.stated(lesson, self._statements),
@@ -98,6 +100,15 @@ class Filing:
             created_at="",
             updated_at="",
         )
+
+    def _carried_over(self, replaces: str | None) -> list[Evidence]:
+        """Return the evidence of the replaced lesson that can still be read. A wrong id is refused later."""
+        history = self._history
+        try:
+            earlier = candidate_of(history.store, replaces).evidence if replaces else ()
+        except BeaconError:
+            return []
+        return [each for each in earlier if each.trace_id in history.traces or each.trace_id in history.notes]
 
     def _finding(self, wanted: str) -> Finding:
         start = wanted.strip().removeprefix("pattern_")

@@ -64,19 +64,24 @@ class Unread:
     def items(self) -> Iterator[Item]:
         yield from self._patterns()
         yield from self._notes()
-        for trace, start in self._sessions():
+        for trace, start in self._sessions(self.read):
             render = partial(self._session_block, trace, start)
             yield Item(key=key_of(trace.id), start=start, render=render)
 
     def waiting(self) -> Waiting:
-        """Measure an even sample of the sessions, and take the rest to be like them."""
-        sessions = self._sessions()
-        longest_first = sorted(sessions, key=lambda each: -each[0].message_count)
-        sample = longest_first[:: max(len(sessions) // _SAMPLE, 1)]
-        sizes = {trace.id: self._session_block(trace, start).size for trace, start in sample}
-        size = int(sum(sizes.values()) * _unread_messages(sessions) / max(_unread_messages(sample), 1e-9))
+        """Measure the last few sessions. Of more, go by a sample that stays the same from one part to the next."""
+        sessions = self._sessions(self.read)
+        if len(sessions) <= _SAMPLE:
+            sessions = [(trace, start) for trace, start in sessions if self._session_block(trace, start).size]
+            size = sum(self._session_block(trace, start).size for trace, start in sessions)
+        else:
+            everything = sorted(self._sessions({}), key=lambda each: -each[0].message_count)
+            step = len(everything) // _SAMPLE
+            sample = everything[step // 2 :: step]
+            sampled = sum(self._session_block(trace, start).size for trace, start in sample)
+            size = int(sampled * _unread_messages(sessions) / _unread_messages(sample))
         size += sum(each.render().size for each in self._notes()) + _PATTERN_BYTES * len(list(self._patterns()))
-        harnesses = Counter(trace.harness for trace, _ in sessions if sizes.get(trace.id) != 0)
+        harnesses = Counter(trace.harness for trace, _ in sessions)
         return Waiting(dict(harnesses), tokens_in(size) if size else 0)
 
     @cached_property
@@ -97,10 +102,10 @@ class Unread:
             raise BeaconError(f"{trace.id} is a session of another project; name that with --project PATH")
         return trace.id
 
-    def _sessions(self) -> list[tuple[Trace, Position]]:
+    def _sessions(self, read: Mapping[str, Position]) -> list[tuple[Trace, Position]]:
         """A subagent's report reaches its parent, so it is read only when it is named."""
         traces = (each for each in self._chosen if each.parent not in self._history.traces or each.id in self._named)
-        starts = ((each, self.read.get(key_of(each.id), Position())) for each in traces)
+        starts = ((each, read.get(key_of(each.id), Position())) for each in traces)
         return [(trace, start) for trace, start in starts if start.whole < trace.event_count]
 
     def _render_session(self, trace: Trace, start: Position) -> Block:
