@@ -14,7 +14,8 @@ from stage import BEACON, variables
 SYNC = (*BEACON, "endpoint", "sync")
 SUGGEST = (*BEACON, "memory", "suggest", "--all-projects", "--json")
 _FLOOR = (
-    "import orjson, pathlib; [all(map(orjson.loads, p.open('rb', 1 << 20))) for p in pathlib.Path().rglob('*.jsonl')]"
+    "import msgspec, pathlib; "
+    "[all(map(msgspec.json.decode, p.open('rb', 1 << 20))) for p in pathlib.Path().rglob('*.jsonl')]"
 )
 _QUIET = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
 

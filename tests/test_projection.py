@@ -1,4 +1,4 @@
-import orjson
+import msgspec
 import pytest
 from attrs import evolve
 from hypothesis import given
@@ -26,7 +26,7 @@ def test_the_story_survives_in_the_middle_of_hundreds_of_reads():
         Event(type="agent_message", text="the ending"),
     ]
     entries = projected([event for each in story for event in (each, *reads)])["events"]
-    text = orjson.dumps(entries).decode()
+    text = msgspec.json.encode(entries).decode()
     for part in ("the task", '"exit_code":2', "the error", "the correction", "the/edit", "CC=gcc", "the ending"):
         assert part in text
     assert sum(each.get("count", 1) for each in entries) == 6 * 201
@@ -54,7 +54,7 @@ def test_any_trace_fits(character, size, types, repeats):
     fields = dict.fromkeys(("text", "command", "output", "path", "diff", "tool"), text)
     state = projected([Event(type=each, status="failed", exit_code=1, **fields) for each in types] * repeats)
     assert 0 < len(state["events"]) <= 80
-    assert len(orjson.dumps(state)) <= projection.MAX_BYTES
+    assert len(msgspec.json.encode(state)) <= projection.MAX_BYTES
 
 
 @pytest.mark.parametrize(

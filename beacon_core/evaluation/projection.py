@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
-import orjson
+import msgspec
 from attrs import evolve
 
 from beacon_core.evaluation.withholding import without_source
@@ -56,7 +56,7 @@ def project(
     unit = 600.0
     while True:
         fitted = evolve(whole, events=tuple(_cut(e, int(unit * _ROLES[roles[e.number]][1])) for e in chosen))
-        if len(orjson.dumps(state(fitted))) <= MAX_BYTES:
+        if len(msgspec.json.encode(state(fitted))) <= MAX_BYTES:
             return fitted
         if unit < 10:
             chosen.remove(min(chosen, key=lambda event: _ROLES[roles[event.number]][0]))

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import attrs
-import orjson
+import msgspec
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -23,11 +23,11 @@ def _converter() -> "Converter":
 def encode(record: object, **derived: object) -> str:
     """`derived` are further keys to keep beside the record's fields. `decode` passes over them."""
     data = _converter().unstructure(record)
-    return orjson.dumps(data | derived if derived else data).decode()
+    return msgspec.json.encode(data | derived if derived else data).decode()
 
 
 def decode(text: str | bytes, kind: type[T]) -> T:
-    data = orjson.loads(text)
+    data = msgspec.json.decode(text)
     if names := _fields_if_all_text(cast(Hashable, kind)):
         return kind(**{name: str(data[name]) for name in names if name in data})
     return _converter().structure(data, kind)

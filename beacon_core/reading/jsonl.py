@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-import orjson
+import msgspec
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
@@ -38,9 +38,9 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
                     yield Skipped(line=number, reason=f"the line is over the limit of {MAX_LINE >> 20} MB")
                     continue
                 try:
-                    values: Iterable[Any] = (orjson.loads(line),)
+                    values: Iterable[Any] = (msgspec.json.decode(line),)
                     last_good = number
-                except orjson.JSONDecodeError:
+                except (ValueError, RecursionError):
                     if number - last_good > MAX_BAD_LINES:
                         raise EOFError(f"{MAX_BAD_LINES:,} lines in a row are not JSON; check the file") from None
                     values = salvage(line, number, previous)
@@ -77,8 +77,8 @@ def _on_line(skipped: Skipped, number: int) -> Skipped:
 def parse_json(data: str | bytes) -> Any:
     """Parse JSON, accepting invalid UTF-8, lone surrogates and a byte-order mark. Raises `ValueError`."""
     try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError:
+        return msgspec.json.decode(data)
+    except (ValueError, RecursionError):
         text = data if isinstance(data, str) else decode_text(data)
         try:
             return LENIENT.decode(text.lstrip("\ufeff"))
@@ -104,8 +104,8 @@ def json_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     try:
-        return orjson.dumps(value).decode()
-    except orjson.JSONEncodeError:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:
         return json.dumps(value, ensure_ascii=False)
 
 

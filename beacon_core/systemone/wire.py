@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import orjson
+import msgspec
 
 from beacon_core.errors import EvaluatorError
 from beacon_core.evaluation.projection import state
@@ -20,7 +20,7 @@ def request_body(request: Request) -> bytes:
         for each in request.questions
     }
     trace = state(request.projection)
-    return orjson.dumps(
+    return msgspec.json.encode(
         {"model": request.settings["model"], "state": {"trace": trace, **rubric}, "questions": questions}
     )
 
@@ -69,7 +69,7 @@ def error_detail(body: bytes, request: Request) -> str:
     except (ValueError, TypeError, KeyError, AttributeError):
         return ""
     key = request.settings["api-key"]
-    sent = orjson.dumps(state(request.projection)).decode()
+    sent = msgspec.json.encode(state(request.projection)).decode()
     texts = (each for each in said if isinstance(each, str) and len(each) <= 200 and each.isascii())
     return ": ".join(each for each in texts if not _shares(each, sent, _ECHO) and not _shares(each, key, 4))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
-import orjson
+import msgspec
 
 from beacon_core.model.event import Event, stored_event
 
@@ -21,11 +21,11 @@ LOST: Row = {"type": "session", "text": "This event was lost when the trace inde
 
 
 def pack(rows: list[Row]) -> bytes:
-    return compress(orjson.dumps(rows))
+    return compress(msgspec.json.encode(rows))
 
 
 def unpack(blob: bytes) -> list[Row]:
-    rows: list[Row] = orjson.loads(decompress(blob))
+    rows: list[Row] = msgspec.json.decode(decompress(blob))
     return rows
 
 

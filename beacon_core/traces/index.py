@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
-import orjson
+import msgspec
 from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError
@@ -200,7 +200,7 @@ class Index:
     def moved_ids(self) -> dict[str, str]:
         """For an id whose sessions were all placed in another project, that project's."""
         with self.decoding():
-            return dict(orjson.loads(self.fact("moved_ids") or "{}"))
+            return dict(msgspec.json.decode(self.fact("moved_ids") or "{}"))
 
     def sources(self, normalizer: str) -> dict[SourceKey, SourceState]:
         rows = self._named("SELECT * FROM sources WHERE normalizer = ?", normalizer)
@@ -303,4 +303,4 @@ class Index:
 
 
 def _json(values: Collection[str]) -> str:
-    return orjson.dumps(list(values)).decode()
+    return msgspec.json.encode(list(values)).decode()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-import orjson
+import msgspec
 
 from beacon_core.model.codec import encode
 from beacon_core.model.project import Project
@@ -49,7 +49,7 @@ def place_traces(index: Index, disk: Disk, remembered: Remembered, redact: Calla
                     "UPDATE traces SET project = ?, project_id = ?, placed_by = ?, tree = ? WHERE id = ?",
                     *(encode(project), project.id, rule, tree, session.id),
                 )
-        writing.put_fact(index, "moved_ids", orjson.dumps(_moved_ids(sessions, placed, disk)).decode())
+        writing.put_fact(index, "moved_ids", msgspec.json.encode(_moved_ids(sessions, placed, disk)).decode())
         writing.put_fact(index, "placed_for_links", _digest(links))
         index.query("DELETE FROM facts WHERE name = 'unplaced'")
         writing.put_fact(index, "indexed_at", now())
@@ -80,9 +80,9 @@ def _work(index: Index, session: "Session") -> "Work":
     [(stored,)] = index.query("SELECT work FROM traces WHERE id = ?", session.id)
     with index.decoding():
         if stored:
-            return dict(orjson.loads(stored))
+            return dict(msgspec.json.decode(stored))
         work = work_of(chunks.rows(index.blobs(session.id)), session.folder)
-    index.query("UPDATE traces SET work = ? WHERE id = ?", orjson.dumps(work).decode(), session.id)
+    index.query("UPDATE traces SET work = ? WHERE id = ?", msgspec.json.encode(work).decode(), session.id)
     return work
 
 

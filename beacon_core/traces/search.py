@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-import orjson
+import msgspec
 from attrs import frozen
 
 from beacon_core.errors import BeaconError
@@ -112,7 +112,7 @@ def _best_chunks(index: Index, query: str, trace_ids: Sequence[str]) -> dict[str
             f"""SELECT trace, position FROM search CROSS JOIN chunks ON chunks.id = search.rowid
             WHERE search MATCH ? AND trace IN (SELECT value FROM json_each(?)) ORDER BY {fulltext.RANK}""",
             " OR ".join(phrases),
-            orjson.dumps(list(trace_ids)).decode(),
+            msgspec.json.encode(list(trace_ids)).decode(),
         ):
             found[trace_id].append(position)
     return {trace_id: positions[:_CHUNKS_READ] for trace_id, positions in found.items()}

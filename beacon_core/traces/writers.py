@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-import orjson
+import msgspec
 from attrs import asdict, frozen
 
 from beacon_core.environment import Environment
@@ -37,7 +37,7 @@ class Writer:
         if not (record := index.fact("writer")):
             return None
         with index.decoding():
-            other = Writer(**orjson.loads(record))
+            other = Writer(**msgspec.json.decode(record))
         if self.started < other.started <= time.time() and self._would_undo(other):
             raise OutdatedError(
                 "Beacon or a plugin has changed since this process started, and a newer one has written to the "
@@ -51,7 +51,7 @@ class Writer:
             raise ConfigChangedError(f"{environment.config_path} changed during the sync; run it again")
         other = self.check(index)
         if not other or (other.config, other.redactors, other.normalizers) != self._work():
-            writing.put_fact(index, "writer", orjson.dumps(asdict(self)).decode())
+            writing.put_fact(index, "writer", msgspec.json.encode(asdict(self)).decode())
 
     def _work(self) -> tuple[object, ...]:
         return self.config, self.redactors, self.normalizers

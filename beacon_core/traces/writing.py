@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 from attrs import asdict, evolve
 
 from beacon_core.model.codec import encode
@@ -31,7 +31,7 @@ def copies(index: Index, assembled: Assembled) -> set[int]:
         return set()
     rows = index.query(
         "SELECT event_keys.key FROM json_each(?) JOIN event_keys ON event_keys.key = value WHERE owner != ?",
-        orjson.dumps(assembled.keys).decode(),
+        msgspec.json.encode(assembled.keys).decode(),
         key_hash(assembled.trace.id),
     )
     return {row[0] for row in rows}
@@ -41,7 +41,7 @@ def claim_keys(index: Index, assembled: Assembled) -> None:
     index.query(
         "INSERT OR IGNORE INTO event_keys (key, owner) SELECT value, ? FROM json_each(?)",
         key_hash(assembled.trace.id),
-        orjson.dumps(assembled.keys).decode(),
+        msgspec.json.encode(assembled.keys).decode(),
     )
 
 
@@ -179,7 +179,7 @@ def keep_out(index: Index, ids: Sequence[str]) -> None:
 
 
 def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
-    owners = orjson.dumps([key_hash(each) for each in ids]).decode()
+    owners = msgspec.json.encode([key_hash(each) for each in ids]).decode()
     index.query(f"DELETE FROM event_keys WHERE owner {test} (SELECT value FROM json_each(?))", owners)
 
 

@@ -8,7 +8,7 @@ from stage import BEACON
 from table import race
 from workplace import QUERIES, Workplace, add_memories
 
-_IMPORTS = "import click, sqlite3, attrs, pluggy, orjson, importlib.metadata"
+_IMPORTS = "import click, sqlite3, attrs, pluggy, msgspec, importlib.metadata"
 
 
 def run(place: Workplace) -> None:

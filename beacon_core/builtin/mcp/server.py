@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
 
-import orjson
+import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
@@ -132,7 +132,7 @@ def _quoted(names: Iterable[str]) -> str:
 
 
 def _success(data: Json) -> CallToolResult:
-    return CallToolResult(content=[TextContent(text=orjson.dumps(data).decode())], structured_content=data)
+    return CallToolResult(content=[TextContent(text=msgspec.json.encode(data).decode())], structured_content=data)
 
 
 def _failure(message: str) -> CallToolResult:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, overload
 
-import orjson
+import msgspec
 
 from beacon_core.memory.ranking.corpus import Corpus
 from beacon_core.memory.ranking.project_names import names_of
@@ -107,7 +107,7 @@ def indexed(memories: Sequence[Memory]) -> LiveMemories:
 
 def _live_entry(record: bytes) -> Entry | None:
     """None for a superseded memory."""
-    fields = orjson.loads(record)
+    fields = msgspec.json.decode(record)
     if fields.get("superseded_by"):
         return None
     if not (document := documents.from_stored(fields.get(documents.KEY))):

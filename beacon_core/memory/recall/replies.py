@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
-import orjson
+import msgspec
 
 from beacon_core.memory import lessons
 from beacon_core.memory.ranking.live import Entry
@@ -39,7 +39,7 @@ def briefs_json(hits: Sequence[Hit], redact: Callable[[str], str]) -> list[Json]
             {"id": hit.entry.id} | _lesson_json(lesson, int(min(room / min(rank + 2, 4) * 2, BRIEF_BODY))) | verdict
             for rank, (hit, lesson, verdict) in enumerate(zip(hits, whole, verdicts, strict=True))
         ]
-        if room < 40 or len(orjson.dumps(briefs)) <= budget:
+        if room < 40 or len(msgspec.json.encode(briefs)) <= budget:
             return briefs
         room *= 0.8
 
@@ -54,7 +54,7 @@ def also_json(
         line: Json = {"id": _short_id(entry.id, every_id), "title": _short_title(title)}
         if entry.id in outdated:
             line["stale"] = "outdated"
-        room -= len(orjson.dumps(line)) + 1
+        room -= len(msgspec.json.encode(line)) + 1
         if room < 0:
             break
         listed.append(line)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import orjson
+import msgspec
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
@@ -104,7 +104,7 @@ class Store:
             f"""SELECT record FROM {_TABLES[kind.__name__][0]}
             WHERE (?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1))) AND {condition}
             ORDER BY updated_at DESC, rowid DESC""",
-            None if project_ids is None else orjson.dumps(list(project_ids)).decode(),
+            None if project_ids is None else msgspec.json.encode(list(project_ids)).decode(),
         )
         return [self._decode(row[0], kind) for row in rows]
 
@@ -127,7 +127,7 @@ class Store:
         rows = self.query(
             """SELECT CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
             ORDER BY updated_at DESC, rowid DESC""",
-            orjson.dumps(list(project_ids)).decode(),
+            msgspec.json.encode(list(project_ids)).decode(),
         )
         return [row[0] for row in rows]
 
@@ -140,7 +140,7 @@ class Store:
         [(stamp,)] = self.query(
             """SELECT group_concat(id || updated_at) FROM beacon_memories
             WHERE project_id IN (SELECT value FROM json_each(?))""",
-            orjson.dumps(list(project_ids)).decode(),
+            msgspec.json.encode(list(project_ids)).decode(),
         )
         return str(stamp)
 

@@ -12,7 +12,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-import orjson
+import msgspec
 
 from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import record_id
@@ -115,7 +115,7 @@ def records(store: Store, project_ids: Collection[str]) -> list[tuple[str, bytes
     return store.query(
         """SELECT id, CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
         ORDER BY updated_at, rowid""",
-        orjson.dumps(list(project_ids)).decode(),
+        msgspec.json.encode(list(project_ids)).decode(),
     )
 
 
@@ -148,6 +148,6 @@ def _rows(store: Store, prefix: str) -> dict[str, str]:
 def _column(store: Store, column: str, table: str, project_ids: Collection[str]) -> set[str]:
     rows = store.query(
         f"SELECT {column} FROM {table} WHERE project_id IN (SELECT value FROM json_each(?))",
-        orjson.dumps(list(project_ids)).decode(),
+        msgspec.json.encode(list(project_ids)).decode(),
     )
     return {value for (value,) in rows if value}
