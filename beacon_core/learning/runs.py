@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Container
 from functools import lru_cache
 
-from beacon_core.learning.symptoms import shows_error, symptom
+from beacon_core.learning.symptoms import symptom
 from beacon_core.model.event import Event, Status
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import Step, steps
+from beacon_core.traces.failures import shows_error
 
 _CHECK = lazy(
     r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"

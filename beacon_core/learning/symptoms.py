@@ -52,16 +52,6 @@ _CAUSES: dict[Cause, str] = {
     "other": r"^\W*(?:\w+\.)*\w*(?:error|exception)\b|^\W*fatal\b|\berror[: ]|\berr[!_]|\bfailed\b|\bcannot\b"
     r"|\bunable to\b",
 }
-# Lines that a passing run does not print.
-_SURE = (
-    r"^\W*(?:traceback \(most recent|(?:\w+\.)*[a-z]+(?:error|exception): |fatal(?: error)?: |panic: "
-    r"|error(?:\[\w+\])?: )"
-    r"|^(?:--- fail|fail\b|failed\b|e {3}|npm (?:err!|error)|make(?:\[\d+\])?: \*\*\*|mise error|exit status [1-9])"
-    r"|^[\w/.():-]+(?: line \d+:| \d+:)?(?: [\w./-]+:)? (?:error: |command not found|not found$|permission denied)"
-    r"|(?:^|[ =(])[1-9]\d* (?:failed|failing|errors? (?:found|generated))|found [1-9]\d* errors?|\berror ts\d"
-    r"|^\S+:\d+(?::\d+)?: (?:fatal )?error|error task failed|err_pnpm_|elifecycle|build failed|segmentation fault"
-    r"|^\S*python[\d.]*: no module named|^\S+\.go:\d+:\d+: "
-)
 _NOT_AN_ERROR = lazy(
     r"\s*(?:#|//) \w+ |.*new version|.{399}|\W*(?:warn|note\b|hint\b|info\b|debug\b|at \S|file \"|raise |\$ "
     r"|ok\b|pass(?:ed|ing)?\b)|.*level=(?:info|warn)"
@@ -154,10 +144,6 @@ def _true_cause(line: str, cause: Cause) -> Cause:
     if cause in ("tool", "environment") and linear(_CAUSES["code"]).search(data) and not _ABSENT.search(line):
         return "code"  # A test that fails on the words "permission denied" is still a failing test.
     return "routine" if cause == "environment" and linear(_NETWORK).search(data) else cause
-
-
-def shows_error(output: str) -> bool:
-    return bool(output and linear(_SURE).search(output.encode(errors="replace").lower()))
 
 
 @lru_cache(256)

@@ -13,11 +13,13 @@ from beacon_core.model.trace import Trace
 from beacon_core.text.terms import UNSPACED
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
+from beacon_core.traces.failures import shows_error
 
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
 RANK = "bm25(search, 4.0, 3.0, 1.5, 1.0)"
 MAX_WORDS = 64
 _WORD = re.compile(r"[^\W_]")
+_UNSUCCESSFUL = ("failed", "denied", "interrupted")
 _COLUMNS = "rowid, summary, prompts, actions, replies"
 
 
@@ -44,6 +46,7 @@ def columns(trace: Trace, position: int, rows: list[Row]) -> tuple[str, ...]:
 
 
 def texts(rows: list[Row]) -> tuple[str, ...]:
+    """Return the prompts, the actions and the replies. Of outputs only failures count, whatever their exit code."""
     prompts, actions, replies = [], [], []
     for row in rows:
         if (kind := row["type"]) in ("user_message", "task"):
@@ -54,8 +57,12 @@ def texts(rows: list[Row]) -> tuple[str, ...]:
             actions.append(row.get("path", ""))
         elif kind == "command":
             actions.append(row.get("command", ""))
-            if row.get("status") == "failed":
-                actions.append(row.get("output", ""))
+        elif kind == "error":
+            actions.append(row.get("text", ""))
+        if (output := row.get("output")) and (
+            row.get("status") in _UNSUCCESSFUL or (kind == "command" and shows_error(output))
+        ):
+            actions.append(output)
     return tuple("\n".join(each) for each in (prompts, actions, replies))
 
 

@@ -297,9 +297,9 @@ class Index:
                 if self._forgotten_path.exists():
                     for trace_id in self._forgotten_path.read_text("utf-8", "replace").splitlines():
                         self.put_row("forgotten", id=trace_id)
-            elif found == 1:
+            elif found < schema.FORMAT:
                 with self.decoding():
-                    schema.migrate_from_1(self.connection)
+                    schema.migrate(self.connection, found)
 
 
 def _json(values: Collection[str]) -> str:

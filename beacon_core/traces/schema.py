@@ -4,7 +4,7 @@ import sqlite3
 
 from beacon_core.traces import fulltext
 
-FORMAT = 2
+FORMAT = 3
 _BY_PROJECT = "CREATE INDEX traces_by_project ON traces (project, started_at)"
 _BY_IMPORT = "CREATE INDEX traces_by_import ON traces (imported_from) WHERE imported_from != ''"
 _PATTERNS = "CREATE TABLE patterns (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)"
@@ -66,9 +66,13 @@ def create(connection: sqlite3.Connection) -> None:
     connection.execute(f"PRAGMA user_version = {FORMAT}")
 
 
-def migrate_from_1(connection: sqlite3.Connection) -> None:
-    """Events stay as they are. Format 1 indexed words as they were typed, so the search table is made again."""
-    for statement in _FROM_1:
-        connection.execute(statement)
+def migrate(connection: sqlite3.Connection, found: int) -> None:
+    """Bring an index of format `found` up to date. Events stay as they are.
+
+    The full-text table is made again from them: format 1 held words as they were typed, and 2 lacked many failures.
+    """
+    if found == 1:
+        for statement in _FROM_1:
+            connection.execute(statement)
     fulltext.rebuild(connection)
-    connection.execute("PRAGMA user_version = 2")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")

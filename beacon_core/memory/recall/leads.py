@@ -12,6 +12,7 @@ from beacon_core.memory.ranking.vocabulary import telling_terms
 from beacon_core.memory.recall.replies import Json
 from beacon_core.text.redaction import MARKER
 from beacon_core.traces import search
+from beacon_core.traces.failures import shows_error
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.projects import Scope
 
@@ -23,7 +24,7 @@ _WORD = re.compile(r"\w(?:[\w.-]*\w)?")
 def past_sessions(beacon: Beacon, scope: Scope, root: Path | None, query: str) -> Json | None:
     """Return `count` and `command`, or None if no session matches. The index is read as it stands, and never quoted."""
     query = beacon.registry.redaction()(query)
-    is_error = symptoms.shows_error(query) or symptoms.symptom(query).cause != "other"
+    is_error = shows_error(query) or symptoms.symptom(query).cause != "other"
     words = _error_words(query) if is_error else [each for each in _words(query) if telling_terms(each)]
     if not words:
         return None
