@@ -70,6 +70,10 @@ class Redactor(ABC):
     def spans(self, text: str) -> Iterable[tuple[int, int]]:
         """`(start, end)` character offsets to hide, in any order. Terminal escapes are already gone."""
 
+    def follows(self, secret: str) -> bool:
+        """Whether `secret`, which `spans` found, is to be hidden wherever else its trace has it."""
+        return False
+
 
 class Miner(ABC):
     """Finds what recurs, in two steps: small facts about each session, then patterns over a project's facts."""

@@ -55,6 +55,21 @@ def test_planted_secrets_reach_no_database_request_reply_or_skill(evaluator, hom
     assert [each for each in ("ana@corp", "10.1.2.3", "/home/ana", str(home)) if each in outbound] == []
 
 
+def test_a_password_labelled_once_is_hidden_throughout_its_session():
+    password = "pw7" + fake_token(9)[4:12]
+    session = Session(repository("shop"), f"Log in with {password}, on postgres")
+    for number in range(600):  # The first prompt is then packed away before the label comes.
+        session.reply(f"Step {number}")
+    run("endpoint", "sync")
+    session.prompt(f"username=test\npassword={password}\nDB_PASSWORD=postgres")
+    session.reply(f"Your password has a typo: `{password}`, says postgres.").command(f"login {password}", password, 1)
+    shown = run("endpoint", "traces", "show", session.id, "--limit", 1000).stdout
+    assert "Log in with [REDACTED], on postgres" in shown and "typo: `[REDACTED]`, says postgres." in shown
+    assert password not in shown + run("endpoint", "traces", "list", "--json").stdout
+    assert len(ask("endpoint", "traces", "show", session.id, "--limit", 1000)["events"]) == 604
+    assert password.lower().encode() not in stored_bytes().lower()
+
+
 def test_nothing_is_sent_while_a_plugin_cannot_be_loaded(monkeypatch, evaluator, session):
     install_plugin(monkeypatch, "company_redactor", "import missing_dependency")
     assert "nothing was sent" in spawn(*RUN, code=1).stderr

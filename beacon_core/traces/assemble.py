@@ -15,7 +15,7 @@ from beacon_core.model.event import MEMORY_ID, Event, Result, Rewind
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
 from beacon_core.text.cleaning import ELLIPSIS, GAP, cut, cut_middle, one_line, plain
-from beacon_core.text.redaction import MARKER, Redaction, RedactionError
+from beacon_core.text.redaction import MARKER, Redaction, RedactionError, without_copies
 from beacon_core.text.shell import only_looks
 from beacon_core.traces import chunks
 from beacon_core.traces.chunks import Row
@@ -40,6 +40,7 @@ _TEXT_LIMITS = {"user_message": PROMPT, "task": PROMPT, "agent_message": REPLY}
 _CALLS = frozenset(("command", "file", "tool_call", "mcp"))
 _PLACE = frozenset(("cwd", "root", "remote_url", "branch"))
 _IDS = frozenset(("parent_id", "forked_from", "imported_from"))
+_CONTENT = ("text", "command", "diff", "arguments", "output")
 MESSAGES = frozenset(("user_message", "agent_message"))
 
 
@@ -225,6 +226,7 @@ class _Builder:
         self.summary = _Summary()
         self._redact = redact
         self._redact_name = lru_cache(1024)(redact)
+        self._secrets: set[str] = set()
         self._harness = harness
         self._copies = copies
         self._blobs: list[bytes] = []
@@ -308,13 +310,22 @@ class _Builder:
         while self._rows:
             self._pack()
         place: dict[str, Any] = {name: plain(value)[:4096] for name, value in self._place.items()}
+        trace = self._hide_earlier_copies(self.info) if self._secrets else self.summary.trace(self.info, self._blobs)
         return Assembled(
-            trace=self.summary.trace(self.info, self._blobs),
+            trace=trace,
             blobs=self._blobs,
             keys=self._keys,
             place=evolve(self.info, **place),
             has_imports=self._has_imports,
         )
+
+    def _hide_earlier_copies(self, info: TraceInfo) -> Trace:
+        """Hide each secret where it stood before anything marked it as one, and return the trace's new summary."""
+        self._blobs = chunks.pack_all(
+            row | {name: without_copies(row[name], self._secrets) for name in _CONTENT if name in row}
+            for row in chunks.rows(self._blobs)
+        )
+        return summarise(evolve(info, title=without_copies(info.title, self._secrets)), self._blobs)
 
     def _pack(self) -> None:
         self._blobs.append(chunks.pack(self._rows[: chunks.SIZE]))
@@ -377,7 +388,7 @@ class _Builder:
             row["output"] = self._keep(outcome.output, limit)
 
     def _keep(self, text: str, limit: int) -> str:
-        text = cut_middle(self._redact(text), limit)
+        text = cut_middle(self._redact(text, self._secrets), limit)
         self.summary.redacted = self.summary.redacted or MARKER in text
         self.summary.truncated = self.summary.truncated or GAP in text
         return text

@@ -6,7 +6,7 @@ from functools import cached_property
 from beacon_core import Environment, Redactor, hookimpl
 from beacon_core.builtin.redactor.config import Config, read_config
 
-RULES_VERSION = "5"
+RULES_VERSION = "6"
 """Change it whenever the rules change what is hidden."""
 
 
@@ -19,6 +19,12 @@ class PatternRedactor(Redactor):
 
     def spans(self, text: str) -> Sequence[tuple[int, int]]:
         return self._find(text)
+
+    def follows(self, secret: str) -> bool:
+        from beacon_core.builtin.redactor.copies import is_telling
+
+        # What its own shape gives away is found without help.
+        return is_telling(secret) and not self._find(secret)
 
     @cached_property
     def _find(self) -> Callable[[str], Sequence[tuple[int, int]]]:

@@ -9,9 +9,13 @@ _SHORTEST = 8
 _FEW = 64
 
 
+def is_telling(value: str) -> bool:
+    """Whether its copies are secret too. Where `postgres` is a password, it is also an image, a user and a command."""
+    return len(value) >= _SHORTEST and MARKER not in value and not is_plain(value)
+
+
 def copies(text: str, values: Iterable[str]) -> Iterator[Span]:
-    """A plain word is left alone: where `postgres` is a password, it is also an image, a user and a command."""
-    wanted = [value for value in values if len(value) >= _SHORTEST and MARKER not in value and not is_plain(value)]
+    wanted = list(filter(is_telling, values))
     return _one_by_one(text, wanted) if len(wanted) <= _FEW else _all_at_once(text, wanted)
 
 
