@@ -24,7 +24,6 @@ from beacon_core.interfaces import (
     SkillRenderer,
     Writer,
 )
-from beacon_core.system.printing import call_quietly, quiet
 from beacon_core.text.redaction import Redaction
 from beacon_core.version import __version__
 
@@ -108,7 +107,7 @@ class Plugin:
 
 
 class Registry:
-    """Plugins are imported on first use, each hook is called at most once, and what they print goes to stderr."""
+    """Plugins are imported on first use, and each hook is called at most once."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None], *, only_bundled: bool = False) -> None:
         self._environment = environment
@@ -219,13 +218,12 @@ class Registry:
             if each.name in found:
                 self._report(plugin, BeaconError(f"another plugin already provides the {noun} {each.name}"), kind)
             else:
-                # A command is loaded only to be run, and then stdout is its own.
-                found[each.name] = each if kind is Command else quiet(each)
+                found[each.name] = each
                 plugin.provides.append(f"{noun}:{each.name}")
 
     def _attempt(self, plugin: Plugin, step: Callable[[], None], kind: type | None = None) -> None:
         try:
-            call_quietly(step)
+            step()
         except (Exception, SystemExit) as error:
             self._report(plugin, error, kind)
 

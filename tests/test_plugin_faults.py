@@ -1,14 +1,10 @@
 """What a broken or noisy plugin may and may not stop."""
 
 import json
-import sys
-import threading
 import tomllib
 
 import pytest
-from support import ROOT, ask, propose, remember, run
-
-from beacon_core.system.printing import quiet
+from support import ROOT, ask, propose, remember, run, spawn
 
 UNIMPORTABLE = "import missing_dependency"
 REDACTOR = """
@@ -193,19 +189,34 @@ def test_whatever_a_plugin_prints_goes_to_stderr(plugin, session, home):
     }
 
 
-def test_a_call_that_hangs_in_a_thread_does_not_take_stdout_from_beacon(capsys):
-    entered, released = threading.Event(), threading.Event()
+LATE = """
+    import threading
+    def late():
+        threading.main_thread().join()
+        print("<late>")
+    @hookimpl
+    def beacon_rankers():
+        threading.Thread(target=late).start()
+"""
 
-    class Slow:
-        def evaluate(self):
-            entered.set()
-            released.wait()
-            sys.stdout.write("late")
 
-    thread = threading.Thread(target=quiet(Slow()).evaluate)
-    thread.start()
-    entered.wait()
-    print("results")
-    released.set()
-    thread.join()
-    assert capsys.readouterr() == ("results\n", "late")
+def test_what_a_plugin_s_thread_prints_after_the_command_goes_to_stderr(plugin, session):
+    remember(session)
+    plugin("late", LATE)
+    done = spawn("memory", "recall", "pytest", "--json")
+    assert json.loads(done.stdout)["returned"] == 1
+    assert "<late>" in done.stderr
+
+
+def test_what_a_plugin_prints_stays_out_of_the_mcp_stream(plugin, session):
+    remember(session)
+    plugin("noisy", NOISY)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "get_memory_context", "arguments": {"task": "pytest"}}},
+    ]
+    done = spawn("mcp", "serve", input="".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in messages))
+    assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [1, 2]
+    assert "<rank>" in done.stderr

@@ -16,4 +16,5 @@ def main() -> None:
     try:
         root(prog_name="beacon")
     finally:
+        sys.stdout = sys.stderr  # A plugin's thread may outlive the command.
         gc.freeze()

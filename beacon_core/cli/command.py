@@ -43,6 +43,7 @@ def command(
     def decorate(function: Callback) -> click.Command:
         @functools.wraps(function)
         def callback(as_json: bool, log_path: Path | None, system: bool, **arguments: Any) -> None:
+            output.reserve_stdout()
             folder = arguments.pop("project", None) if project else None
             needs_sync = not (traces and arguments.pop("no_sync"))
             environment = Environment.current(log_path, system=system)

@@ -1,7 +1,9 @@
 """`beacon memory evaluations run`."""
 
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import cache
 
 import click
@@ -37,7 +39,8 @@ _SETTINGS = "beacon.settings"
 def _setting_options() -> list[click.Parameter]:
     options: list[click.Parameter] = []
     registry = Registry(Environment.current(), output.warn)
-    plugins: list[Evaluator | Writer] = [*registry.all(Evaluator).values(), *registry.all(Writer).values()]
+    with redirect_stdout(sys.stderr):
+        plugins: list[Evaluator | Writer] = [*registry.all(Evaluator).values(), *registry.all(Writer).values()]
     for plugin in plugins:
         for setting in plugin.settings:
 

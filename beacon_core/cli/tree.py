@@ -1,7 +1,9 @@
 """The command tree. A command's module is imported only when the command is wanted."""
 
 import errno
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache, partial
 from importlib import import_module
 
@@ -64,8 +66,9 @@ _EPILOG = (
 
 @cache
 def _plugin_commands(*, only_bundled: bool = False) -> dict[str, Command]:
-    """Beacon's own are found without importing other people's plugins, which may be slow or write to stdout."""
-    return Registry(Environment.current(), warn, only_bundled=only_bundled).all(Command)
+    """Return plugins' commands by their words. `only_bundled` imports no other plugin, which may be slow."""
+    with redirect_stdout(sys.stderr):
+        return Registry(Environment.current(), warn, only_bundled=only_bundled).all(Command)
 
 
 class Group(click.Group):

@@ -17,7 +17,6 @@ from beacon_core.learning.patterns import History
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
 from beacon_core.system.database import UnwritableError
-from beacon_core.system.printing import class_of
 from beacon_core.traces import writing
 from beacon_core.traces.index import Index
 from beacon_core.version import __version__
@@ -45,7 +44,7 @@ class _Record(Packable, frozen=True):
 
 def stamp(project: Project, miners: Mapping[str, Miner], fingerprints: Mapping[str, str]) -> str:
     """`fingerprints` are those of the project's traces, by their ids."""
-    code = (__version__, VERSION, observations.stamp(miners), *(_edited_at(class_of(each)) for each in miners.values()))
+    code = (__version__, VERSION, observations.stamp(miners), *(_edited_at(type(each)) for each in miners.values()))
     parts = (*code, repr(project), *sorted(fingerprints.values()))
     return sha256("\0".join(parts).encode(errors="replace")).hexdigest()
 

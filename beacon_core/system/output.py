@@ -3,14 +3,32 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import NoReturn
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import NoReturn, TextIO
 
 import click
 
 from beacon_core.text.cleaning import plain
 
+_RESERVED = "beacon.stdout"
 _said: set[str] = set()
+
+
+def reserve_stdout() -> None:
+    """Keep standard output for the running command's results, and send whatever else is printed to stderr.
+
+    A plugin's `print` would otherwise corrupt JSON and the MCP stream.
+    """
+    context = click.get_current_context()
+    context.meta.setdefault(_RESERVED, sys.stdout)
+    context.with_resource(redirect_stdout(sys.stderr))
+
+
+def stdout() -> TextIO:
+    """Return the stream that results go to."""
+    context = click.get_current_context(silent=True)
+    reserved: TextIO | None = context.meta.get(_RESERVED) if context else None
+    return reserved or sys.stdout
 
 
 def note(message: str) -> None:
@@ -30,16 +48,17 @@ def fail(message: str) -> NoReturn:
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    stream = stdout()
     for line in lines:
-        print(plain(line))
-    sys.stdout.flush()
+        print(plain(line), file=stream)
+    stream.flush()
 
 
 def print_json(data: object) -> None:
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False)
-    if not text.isascii() and (sys.stdout.encoding.lower() != "utf-8" or plain(text) != text):
+    if not text.isascii() and (stdout().encoding.lower() != "utf-8" or plain(text) != text):
         text = json.dumps(data, separators=(",", ":"))
-    print(text, flush=True)
+    print(text, file=stdout(), flush=True)
 
 
 def row(*columns: object) -> str:

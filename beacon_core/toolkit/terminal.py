@@ -7,7 +7,7 @@ from beacon_core.cli.lesson_options import lesson_lines
 from beacon_core.cli.period import period_options
 from beacon_core.cli.suggest import all_projects_option, nothing_found
 from beacon_core.memory.views import candidate_json, changed_lines, changes_json, problem_json
-from beacon_core.system.output import confirm, indented, note, print_json, print_lines, row, warn
+from beacon_core.system.output import confirm, indented, note, print_json, print_lines, row, stdout, warn
 
 __all__ = [
     "PATH",
@@ -31,6 +31,7 @@ __all__ = [
     "project_history",
     "retirement_lines",
     "row",
+    "stdout",
     "warn",
     "yes_option",
 ]

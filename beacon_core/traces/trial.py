@@ -15,13 +15,12 @@ from beacon_core.model.event import Event, Result
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Source, Trace
 from beacon_core.reading import shapes
-from beacon_core.system import catalogue, printing
+from beacon_core.system import catalogue
 from beacon_core.text.cleaning import count
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import assemble, chunks, drift
 
 _NEED_TEXT = frozenset(("user_message", "agent_message", "agent_reasoning", "task", "session", "error"))
-_PLUMBING = (__file__, printing.__file__)
 
 
 @frozen(kw_only=True)
@@ -71,7 +70,7 @@ def unknown_harness(name: str, known: Collection[str]) -> BeaconError:
 def traceback_of(error: BaseException) -> str:
     """Without the frames that only pass a call on. It may quote a harness's file."""
     report = traceback.TracebackException.from_exception(error)
-    frames = [each for each in report.stack if each.filename not in _PLUMBING]
+    frames = [each for each in report.stack if each.filename != __file__]
     report.stack = traceback.StackSummary.from_list(frames)
     return "".join(report.format()).rstrip()
 

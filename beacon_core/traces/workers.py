@@ -120,6 +120,7 @@ def _start(environment: Environment, analyse: Analyse) -> None:
     import signal
 
     global _worker
+    sys.stdout = sys.stderr  # For what plugins print.
     # Parsing makes millions of short-lived objects and no cycles.
     gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -14,7 +14,7 @@ import click
 
 from beacon_core import App, BeaconError, command
 from beacon_core.toolkit.history import OPENING, Choice, Digest, Waiting, describe_waiting, instructions
-from beacon_core.toolkit.terminal import confirm, period_options, print_lines, project_history, yes_option
+from beacon_core.toolkit.terminal import confirm, period_options, print_lines, project_history, stdout, yes_option
 
 _again_option = click.option("--again", is_flag=True, help="Include what has been distilled before.")
 
@@ -113,7 +113,7 @@ def _prompt(digest_flags: str, common_flags: str) -> str:
 
 
 def _open(app: App, arguments: Sequence[str], root: Path | None, yes: bool) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and stdout().isatty()):
         raise BeaconError(
             "distill opens your agent interactively, so it needs a terminal; "
             "to run unattended, use `beacon memory evaluations run --writer NAME`"

@@ -3,7 +3,8 @@
 import os
 import secrets
 import socket
-from contextlib import suppress
+import sys
+from contextlib import redirect_stdout, suppress
 
 import anyio
 from mcp.server import MCPServer
@@ -18,19 +19,23 @@ from beacon_core.builtin.mcp import stdin
 from beacon_core.builtin.mcp.server import lock
 from beacon_core.toolkit.files import database
 from beacon_core.toolkit.machine import loopback
+from beacon_core.toolkit.terminal import stdout
 
 _SHORTEST_TOKEN = 32
 
 
 def serve_stdio(server: MCPServer) -> None:
     stdin.relay(lock.locked)
-    anyio.run(_serve_stdio, server)
+    # The SDK takes the stream for itself, and points its descriptor at stderr.
+    with redirect_stdout(stdout()):
+        anyio.run(_serve_stdio, server)
 
 
 async def _serve_stdio(server: MCPServer) -> None:
     """As the SDK's own (mcp 2.4.1), which leaves a client waiting when its line is not JSON."""
     passed_on, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
     async with stdio_server() as (requests, replies), anyio.create_task_group() as tasks:
+        sys.stdout = sys.stderr  # Or what a plugin prints could wait in a buffer until the SDK gives the stream back.
 
         async def answer_what_is_not_json() -> None:
             async with passed_on, requests:

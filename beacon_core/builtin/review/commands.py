@@ -6,14 +6,14 @@ from beacon_core import App, BeaconError, command
 from beacon_core.builtin.review import gathering
 from beacon_core.builtin.review.session import ReviewSession
 from beacon_core.toolkit.sharing import standing
-from beacon_core.toolkit.terminal import all_projects_option, note, nothing_found
+from beacon_core.toolkit.terminal import all_projects_option, note, nothing_found, stdout
 
 
 @command("review", project=True, traces=True)
 @all_projects_option
 def review(app: App, all_projects: bool) -> None:
     """Go through pending candidates and suggestions, one key press each."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and stdout().isatty()):
         raise BeaconError(
             "review needs a terminal; in a script use `beacon memory candidates list --ranked`, then "
             "`beacon memory candidates approve|reject ID`. `beacon memory distill` gets drafts written"

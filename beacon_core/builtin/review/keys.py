@@ -11,6 +11,7 @@ from beacon_core.builtin.review import queue
 from beacon_core.builtin.review import screen as screen
 from beacon_core.builtin.review.screen import Sheet
 from beacon_core.builtin.review.session import Entry, Preview, ReviewSession
+from beacon_core.toolkit.terminal import stdout
 from beacon_core.toolkit.text import describe
 
 # What terminals send, then what Windows does.
@@ -27,7 +28,7 @@ class Terminal:
     def __init__(self, app: App, session: ReviewSession, message: str) -> None:
         self._app, self._actions = app, _actions(app)
         self._session, self._entries = session, session.entries
-        self._console = Console(highlight=False)
+        self._console = Console(file=stdout(), highlight=False)
         self._message = message
         """Shown until the next key."""
         self._position = 0

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
@@ -32,6 +33,7 @@ def dashboard(addr: str, open_browser: bool, no_sync: bool, as_json: bool, log_p
     def warn(message: str) -> None:
         click.echo("warning: " + "".join(each if each.isprintable() else " " for each in message), err=True)
 
+    stdout, sys.stdout = sys.stdout, sys.stderr  # What other plugins print must not mix with the address.
     environment = Environment.current(log_path, system=system)
     flags = ["--log-path", str(environment.log_path)] if log_path else ["--system"] if system else []
     browser = Browser(environment, warn)
@@ -48,7 +50,7 @@ def dashboard(addr: str, open_browser: bool, no_sync: bool, as_json: bool, log_p
         )  # fmt: skip
         url = f"http://{authority(listener)}/?token={token}"
         with suppress(KeyboardInterrupt):
-            click.echo(json.dumps({"url": url}) if as_json else url)
+            click.echo(json.dumps({"url": url}) if as_json else url, stdout)
             if not as_json:
                 click.echo("The dashboard is at that address until you press Ctrl-C.", err=True)
             if open_browser:
