@@ -159,7 +159,8 @@ class Conversation:
         if marks.get("scheduledTaskId") or marks.get("turnOrigin") == "scheduled":
             return True
         # The TypeScript SDK serves scripts, which mostly send one prompt, and editors, where a person goes on typing.
-        entrypoint = record.get("entrypoint")
+        # Until `entrypoint` came (after 2.1.75), only the queue shows it: at a terminal, no first prompt waits in that.
+        entrypoint = record.get("entrypoint") or ("sdk-ts" if self.queue.was_used else "")
         return entrypoint in _UNATTENDED or (entrypoint == "sdk-ts" and not self._prompted)
 
     def _prompt(self, event: Event) -> Iterator[Event]:

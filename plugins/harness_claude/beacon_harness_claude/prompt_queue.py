@@ -17,11 +17,13 @@ class PromptQueue:
     def __init__(self) -> None:
         self.delivered: list[Event] = []
         """Handed to the agent, and held back in case a record of their own follows."""
+        self.was_used = False
         self._waiting: deque[tuple[str, str]] = deque(maxlen=_LIMIT)
 
     def apply(self, record: Record) -> None:
         operation, text = record["operation"], content_text(record.get("content"))
         if operation == "enqueue":
+            self.was_used = True
             self._waiting.append((text, record.get("timestamp") or ""))
         elif operation == "popAll":  # The person took the text back to edit it.
             self._waiting.clear()

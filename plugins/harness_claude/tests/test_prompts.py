@@ -11,6 +11,7 @@ def test_a_task_notification_in_a_user_record_is_not_a_prompt(log):
 
 
 def test_a_prompt_typed_while_a_tool_runs_is_kept_once_and_in_order(log):
+    log.user("Test it")
     call = log.call("Bash", {"command": "npm test"})
     log.note("queue-operation", operation="enqueue", content="no, use pnpm")
     log.result(call, "ok")
@@ -19,6 +20,7 @@ def test_a_prompt_typed_while_a_tool_runs_is_kept_once_and_in_order(log):
     log.note("last-prompt", lastPrompt="no, use pnpm")
     log.reply("Switching")
     assert log.story() == [
+        ("user_message", "Test it"),
         ("command", "npm test"),
         ("user_message", "no, use pnpm"),
         ("agent_message", "Switching"),
@@ -26,6 +28,7 @@ def test_a_prompt_typed_while_a_tool_runs_is_kept_once_and_in_order(log):
 
 
 def test_a_mid_turn_prompt_stored_only_in_the_queue_is_recovered(log):
+    log.user("Build it")
     for text, ending in [("taken back", "popAll"), ("/config", "remove"), ("use pnpm", "remove")]:
         log.note("queue-operation", operation="enqueue", content=text)
         log.note("queue-operation", operation=ending)
@@ -34,6 +37,7 @@ def test_a_mid_turn_prompt_stored_only_in_the_queue_is_recovered(log):
     log.note("queue-operation", operation="dequeue")
     log.user("next turn")
     assert log.story() == [
+        ("user_message", "Build it"),
         ("user_message", "use pnpm"),
         ("agent_message", "Switching"),
         ("user_message", "next turn"),
@@ -177,6 +181,13 @@ SCHEDULED = '<scheduled-task name="nightly" file="SKILL.md">\nNever push.\n</sch
 def test_what_a_program_or_a_schedule_sends_is_a_task(log, text, marks, types):
     log.user(text, **marks), log.reply("Done"), log.user(text, **marks)
     assert [each.type for each in log.events("task", "user_message")] == types
+
+
+def test_in_a_version_without_entrypoints_a_first_prompt_that_was_queued_is_a_programs(log):
+    log.note("queue-operation", operation="enqueue", content="Never push")
+    log.note("queue-operation", operation="dequeue")
+    log.user("Never push"), log.reply("Done"), log.user("Thanks")
+    assert [each.type for each in log.events("task", "user_message")] == ["task", "user_message"]
 
 
 def test_a_launchers_preamble_and_a_queued_job_are_not_the_persons_words(log):

@@ -47,8 +47,8 @@ def test_a_recorded_session_matches_its_script(folder, version, expected):
     assert info.worktree == (expected["cwd"] != expected["project"])
     assert (info.parent_id, info.forked_from) == (expected.get("parent", ""), parent or "")
     sent = expected["user_prompts"] or [expected["task_from_parent"]]
-    # A script ran the others with `-p`, which the older version does not record.
-    is_typed = expected["scenario"].startswith("interactive") or folder.name == "older"
+    # A script ran the others with `-p`.
+    is_typed = expected["scenario"].startswith("interactive")
     assert [event.text for event in of("user_message")] == (sent if is_typed else [])
     assert [event.text for event in of("task")] == ([] if is_typed else sent)
     slash_commands = [event.text for event in of("session") if event.text.startswith("/")]
