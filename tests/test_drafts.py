@@ -213,3 +213,9 @@ def test_a_name_from_the_replaced_drafts_session_is_not_marked_unfounded(shop):
     amended = draft(later, 1, "Make that five", "Retry", body="`should_retry` tries 5 times.", replaces=old["id"])
     [new] = answer(None, amended)["created"]
     assert new["body"] == amended["body"] and not new.get("marks")
+
+
+def test_a_command_that_an_instruction_file_gives_is_not_marked_unfounded(talk, shop):
+    (shop / "AGENTS.md").write_text("Lint the docs with `npx markdownlint`.\n")
+    [made] = answer(None, draft(talk, 1, RULE, body="Amounts in tables need `npx markdownlint` too."))["created"]
+    assert not made.get("marks")

@@ -81,7 +81,7 @@ class Quote:
     number: int
     text: str = field(converter=visible)
     speaker: str = ""
-    """`person`, `agent`, `tool` or `note`."""
+    """`person`, `agent`, `task`, `tool` or `note`."""
 
 
 @frozen(kw_only=True)

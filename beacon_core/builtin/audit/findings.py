@@ -28,8 +28,6 @@ from beacon_core.toolkit.repository import (
 from beacon_core.toolkit.text import Json
 
 WAIVER = "<!-- beacon-audit: ignore -->"
-_SAMPLES = frozenset(("fixtures", "__fixtures__", "testdata"))
-"""An instruction file below one of these folders is a test's input, and describes some other repository."""
 
 
 @frozen(kw_only=True)
@@ -63,7 +61,7 @@ class Audit:
         layout = stated.layout(app, root)
         if not layout.declared:
             app.warn("no harness plugin is installed, so no instruction file is known; install beacon-core[all]")
-        self.files = [each for each in survey(layout) if _SAMPLES.isdisjoint(each.name.split("/"))]
+        self.files = survey(layout)
         self._repository = Repository(layout.root)
         self._read = [self._parsed(each) for each in self.files]
 

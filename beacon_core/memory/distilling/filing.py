@@ -80,7 +80,7 @@ class Filing:
         trace_ids = {each.trace_id for finding in findings for each in finding.pattern.occurrences}
         sources = dict.fromkeys(each.trace_id for each in (*evidence, *self._carried_over(draft.replaces)))
         found = (
-            *marks.unfounded(lesson, list(map(self._quotes.whole_text, sources)), self._repository),
+            *marks.unfounded(lesson, list(map(self._quotes.whole_text, sources)), self._repository, self._statements),
             *marks.risky(lesson),
             *marks.second_hand(evidence),
             *marks.stated(lesson, self._statements),

@@ -39,7 +39,9 @@ def text_of(lesson: Lesson) -> str:
     return "\n\n".join(filter(None, (lesson.title, lesson.applicability, lesson.short, lesson.body)))
 
 
-def unfounded(lesson: Lesson, sessions: Sequence[str], repository: Repository | None) -> Iterator[Mark]:
+def unfounded(
+    lesson: Lesson, sessions: Sequence[str], repository: Repository | None, statements: Sequence[Statement]
+) -> Iterator[Mark]:
     """Yield the names that have gone, or that neither the text of the cited `sessions` nor the repository has."""
 
     def was_seen(name: str) -> bool:
@@ -56,7 +58,8 @@ def unfounded(lesson: Lesson, sessions: Sequence[str], repository: Repository | 
         if was_seen(code) or any(each.name in code for each in absences):
             continue
         words = _WORD.findall(_STAND_IN.sub(" ", code))
-        unknown = [word for word in words if not was_seen(word) and not (repository and _has(repository, word))]
+        unseen = (word for word in words if not was_seen(word) and not any(word in each.text for each in statements))
+        unknown = [word for word in unseen if not (repository and _has(repository, word))]
         if unknown:
             where = "neither the cited sessions nor the repository" if repository else "no cited session"
             within = "" if code == unknown[0] else f", in `{one_line(code, 80)}`,"

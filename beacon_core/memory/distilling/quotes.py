@@ -20,6 +20,13 @@ from beacon_core.text.cleaning import one_line
 _SHORTEST = 6
 """Bytes. Less is found in nearly any text, and proves nothing unless it is the whole message."""
 _LONGEST = 2_000
+_SPEAKERS = {
+    "user_message": "person",
+    "task": "task",
+    "agent_message": "agent",
+    "agent_reasoning": "agent",
+    "session": "note",
+}
 
 
 @frozen
@@ -124,8 +131,7 @@ def _speaker(event: Event, quote: str, clean: Clean) -> str:
         return any(quote in " ".join(each.split()) for each in (*stored, *map(clean, stored)))
 
     if event.text:
-        speakers = {"user_message": "person", "agent_message": "agent", "agent_reasoning": "agent", "session": "note"}
-        return speakers.get(event.type, "tool") if holds(event.text) else ""
+        return _SPEAKERS.get(event.type, "tool") if holds(event.text) else ""
     if holds(event.command, event.arguments, event.path, event.diff):
         return "agent"
     as_shown = call_line(event, clean, quote.partition(" -> failed: ")[2]).text

@@ -13,6 +13,8 @@ from beacon_core.text import markdown
 from beacon_core.text.cleaning import plain
 from beacon_core.text.regex import lazy
 
+_SAMPLES = frozenset(("fixtures", "__fixtures__", "testdata"))
+"""An instruction file below one of these folders is a test's input, and describes some other repository."""
 _MARKER = lazy(r"\s*<!--\s*beacon:pins:(begin|end)\b")
 
 
@@ -42,7 +44,8 @@ def survey(layout: Layout) -> list[Instructions]:
                     readers.setdefault(path, []).append(harness)
                     folders.setdefault(path, folder)
     readable = [path for path in readers if layout.text(path) is not None and path not in layout.unreadable]
-    return [_instructions(layout, path, folders[path], readers[path]) for path in readable]
+    found = (_instructions(layout, path, folders[path], readers[path]) for path in readable)
+    return [each for each in found if _SAMPLES.isdisjoint(each.name.split("/"))]
 
 
 def marker_lines(text: str) -> list[int]:
