@@ -43,7 +43,7 @@ def look(*flags, **options):
 
 def kept(index):
     with closing(sqlite3.connect(index)) as connection:
-        return b"".join(chunks.decompress(record) for (record,) in connection.execute("SELECT record FROM patterns"))
+        return b"".join(chunks.decompress(record) for (record,) in connection.execute("SELECT record FROM findings"))
 
 
 def stumble(folder, module):
@@ -112,7 +112,7 @@ def test_a_damaged_record_is_made_again(shop, index):
     stumble(shop, "cart")
     first = ask("memory", "patterns")
     with closing(sqlite3.connect(index)) as connection, connection:
-        connection.execute("UPDATE patterns SET record = substr(record, 1, 40)")
+        connection.execute("UPDATE findings SET record = substr(record, 1, 40)")
     assert ask("memory", "patterns") == first
     assert b"cart" in kept(index)
 

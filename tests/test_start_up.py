@@ -6,6 +6,8 @@ import pytest
 from support import Session, ask, remember, run
 
 import beacon_core
+from beacon_core.learning import observations
+from beacon_core.traces import chunks
 
 COMMAND = """
     @hookimpl
@@ -63,19 +65,28 @@ def test_a_false_declaration_of_hooks_is_reported_with_the_true_one(declaring, n
     assert acme["provides"] == []
 
 
-def test_a_growing_session_is_not_mined_at_each_sync_but_with_the_next_new_one(plugin, session, shop):
+def test_a_session_is_observed_once_and_only_when_its_project_is_asked_about(plugin, session, home):
     plugin("acme", COUNTING_MINER)
-    run("endpoint", "sync")
-    observed = sys.modules["acme"].observed
-    for _ in range(2):
-        session.prompt("more")
-        run("endpoint", "sync")
-        run("endpoint", "sync")
-    assert observed == [session.id]
-    other = Session(shop)
+    other = Session(home / "blog")
     run("endpoint", "sync")
     run("memory", "patterns")
-    assert observed == [session.id, other.id, session.id]
+    observed = sys.modules["acme"].observed
+    assert observed == [session.id]
+    run("memory", "patterns", "--all-projects")
+    assert observed == [session.id, other.id]
+
+
+def test_of_a_long_session_that_grows_only_the_last_part_is_observed_again(monkeypatch, plugin, session):
+    monkeypatch.setattr(observations, "_PART_CHUNKS", 1)
+    plugin("acme", COUNTING_MINER)
+    for number in range(2 * chunks.SIZE):
+        session.reply(f"step {number}")
+    run("memory", "patterns")
+    observed = sys.modules["acme"].observed
+    assert len(observed) == 3
+    session.reply("done")
+    run("memory", "patterns")
+    assert len(observed) == 4
 
 
 def test_patterns_take_in_what_a_session_has_just_added(shop):

@@ -22,11 +22,10 @@ __all__ = ["KINDS", "PATTERN_STATES", "STATES", "AmbiguousError", "Browser", "al
 
 
 class Browser:
-    """Only `refresh` writes, and only to the trace index. A blank `project_id` means every project."""
+    """It writes only to the trace index. A blank `project_id` means every project."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
         self._beacon = App(environment, warn, needs_sync=False)
-        self._beacon.keeps_findings = False
         self._cache = Cache()
 
     def refresh(self) -> None:

@@ -1,30 +1,26 @@
-"""A project's instruction files: whether they have changed, and what the audit finds in them.
+"""A project's instruction files: what they say, and what the audit finds in them.
 
 Both take a walk of the repository, which is too slow for every request. An edit of a known file, or a new file in the
 root, is seen at once, and any other change within `_SECONDS`.
 """
 
 import time
-from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from beacon_core.browse.visit import Visit, file_stamp
+from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.instructions.survey import survey
 from beacon_core.memory.patterns import stated
-from beacon_core.traces.git import is_folder
+from beacon_core.memory.repository.statements import Statement
 from beacon_core.traces.views import Json
 
 _SECONDS = 60
 
 
-def stamp(visit: Visit, ids: Collection[str] | None) -> object:
-    """Differs when those of these projects, or of the working directory, do."""
-    paths = {scope.project.path for name, scope in visit.scopes.items() if ids is None or name in ids}
-    roots: set[Path | None] = {Path(each) for each in paths if Path(each).is_absolute() and is_folder(each)}
-    with suppress(FileNotFoundError):  # The working directory has gone.
-        roots.add(visit.beacon.tree_at(None))
-    return {root: _stamp(visit, root) for root in roots if root and _is_checkout(root)}
+def statements(visit: Visit, beacon: Beacon, root: Path) -> list[Statement]:
+    """Return what the files of one working tree say."""
+    stamp = _stamp(visit, root) if _is_checkout(root) else None, _age(root)
+    return visit.cache.get(("statements", root), stamp, lambda: stated.statements_at(beacon, root))
 
 
 def audited(visit: Visit, project_id: str) -> Json:

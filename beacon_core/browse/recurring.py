@@ -53,8 +53,8 @@ class _Standing:
 
 
 def survey(visit: Visit, ids: frozenset[str] | None) -> Survey:
-    make = partial(recurring.survey, visit.beacon, visit.index, visit.store, ids)
-    return visit.cached(("survey", ids), make, instruction_files.stamp(visit, ids))
+    read = partial(instruction_files.statements, visit)
+    return recurring.survey(visit.beacon, visit.index, visit.store, ids, read=read)
 
 
 def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, page: slice) -> Json:
@@ -126,22 +126,17 @@ def _ids(visit: Visit, noun: str) -> list[str]:
 
 def _standings(visit: Visit, surveyed: Survey, findings: Iterable[Finding]) -> list[_Standing]:
     pinned_in = cache(partial(pins_of, visit))
+    impacts_in = cache(partial(recurring.impacts, visit.beacon, visit.index, visit.store))
     waiting = {each.id for each in surveyed.open}
     standings = []
     for finding in findings:
         lesson = surveyed.lessons.get(finding.id)
         if isinstance(lesson, Memory):
-            impact, pinned = _impact(visit, finding.project, lesson), pinned_in(finding.project)
+            impact, pinned = impacts_in(visit.scope(finding.project.id)).of(lesson), pinned_in(finding.project)
         else:
             impact, pinned = None, {}
         standings.append(_Standing(finding, lesson, impact, pinned, finding.id in waiting))
     return standings
-
-
-def _impact(visit: Visit, project: Project, memory: Memory) -> Impact:
-    scope = visit.scope(project.id)
-    make = partial(recurring.impacts, visit.beacon, visit.index, visit.store, scope)
-    return visit.cached(("impacts", scope.ids), make).of(memory)
 
 
 def _holds(standing: _Standing, words: Sequence[str]) -> bool:

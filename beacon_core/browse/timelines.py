@@ -17,6 +17,7 @@ from beacon_core.model.trace import Trace
 from beacon_core.traces import search
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.views import Json, event_json, trace_json
+from beacon_core.traces.workers import Workers
 
 _SNIPPETS = 3
 
@@ -104,7 +105,8 @@ def _mark(event: Event, marks: Mapping[int, str]) -> str:
 def _marks(beacon: Beacon, index: Index, trace: Trace) -> dict[int, str]:
     """From what the trace shows by itself."""
     miners = beacon.registry.all(Miner)
-    history = History.of(trace.project, [trace], observations.load(index, miners, [trace]))
+    observed = observations.Observations(index, Workers(beacon.environment, beacon.registry), [trace])
+    history = History.of(trace.project, [trace], {trace.id: observed.of(trace)})
     marks = {each.events[-1].number: "correction" for each in find_corrections(list(index.events(trace.id)))}
     for pattern in (each.pattern for each in find(history, miners, beacon.warn)):
         for _, *followed in (each.events for each in pattern.occurrences):

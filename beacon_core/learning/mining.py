@@ -1,8 +1,8 @@
 """A project's findings, worked out once and kept in the index until something that they rest on changes."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -16,14 +16,13 @@ from beacon_core.learning.notes import Notes, Packable
 from beacon_core.learning.patterns import History
 from beacon_core.model.pattern import Finding
 from beacon_core.model.project import Project
-from beacon_core.system.database import UnwritableError
 from beacon_core.traces import writing
 from beacon_core.traces.index import Index
+from beacon_core.traces.workers import Workers
 from beacon_core.version import __version__
 
 VERSION = "2"
 """Change it whenever the miners' patterns would be ranked, cleaned or stored differently."""
-_PATIENCE_MS = 200
 
 
 @frozen
@@ -34,7 +33,6 @@ class Mining:
     findings: list[Finding]
     failures: tuple[str, ...] = ()
     """Of miners. The findings are then not kept, so that each is tried, and named, again next time."""
-    was_kept: bool = False
 
 
 class _Record(Packable, frozen=True):
@@ -42,7 +40,7 @@ class _Record(Packable, frozen=True):
     notes: dict[str, Notes]
 
 
-def stamp(project: Project, miners: Mapping[str, Miner], fingerprints: Mapping[str, str]) -> str:
+def _stamp(project: Project, miners: Mapping[str, Miner], fingerprints: Mapping[str, str]) -> str:
     """`fingerprints` are those of the project's traces, by their ids."""
     code = (__version__, VERSION, observations.stamp(miners), *(_edited_at(type(each)) for each in miners.values()))
     parts = (*code, repr(project), *sorted(fingerprints.values()))
@@ -59,33 +57,43 @@ def _edited_at(miner: type) -> str:
 
 
 def mine(
-    index: Index,
-    project: Project,
+    index: Index, workers: Workers, projects: Sequence[tuple[Project, Mapping[str, str]]], warn: Callable[[str], None]
+) -> list[Mining]:
+    """Return the findings of each project, which comes with its traces' fingerprints. New ones are kept."""
+    miners = workers.registry.all(Miner)
+    stamps = [_stamp(project, miners, fingerprints) for project, fingerprints in projects]
+    histories = [History.of(project, index.traces(list(fingerprints)), {}) for project, fingerprints in projects]
+    found = {stamp: kept for stamp, each in zip(stamps, histories, strict=True) if (kept := _kept(index, stamp, each))}
+    if unmined := {stamp: each for stamp, each in zip(stamps, histories, strict=True) if stamp not in found}:
+        traces = [trace for each in unmined.values() for trace in each.traces.values()]
+        observed = observations.Observations(index, workers, traces)
+        found |= {stamp: _mined(stamp, each, observed, miners, warn) for stamp, each in unmined.items()}
+        if sound := [found[stamp] for stamp in unmined if not found[stamp].failures]:
+            writing.if_writable(index, lambda writable: _put(writable, sound, miners))
+    return [found[stamp] for stamp in stamps]
+
+
+def _kept(index: Index, stamp: str, history: History) -> Mining | None:
+    rows = index.query("SELECT record FROM findings WHERE project = ? AND stamp = ?", history.project.id, stamp)
+    if not (rows and (kept := _Record.unpacked(rows[0][0]))):
+        return None
+    findings = [evolve(each, project=history.project) for each in kept.findings]
+    return Mining(stamp, evolve(history, notes=kept.notes), findings)
+
+
+def _mined(
+    stamp: str,
+    history: History,
+    observed: observations.Observations,
     miners: Mapping[str, Miner],
-    fingerprints: Mapping[str, str],
     warn: Callable[[str], None],
 ) -> Mining:
-    current, traces = stamp(project, miners, fingerprints), index.traces(list(fingerprints))
-    if (record := index.kept_patterns(project.id, current)) and (kept := _Record.unpacked(record)):
-        findings = [evolve(each, project=project) for each in kept.findings]
-        return Mining(current, History.of(project, traces, kept.notes), findings, was_kept=True)
-    history, failures = History.of(project, traces, observations.load(index, miners, traces)), list[str]()
-    findings = patterns.find(history, miners, failures.append)
+    notes, failures = {name: observed.of(trace) for name, trace in history.traces.items()}, list[str]()
+    findings = patterns.find(evolve(history, notes=notes), miners, failures.append)
     for failure in failures:
         warn(failure)
-    notes = {name: msgspec.structs.replace(each, miners={}) for name, each in history.notes.items()}
-    return Mining(current, evolve(history, notes=notes), findings, tuple(failures))
-
-
-def keep(index: Index, minings: Iterable[Mining], miners: Mapping[str, Miner]) -> None:
-    """It only saves time, so it is left undone where the index is read-only or another process is writing."""
-    wanted = [each for each in minings if not (each.was_kept or each.failures)]
-    if not wanted or not index.can_keep_patterns:
-        return
-    with suppress(UnwritableError), closing(Index.open(index.path, write=True)) as writable:
-        writable.query(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
-        with writing.changing(writable):
-            _put(writable, wanted, miners)
+    notes = {name: msgspec.structs.replace(each, miners={}) for name, each in notes.items()}
+    return Mining(stamp, evolve(history, notes=notes), findings, tuple(failures))
 
 
 def _put(index: Index, minings: Sequence[Mining], miners: Mapping[str, Miner]) -> None:
@@ -93,9 +101,9 @@ def _put(index: Index, minings: Sequence[Mining], miners: Mapping[str, Miner]) -
     for mining in minings:
         history = mining.history
         # A trace may have been forgotten or redacted since it was mined, and its words must not come back.
-        if stamp(history.project, miners, {name: now.get(name, "") for name in history.traces}) != mining.stamp:
+        if _stamp(history.project, miners, {name: now.get(name, "") for name in history.traces}) != mining.stamp:
             continue
         # The project may be spelt as memory has it, which is not redacted again with the index.
         record = _Record([evolve(each, project=Project()) for each in mining.findings], dict(history.notes))
         with suppress(TypeError, ValueError):  # A miner gave something that JSON cannot hold.
-            index.put_row("patterns", project=history.project.id, stamp=mining.stamp, record=record.packed())
+            index.put_row("findings", project=history.project.id, stamp=mining.stamp, record=record.packed())

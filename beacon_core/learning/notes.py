@@ -1,6 +1,7 @@
 """The record that the index keeps of what was observed in one trace. It can always be made again."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from types import GenericAlias
 from typing import Self
 
@@ -13,6 +14,8 @@ from beacon_core.model.pattern import Observation
 from beacon_core.text.regex import lazy
 from beacon_core.traces import chunks
 
+MOST = 20_000
+"""Observations that one miner may keep of one trace."""
 _RECALL = lazy(r"(?:get_memory|get_memory_context|search_memory)$|\bmemory +recall\b")
 
 
@@ -37,6 +40,14 @@ class MinerNotes(msgspec.Struct, frozen=True):
             error = describe(refused)
         return cls(str(miner.version), msgspec.Raw(b"[]"), error)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Return the first `MOST` observations of these parts, or else the first error."""
+        if failed := next((each for each in parts if each.error), None):
+            return failed
+        found = (one for each in parts for one in msgspec.json.decode(each.encoded, type=list[msgspec.Raw]))
+        return cls(parts[0].version, msgspec.Raw(msgspec.json.encode(list(islice(found, MOST)))))
+
     def observations(self, kind: type[Observation]) -> tuple[Observation, ...]:
         found: tuple[Observation, ...] = msgspec.json.decode(self.encoded, type=GenericAlias(tuple, (kind, ...)))
         return found
@@ -59,6 +70,15 @@ class Notes(Packable, frozen=True):
     miners: dict[str, MinerNotes]
     recalled: list[str]
     """The ids of the memories that Beacon handed to it."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Return the notes of a whole trace, from those of its parts."""
+        if len(parts) == 1:
+            return parts[0]
+        names = (name for name in parts[0].miners if all(name in each.miners for each in parts))
+        miners = {name: MinerNotes.joined([each.miners[name] for each in parts]) for name in names}
+        return cls(miners, sorted({memory_id for each in parts for memory_id in each.recalled}))
 
     def holds(self, miner: str, version: str) -> bool:
         """A trace that a miner could not read is tried again whenever its notes are wanted."""

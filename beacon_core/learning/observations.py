@@ -1,94 +1,152 @@
-"""What the miners note in each trace, worked out once and kept in the index."""
+"""What the miners note in each trace, worked out when its project is first asked about and kept in the index.
+
+A long trace is observed in parts, so that memory is bounded and one that grows costs only its last part.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import NamedTuple
+
+from attrs import evolve
 
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
+from beacon_core.learning.notes import MOST, MinerNotes, Notes, recalled_memories
 from beacon_core.model.codec import encode
 from beacon_core.model.event import Event
+from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
 from beacon_core.registry import Registry
-from beacon_core.traces import writing
+from beacon_core.traces import chunks, writing
 from beacon_core.traces.index import Index
+from beacon_core.traces.workers import Workers
 
-# Imported where it is used: a sync that finds nothing new only compares stamps.
-if TYPE_CHECKING:
-    from beacon_core.learning.notes import Notes
-    from beacon_core.model.pattern import Observation
-
-VERSION = "3"
+VERSION = "4"
 """Change it whenever `Notes` would be made or stored differently."""
-_PART = 4000
-"""Events that a miner is given at once, to bound memory."""
-_MOST = 20_000
-"""Observations that one miner may keep of one trace."""
+_PART_CHUNKS = 16
+_BYTES_PER_EVENT = 2500
+"""Observing an event takes about as long as reading this much of a transcript."""
 
 
-def of_trace(registry: Registry, trace: Trace, events: Iterable[Event]) -> tuple[str, bytes]:
-    """The stamp and the record to keep. A sync calls it while it has the events at hand."""
-    miners = registry.all(Miner)
-    return stamp(miners), observe(miners, trace, events).packed()
+class _Key(NamedTuple):
+    trace: str
+    last_chunk: int
 
 
-def refresh(index: Index, registry: Registry) -> None:
-    """Observe the traces that some miner has not seen in its present version, from their kept events."""
-    miners = registry.all(Miner)
-    current = stamp(miners)
-    rows = index.query("SELECT id FROM traces LEFT JOIN findings ON trace = id WHERE stamp IS NOT ?", current)
-    for start in range(0, len(rows), 50):
-        with writing.changing(index):
-            traces = index.traces([row[0] for row in rows[start : start + 50]])
-            for trace_id, notes in load(index, miners, traces).items():
-                writing.put_findings(index, trace_id, current, notes.packed())
+class _Kept(NamedTuple):
+    stamp: str
+    record: bytes
 
 
-def load(index: Index, miners: Mapping[str, Miner], traces: Sequence[Trace]) -> dict[str, "Notes"]:
-    """By trace id. What the index lacks, as when it cannot be written, is worked out."""
-    from beacon_core.learning.notes import Notes
+class _Part(NamedTuple):
+    trace: Trace
+    first_chunk: int
+    last_chunk: int
 
-    rows = index.query(
-        "SELECT trace, stamp, record FROM json_each(?) JOIN findings ON trace = value",
-        encode([trace.id for trace in traces]),
-    )
-    stored = {name: Notes.unpacked(record) for name, made_by, record in rows if made_by.startswith(f"{VERSION} ")}
-    found = {}
-    for trace in traces:
-        notes = stored.get(trace.id)
-        missing = {name: each for name, each in miners.items() if not notes or not notes.holds(name, each.version)}
-        if notes is None or missing:
-            fresh = observe(missing, trace, index.events(trace.id))
-            notes = fresh.added_to(notes) if notes else fresh
-        found[trace.id] = notes
-    return found
+    @property
+    def key(self) -> _Key:
+        return _Key(self.trace.id, self.last_chunk)
+
+    @property
+    def size(self) -> int:
+        events = min(self.trace.event_count - self.first_chunk * chunks.SIZE, _PART_CHUNKS * chunks.SIZE)
+        return events * _BYTES_PER_EVENT
 
 
-def observe(miners: Mapping[str, Miner], trace: Trace, events: Iterable[Event]) -> "Notes":
-    from beacon_core.learning.notes import MinerNotes, Notes, recalled_memories
-
-    found: dict[str, list[Observation]] = {name: [] for name in miners}
-    errors: dict[str, str] = {}
-    recalled: set[str] = set()
-    for part in _parts(events):
-        recalled.update(recalled_memories(part))
-        for name in miners.keys() - errors.keys():
-            try:
-                found[name] += islice(miners[name].observe(trace, part), _MOST - len(found[name]))
-            except (Exception, SystemExit) as error:
-                errors[name] = describe(error)
-    return Notes(
-        miners={name: MinerNotes.of(miner, found[name], errors.get(name, "")) for name, miner in miners.items()},
-        recalled=sorted(recalled),
-    )
+class _Task(NamedTuple):
+    part: _Part
+    blobs: list[bytes]
+    earlier: _Kept | None
 
 
-def _parts(events: Iterable[Event]) -> Iterator[tuple[Event, ...]]:
-    kept = (event for event in events if not event.rewound)
-    while part := tuple(islice(kept, _PART)):
-        yield part
+class Observations:
+    """Those of some traces. What the index lacks is worked out at once, and kept there if it can be written."""
+
+    def __init__(self, index: Index, workers: Workers, traces: Sequence[Trace]) -> None:
+        self._index = index
+        self._workers = workers
+        rows = index.query(
+            "SELECT trace, last_chunk, stamp, record FROM json_each(?) JOIN observations ON trace = value",
+            encode([trace.id for trace in traces]),
+        )
+        self._kept = {_Key(*row[:2]): _Kept(*row[2:]) for row in rows}
+        current = stamp(workers.registry.all(Miner))
+        held = {key for key, each in self._kept.items() if each.stamp == current}
+        self._observe([part for trace in traces for part in _parts(trace) if part.key not in held])
+
+    def of(self, trace: Trace) -> Notes:
+        return Notes.joined([self._notes(part) for part in _parts(trace)])
+
+    def _notes(self, part: _Part) -> Notes:
+        if notes := Notes.unpacked(self._kept[part.key].record):
+            return notes
+        del self._kept[part.key]  # It is damaged.
+        self._observe([part])
+        return self._notes(part)
+
+    def _observe(self, parts: Sequence[_Part]) -> None:
+        if not parts:
+            return
+        index, total = self._index, sum(part.size for part in parts)
+        tasks = (
+            _Task(part, index.blobs(part.trace.id, part.first_chunk, part.last_chunk), self._kept.get(part.key))
+            for part in parts
+        )
+        with index.decoding():
+            for batch in self._workers.run(_complete, tasks, lambda task: task.part.size, total):
+                self._kept |= {task.part.key: kept for task, kept in batch}
+        writing.if_writable(index, lambda writable: self._keep(writable, parts))
+
+    def _keep(self, index: Index, parts: Sequence[_Part]) -> None:
+        # A trace may have been forgotten or redacted since it was read, and its words must not come back.
+        now = {each.id: (each.digest, each.info) for each in index.traces([part.trace.id for part in parts])}
+        for part in parts:
+            if now.get(part.trace.id) == (part.trace.digest, part.trace.info):
+                index.put_row("observations", **part.key._asdict(), **self._kept[part.key]._asdict())
+
+
+def observe(miners: Mapping[str, Miner], trace: Trace, events: Iterable[Event]) -> Notes:
+    """Run each miner once over these events, less the rewound ones."""
+    kept = tuple(event for event in events if not event.rewound)
+    notes = {}
+    for name, miner in miners.items():
+        try:
+            notes[name] = MinerNotes.of(miner, list(islice(miner.observe(trace, kept), MOST)) if kept else [], "")
+        except (Exception, SystemExit) as error:
+            notes[name] = MinerNotes.of(miner, [], describe(error))
+    return Notes(miners=notes, recalled=sorted(set(recalled_memories(kept))))
 
 
 def stamp(miners: Mapping[str, Miner]) -> str:
-    """The index drops a trace's notes when its events change, so only the versions need comparing."""
+    """Name the miners' versions. Nothing else needs comparing, as the index drops the notes of events that change."""
     return f"{VERSION} " + " ".join(f"{name}={miners[name].version}" for name in sorted(miners))
+
+
+def _parts(trace: Trace) -> Iterator[_Part]:
+    last = _last_chunk(trace)
+    for first in range(0, last + 1, _PART_CHUNKS):
+        yield _Part(trace, first, min(first + _PART_CHUNKS - 1, last))
+
+
+def _last_chunk(trace: Trace) -> int:
+    return max(trace.event_count - 1, 0) // chunks.SIZE
+
+
+def _complete(registry: Registry, task: _Task) -> _Kept:
+    """Run the miners that have not seen this part in their present version."""
+    miners, part, earlier = registry.all(Miner), task.part, None
+    if task.earlier and task.earlier.stamp.startswith(f"{VERSION} "):
+        earlier = Notes.unpacked(task.earlier.record)
+    missing = {name: each for name, each in miners.items() if not (earlier and earlier.holds(name, each.version))}
+    notes = observe(missing, _as_miners_see_it(part), chunks.join(task.blobs, part.first_chunk))
+    notes = notes.added_to(earlier) if earlier else notes
+    held = {name: each for name, each in miners.items() if notes.holds(name, each.version)}
+    return _Kept(stamp(held), notes.packed())
+
+
+def _as_miners_see_it(part: _Part) -> Trace:
+    """Return its trace without what can change while the part's notes are kept."""
+    trace = part.trace
+    if part.last_chunk < _last_chunk(trace):
+        return Trace(id=trace.id, info=trace.info, title=trace.title)
+    return evolve(trace, project=Project(), tree="")

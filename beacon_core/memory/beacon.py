@@ -54,8 +54,6 @@ class Beacon:
         self.projects = ProjectLookup(environment, warn)
         self.recalled: dict[tuple[frozenset[str], str], tuple[str, LiveMemories]] = {}
         """By project and kind, with their stamp, so that a server does not decode every memory on every call."""
-        self.keeps_findings = True
-        """Whether a look-up may leave what it mined in the index, for the next one."""
         self._started = time.time()
         self._loaded = _Loaded(config_digest(environment), registry or Registry(environment, warn))
 
@@ -160,7 +158,6 @@ class Beacon:
         return reports
 
     def _sync(self, names: list[str], paths: Sequence[Path], progress: Progress | None) -> list[HarnessReport]:
-        from beacon_core.learning import observations
         from beacon_core.traces.sync import Sync
         from beacon_core.traces.writers import ConfigChangedError
 
@@ -169,17 +166,14 @@ class Beacon:
             normalizers = [each for name in names if (each := registry.all(Normalizer).get(name))]
             with self.index(write=True) as index:
                 sync = Sync(
-                    index, self.environment, registry, observations.of_trace,
+                    index, self.environment, registry,
                     disk=self.projects.disk(), remembered=self.projects,
                     cited=self._citations(), started=self._started, config=config,
                 )  # fmt: skip
                 try:
-                    reports = sync.run(normalizers, paths, progress)
+                    return sync.run(normalizers, paths, progress)
                 except ConfigChangedError:
                     continue
-                if not sync.leaves_analysis_for_later():
-                    observations.refresh(index, self.registry)
-            return reports
 
     def _citations(self) -> Callable[[str], Container[int]]:
         """Memory is opened only when a sync asks, which it does before it would renumber an event."""

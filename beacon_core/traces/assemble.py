@@ -6,7 +6,7 @@ import posixpath
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import asdict, evolve, frozen
 
@@ -44,13 +44,6 @@ _CONTENT = ("text", "command", "diff", "arguments", "output")
 MESSAGES = frozenset(("user_message", "agent_message"))
 
 
-class Analysis(NamedTuple):
-    """What the layer above worked out from a trace, stored with it."""
-
-    stamp: str
-    record: str | bytes
-
-
 @frozen(kw_only=True)
 class Assembled:
     trace: Trace
@@ -61,12 +54,11 @@ class Assembled:
     """Its folder, remote and branch unredacted, to find its project by. Never stored."""
     has_imports: bool = False
     """Some of its events came from another harness's session."""
-    analysis: Analysis | None = None
 
     def with_events(self, info: TraceInfo, blobs: list[bytes]) -> "Assembled":
         if (info, blobs) == (self.trace.info, self.blobs):
             return self
-        return evolve(self, trace=summarise(info, blobs), blobs=blobs, analysis=None)
+        return evolve(self, trace=summarise(info, blobs), blobs=blobs)
 
 
 @frozen(kw_only=True)

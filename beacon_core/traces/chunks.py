@@ -61,8 +61,9 @@ def events(rows: list[Row], position: int) -> list[Event]:
     return [stored_event(row, number) for number, row in enumerate(rows, position * SIZE + 1)]
 
 
-def join(blobs: Iterable[bytes]) -> Iterable[Event]:
-    for position, blob in enumerate(blobs):
+def join(blobs: Iterable[bytes], first: int = 0) -> Iterable[Event]:
+    """The events of a trace's chunks from number `first` on."""
+    for position, blob in enumerate(blobs, first):
         yield from events(unpack(blob), position)
 
 

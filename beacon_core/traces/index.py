@@ -1,9 +1,10 @@
 """Reading `trace-index.db`."""
 
 import sqlite3
+import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -60,16 +61,38 @@ class Index:
         self._forgotten_path = path.with_name(FORGOTTEN_NAME)
 
     @classmethod
-    def open(cls, path: Path, *, write: bool = False) -> Self:
-        """Without `write` nothing changes: a missing index reads as an empty one, and an older format as it is."""
-        connection = database.open_to_write(path) if write else database.open_to_read(path)
-        index = cls(connection or database.in_memory(), path)
+    def open(cls, path: Path, *, write: bool = False, migrate: bool = True) -> Self:
+        """Open the index in today's format. Without `write`, a missing one reads as empty.
+
+        An older format is migrated where it lies. If it cannot be, or without `migrate`, a copy in memory is.
+        """
+        if write:
+            return cls._up_to_date(database.open_to_write(path), path)
+        if connection := database.open_to_read(path):
+            with ExitStack() as on_leaving:
+                index = on_leaving.enter_context(closing(cls(connection, path)))
+                if (found := index.format()) == schema.FORMAT:
+                    on_leaving.pop_all()
+                    return index
+            if found:
+                return cls._migrated(path, in_place=migrate)
+        return cls._up_to_date(database.in_memory(), path)
+
+    @classmethod
+    def _migrated(cls, path: Path, *, in_place: bool) -> Self:
+        if in_place:
+            with suppress(database.UnwritableError):
+                cls.open(path, write=True).close()
+                return cls.open(path)
+        stat, copy = path.stat(), database.in_memory()
+        copy.deserialize(_migrated_copy(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns)))
+        return cls(copy, path)
+
+    @classmethod
+    def _up_to_date(cls, connection: sqlite3.Connection, path: Path) -> Self:
+        index = cls(connection, path)
         try:
-            found = index.format()
-            if found == 0 and connection and not write:
-                connection.close()
-                index = cls(database.in_memory(), path)
-            if found == 0 or (write and found < schema.FORMAT):
+            if index.format() < schema.FORMAT:
                 index._bring_up_to_date()
         except BaseException:
             index.close()
@@ -114,9 +137,8 @@ class Index:
 
     def traces(self, ids: Sequence[str]) -> list[Trace]:
         """Those of `ids` that exist, in the order given."""
-        tree = "tree" if self._has_placing_columns else "''"
         rows = self.query(
-            f"SELECT value, record, project, {tree} FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
+            "SELECT value, record, project, tree FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
             _json(ids),
         )
         with self.decoding():
@@ -130,20 +152,11 @@ class Index:
 
     def fingerprints(self, project_ids: Collection[str] | None = None) -> list[tuple[str, str, str]]:
         """Each trace's id, its project's id, and a text that changes whenever its events or its `Trace` do."""
-        tree = "tree" if self._has_placing_columns else "''"
         return self.query(
-            f"""SELECT id, project_id, printf('%s %s %s', record, project, {tree}) FROM traces
+            """SELECT id, project_id, printf('%s %s %s', record, project, tree) FROM traces
             WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY id""",
             None if project_ids is None else _json(project_ids),
         )
-
-    @cached_property
-    def can_keep_patterns(self) -> bool:
-        return self.format() >= 2
-
-    def kept_patterns(self, project_id: str, stamp: str) -> bytes | None:
-        query = "SELECT record FROM patterns WHERE project = ? AND stamp = ?"
-        return next((row[0] for row in self.query(query, project_id, stamp)), None) if self.can_keep_patterns else None
 
     def start_times(self, ids: Sequence[str]) -> dict[str, str]:
         return dict(
@@ -166,8 +179,9 @@ class Index:
                 return
             position += 1
 
-    def blobs(self, trace_id: str) -> list[bytes]:
-        return [row[0] for row in self.query("SELECT data FROM chunks WHERE trace = ? ORDER BY position", trace_id)]
+    def blobs(self, trace_id: str, first: int = 0, last: int = sys.maxsize) -> list[bytes]:
+        query = "SELECT data FROM chunks WHERE trace = ? AND position BETWEEN ? AND ? ORDER BY position"
+        return [row[0] for row in self.query(query, trace_id, first, last)]
 
     def unpack(self, blob: bytes) -> list[chunks.Row]:
         with self.decoding():
@@ -185,11 +199,8 @@ class Index:
 
     def folders(self) -> list[Ran]:
         """Where sessions ran, the most recent last. A subagent counts with its parent, if the project has that."""
-        columns = "coalesce(nullif(tree, ''), folder), placed_by"
-        if not self._has_placing_columns:
-            columns = "coalesce(json_extract(record, '$.info.cwd'), ''), ''"
         rows = self.query(
-            f"""SELECT {columns}, project, count(*) FILTER (WHERE NOT EXISTS (
+            """SELECT coalesce(nullif(tree, ''), folder), placed_by, project, count(*) FILTER (WHERE NOT EXISTS (
                 SELECT 1 FROM traces AS above WHERE above.id = traces.parent AND above.project_id = traces.project_id
             )), max(ended_at) FROM traces
             GROUP BY 1, 2, 3 ORDER BY 5"""
@@ -231,8 +242,6 @@ class Index:
 
     def count_partly_kept(self) -> int:
         """How many traces have a source that lacks some of their events."""
-        if self.format() < 2:
-            return 0
         [(number,)] = self.query(
             """SELECT count(*) FROM traces JOIN sources USING (normalizer, path, part)
             WHERE json_extract(last_read, '$.missing') AND NOT coalesce(json_extract(record, '$.info.continues'), 0)"""
@@ -278,11 +287,6 @@ class Index:
         except UNREADABLE as error:
             raise database.DamagedError(self.path, "a stored trace is unreadable") from error
 
-    @cached_property
-    def _has_placing_columns(self) -> bool:
-        """Format 1 is read as it stands where it cannot be written."""
-        return self.format() >= 2
-
     def _named(self, sql: str, *parameters: object) -> list[Columns]:
         with database.explained(self.path):
             cursor = self.connection.execute(sql, parameters)
@@ -300,6 +304,16 @@ class Index:
             elif found < schema.FORMAT:
                 with self.decoding():
                     schema.migrate(self.connection, found)
+
+
+@lru_cache(1)
+def _migrated_copy(path: Path, stamp: object) -> bytes:
+    """Kept while the file has this `stamp`, since a command opens the index several times."""
+    with closing(database.in_memory()) as copy:
+        if original := database.open_to_read(path):
+            with closing(original):
+                database.copy(original, copy, path)
+        return Index._up_to_date(copy, path).connection.serialize()
 
 
 def _json(values: Collection[str]) -> str:

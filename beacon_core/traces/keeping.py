@@ -10,12 +10,12 @@ from beacon_core.text.redaction import Redaction
 from beacon_core.traces import growth, imports, merging, projects, writing
 from beacon_core.traces.assemble import Assembled
 from beacon_core.traces.index import Index
+from beacon_core.traces.jobs import Done
 from beacon_core.traces.merging import Merged
 from beacon_core.traces.projects.disk import Disk, Seen
 from beacon_core.traces.projects.identity import is_repository, is_same_clone, may_succeed
 from beacon_core.traces.records import LastRead, Outcome, SourceKey, Stored
 from beacon_core.traces.report import Shrunk
-from beacon_core.traces.workers import Done
 
 Cited: TypeAlias = Callable[[str], Container[int]]
 """Given a trace's id, the numbers of its events that lessons cite."""
@@ -174,8 +174,6 @@ class Keeper:
             imported_from=new.trace.info.imported_from if new.has_imports else "",
         )
         writing.put_trace(self._index, stored, new.blobs)
-        if new.analysis:
-            writing.put_findings(self._index, new.trace.id, *new.analysis)
 
 
 def _comes_first(new: Assembled, old: Stored) -> bool:

@@ -12,7 +12,7 @@ from beacon_core.model.trace import Skipped, Trace
 from beacon_core.traces.growth import Checksum
 
 Columns: TypeAlias = Mapping[str, Any]
-"""A row of any format of the index, by column name."""
+"""A row of the index, by column name."""
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError)
 """What taking a damaged record apart raises."""
 
@@ -59,13 +59,11 @@ class SourceState:
 
     @classmethod
     def of_row(cls, row: Columns) -> Self:
-        # Format 1 noted no outcome.
-        outcome = row.get("outcome") or ("trace" if row["understood"] else "unread")
         return cls(
             stamp=row["stamp"],
             version=row["version"],
             redactors=row["redactors"],
-            outcome=outcome,  # type: ignore[arg-type]
+            outcome=row["outcome"],
             understood=bool(row["understood"]),
             skipped=row["skipped"],
         )
@@ -110,9 +108,9 @@ class Stored:
         return cls(
             trace=decode(row["record"], Trace),
             source=SourceKey.of_row(row),
-            last_read=decode(row.get("last_read", "{}"), LastRead),
+            last_read=decode(row["last_read"], LastRead),
             redactors=row["redactors"],
-            seen_project=decode(row.get("seen_project") or row["sighting"], Project),  # The latter in format 1.
-            tree=row.get("tree", ""),
-            imported_from=row.get("imported_from", ""),
+            seen_project=decode(row["seen_project"], Project),
+            tree=row["tree"],
+            imported_from=row["imported_from"],
         )

@@ -26,6 +26,8 @@ _MOST_PROBES = 20_000
 _NAMED = 10
 _TRACE_ID = re.compile("session:[^:]+:.+", re.DOTALL)
 _HEADER = 100
+_NOT_IN_FORMAT_1 = {"last_read": "{}", "tree": "", "imported_from": "", "outcome": "trace"}
+"""A damaged file cannot be migrated."""
 
 
 @define
@@ -151,14 +153,14 @@ def _take_notes(other: sqlite3.Connection, index: Index) -> None:
     for row in _rows(other, "sources", "normalizer"):
         with suppress(sqlite3.IntegrityError, *UNREADABLE):
             if not index.source(key := SourceKey.of_row(row)):
-                writing.put_source(index, key, evolve(SourceState.of_row(row), skipped=""))
+                writing.put_source(index, key, evolve(SourceState.of_row({**_NOT_IN_FORMAT_1, **row}), skipped=""))
     for row in _rows(other, "event_keys", "key"):
         index.query("INSERT OR IGNORE INTO event_keys (key, owner) VALUES (?, ?)", row["key"], row["owner"])
 
 
 def _described(trace_id: str, row: Columns) -> Stored | None:
     with suppress(*UNREADABLE):
-        stored = Stored.of_row(row)
+        stored = Stored.of_row({**_NOT_IN_FORMAT_1, "seen_project": row.get("sighting"), **row})
         names = {stored.trace.id, summarise(stored.trace.info, []).id}
         if names == {trace_id} and all(isinstance(each, str) for each in (*stored.source, stored.redactors)):
             return stored

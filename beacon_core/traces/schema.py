@@ -7,7 +7,11 @@ from beacon_core.traces import fulltext
 FORMAT = 3
 _BY_PROJECT = "CREATE INDEX traces_by_project ON traces (project, started_at)"
 _BY_IMPORT = "CREATE INDEX traces_by_import ON traces (imported_from) WHERE imported_from != ''"
-_PATTERNS = "CREATE TABLE patterns (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)"
+_SINCE_3 = (
+    """CREATE TABLE observations (
+        trace TEXT, last_chunk INTEGER, stamp TEXT, record BLOB, PRIMARY KEY (trace, last_chunk))""",
+    "CREATE TABLE findings (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)",
+)
 # `records` says what the columns of `sources` and `traces` mean. `placement` writes `project`, `placed_by` and `work`.
 _TABLES = (
     """CREATE TABLE sources (
@@ -26,8 +30,7 @@ _TABLES = (
     _BY_IMPORT,
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, trace TEXT, position INTEGER, data BLOB)",
     "CREATE UNIQUE INDEX chunks_by_trace ON chunks (trace, position)",
-    "CREATE TABLE findings (trace TEXT PRIMARY KEY, stamp TEXT, record TEXT)",
-    _PATTERNS,
+    *_SINCE_3,
     "CREATE TABLE event_keys (key INTEGER PRIMARY KEY, owner INTEGER)",
     "CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -49,7 +52,6 @@ _FROM_1 = (
     "DROP INDEX traces_by_project",
     _BY_PROJECT,
     _BY_IMPORT,
-    _PATTERNS,
     # A source that has not changed since still holds all of its trace, so a mended reader may correct that.
     """UPDATE traces SET last_read = coalesce((
         SELECT json_object('stamp', stamp, 'skipped', json_array_length(coalesce(nullif(skipped, ''), '[]')))
@@ -57,6 +59,13 @@ _FROM_1 = (
         AND json_valid(coalesce(nullif(skipped, ''), '[]'))), '{}')""",
     "DELETE FROM facts WHERE name = 'unsettled'",
     "INSERT INTO facts (name, value) VALUES ('unplaced', 'since format 1')",
+)
+_FROM_2 = (
+    "UPDATE sources SET outcome = iif(understood, 'trace', 'unread') WHERE outcome = ''",
+    # What was mined is made again when it is wanted.
+    "DROP TABLE findings",
+    "DROP TABLE IF EXISTS patterns",
+    *_SINCE_3,
 )
 
 
@@ -71,8 +80,7 @@ def migrate(connection: sqlite3.Connection, found: int) -> None:
 
     The full-text table is made again from them: format 1 held words as they were typed, and 2 lacked many failures.
     """
-    if found == 1:
-        for statement in _FROM_1:
-            connection.execute(statement)
+    for statement in (*_FROM_1, *_FROM_2) if found == 1 else _FROM_2:
+        connection.execute(statement)
     fulltext.rebuild(connection)
     connection.execute(f"PRAGMA user_version = {FORMAT}")

@@ -16,18 +16,18 @@ from beacon_core.model.trace import Skipped, Source, Trace
 from beacon_core.registry import Registry
 from beacon_core.system.database import DamagedError
 from beacon_core.text.redaction import RedactionError
-from beacon_core.traces import assemble, imports, listing, placement, workers, writing
+from beacon_core.traces import assemble, imports, listing, placement, writing
 from beacon_core.traces.index import Index
+from beacon_core.traces.jobs import Done, Job, read
 from beacon_core.traces.keeping import Cited, Keeper
 from beacon_core.traces.projects.disk import Disk
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, storable
 from beacon_core.traces.report import HarnessReport, Shrunk
-from beacon_core.traces.workers import Done, Job
+from beacon_core.traces.workers import Workers
 from beacon_core.traces.writers import Writer
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with bytes done and bytes to do."""
-_FEW = 8
 
 
 class Sync:
@@ -38,7 +38,6 @@ class Sync:
         index: Index,
         environment: Environment,
         registry: Registry,
-        analyse: workers.Analyse,
         *,
         disk: Disk,
         remembered: placement.Remembered,
@@ -53,12 +52,12 @@ class Sync:
         self._remembered = remembered
         self._cited = cited
         self._registry = registry
-        self._reader = workers.Reader(environment, registry, analyse)
-        self._analysed = False
-        self._keeper = Keeper(index, self._reader.redact, disk, cited)
+        self._workers = Workers(environment, registry)
+        self._redact = registry.redaction()
+        self._keeper = Keeper(index, self._redact, disk, cited)
         self._versions = {name: f"{each.version}/{assemble.VERSION}" for name, each in registry.all(Normalizer).items()}
         self._writer = Writer(
-            started=started, config=config, redactors=sorted(self._reader.redact.versions), normalizers=self._versions
+            started=started, config=config, redactors=sorted(self._redact.versions), normalizers=self._versions
         )
         self._reports: dict[str, HarnessReport] = {}
         self._known: dict[SourceKey, SourceState] = {}
@@ -74,24 +73,16 @@ class Sync:
         self._writer.check(self._index)
         must_erase = bool(self._outdated_redactors())
         jobs = sorted((job for normalizer in normalizers for job in self._plan(normalizer, paths)), key=_modified)
-        # A few sessions that have moved on are still going, so the next message would outdate their analysis.
-        self._analysed = len(jobs) > _FEW or not all(map(self._has_moved_on, jobs))
-        if not self._analysed:
-            self._reader = workers.Reader(self._environment, self._registry, _no_analysis)
         self._read(jobs, progress)
         imports.leave_out_where_the_original_came(self._index, self._cited)
         self._redact_what_was_not_read()
-        placement.place_traces(self._index, self._disk, self._remembered, self._reader.redact)
+        placement.place_traces(self._index, self._disk, self._remembered, self._redact)
         if must_erase:
             writing.erase(self._index)
         if self._index.fact("redacted_for") != self._writer.config:
             writing.put_fact(self._index, "redacted_for", self._writer.config)
         self._finish_reports(jobs, paths)
         return list(self._reports.values())
-
-    def leaves_analysis_for_later(self) -> bool:
-        """After `run`. What was put off waits for a run that has to load the miners anyway."""
-        return not self._analysed and bool(self._index.query("SELECT 1 FROM findings WHERE stamp = '' LIMIT 1"))
 
     def _plan(self, normalizer: Normalizer, paths: Sequence[Path]) -> list[Job]:
         report = self._reports[normalizer.name] = HarnessReport(normalizer.name)
@@ -110,15 +101,12 @@ class Sync:
             return False
         return self._keeper.covers(state.redactors)
 
-    def _has_moved_on(self, job: Job) -> bool:
-        state = self._known.get(job.key)
-        return state is not None and state.outcome == "trace" and state.stamp not in ("", job.source.stamp)
-
     def _read(self, jobs: list[Job], progress: Progress | None) -> None:
         size_done, total = 0, sum(job.source.size + 1 for job in jobs)
         forks: list[Done] = []
         continuations: list[Done] = []
-        for batch in self._reader.all(jobs):
+        for results in self._workers.run(read, jobs, lambda job: job.source.size, total):
+            batch = [Done(*each) for each in results]
             continuations += [done for done in batch if _continued(done)]
             forks += [done for done in batch if _forked_from(done) and not _continued(done)]
             self._store([done for done in batch if not (_forked_from(done) or _continued(done))])
@@ -142,7 +130,7 @@ class Sync:
         self._store(sorted(continuations, key=lambda done: (done.reading.traces[0].trace.started_at, done.job.key)))
         # A session's start may have lost to a continuation that was stored before its reader knew it for one.
         starts = [job for done in continuations for name in _continued(done) for job in self._outranked.pop(name, ())]
-        self._store([Done(job, self._reader.one(job)) for job in starts])
+        self._store([Done(job, read(self._registry, job)) for job in starts])
 
     def _store(self, batch: list[Done]) -> None:
         if not batch:
@@ -155,9 +143,9 @@ class Sync:
                 if (state := self._index.source(job.key)) != self._listed[job.key]:
                     if self._is_current(job.key, job.source, state):
                         continue
-                    done = Done(job, self._reader.one(job))
+                    done = Done(job, read(self._registry, job))
                 if copies := {key for each in done.reading.traces for key in writing.copies(self._index, each)}:
-                    done = Done(job, self._reader.one(job, copies))
+                    done = Done(job, read(self._registry, job, copies))
                 self._store_reading(done)
 
     def _store_reading(self, done: Done) -> None:
@@ -207,16 +195,16 @@ class Sync:
             for (trace_id,) in self._index.query("SELECT id FROM traces WHERE redactors = ?", redactors):
                 with writing.changing(self._index):
                     self._writer.claim(self._index, self._environment)
-                    writing.redact_again(self._index, trace_id, self._reader.redact, self._keeper.redactors)
+                    writing.redact_again(self._index, trace_id, self._redact, self._keeper.redactors)
 
     def _finish_reports(self, jobs: list[Job], paths: Sequence[Path]) -> None:
-        read, counts, states = {job.key for job in jobs}, self._index.trace_counts(), self._known
+        taken, counts, states = {job.key for job in jobs}, self._index.trace_counts(), self._known
         if jobs:  # Storing one source can change what came of another.
             states = {key: state for name in self._reports for key, state in self._index.sources(name).items()}
         with self._index.decoding():
             for key in self._listed:
                 if state := states.get(key):
-                    self._reports[key.normalizer].add(key, state, replayed=key not in read)
+                    self._reports[key.normalizer].add(key, state, replayed=key not in taken)
         for report in self._reports.values():
             report.traces = counts.get(report.name, 0)
             for path in paths if report.sources_understood else ():
@@ -263,11 +251,6 @@ def _list_sources(
             report.skipped.append(Skipped(path=str(location), reason=f"cannot list sessions: {describe(error)}"))
     report.sources = len(found)
     return found
-
-
-def _no_analysis(*_: object) -> tuple[str, bytes]:
-    """Under a stamp that is never the current one."""
-    return "", b""
 
 
 def _why_no_trace(done: Done) -> Outcome:

@@ -1,132 +1,103 @@
-"""Reading many sources, in several processes when there is enough to repay starting them."""
+"""Running plugins on many items, in several processes when there is enough to repay starting them."""
 
 import gc
 import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from beacon_core.environment import Environment
-from beacon_core.interfaces import Normalizer
-from beacon_core.model.event import Event
-from beacon_core.model.trace import Source, Trace
 from beacon_core.registry import Registry
-from beacon_core.traces import chunks, drift, growth
-from beacon_core.traces.assemble import Analysis, Reading, assemble
-from beacon_core.traces.records import SourceKey, storable
 
+T = TypeVar("T")
+R = TypeVar("R")
 _WORTH_PROCESSES = 24 << 20
-_BATCH_BYTES = 12 << 20
+_BATCH_BYTES = 6 << 20
 _BATCH_JOBS = 64
 _MAX_PROCESSES = 8
-Analyse: TypeAlias = Callable[[Registry, Trace, Iterable[Event]], tuple[str, str | bytes]]
-"""A module-level function, so that it can be named to another process."""
-_worker: "Reader"
+_registry: Registry
 
 
 @frozen
-class Job:
-    normalizer: str
-    source: Source
+class Workers:
+    environment: Environment
+    registry: Registry
 
-    @property
-    def key(self) -> SourceKey:
-        return SourceKey(self.normalizer, storable(self.source.path), self.source.part)
+    def run(
+        self, task: Callable[[Registry, T], R], items: Iterable[T], size_of: Callable[[T], int], total: int
+    ) -> Iterator[list[tuple[T, R]]]:
+        """Yield each item with its result, in batches and in order.
 
-
-@frozen
-class Done:
-    job: Job
-    reading: Reading
-
-
-class Reader:
-    def __init__(self, environment: Environment, registry: Registry, analyse: Analyse) -> None:
-        self.redact = registry.redaction()
-        self._environment = environment
-        self._normalizers = registry.all(Normalizer)
-        self._registry = registry
-        self._analyse = analyse
-
-    def one(self, job: Job, copies: Container[int] = ()) -> Reading:
-        normalizer, source = self._normalizers[job.normalizer], job.source
-        checksum = growth.checksum(source)
-        reading = assemble(partial(normalizer.read, source), normalizer.name, self.redact, copies)
-        if not (reading.traces or reading.copied or reading.holds_messages):
-            return evolve(reading, holds_messages=drift.holds_a_reply(source, normalizer))
-        analyse = partial(self._analyse, self._registry)
-        traces = [
-            evolve(each, analysis=Analysis(*analyse(each.trace, chunks.join(each.blobs)))) for each in reading.traces
-        ]
-        return evolve(reading, traces=traces, checksum=checksum)
-
-    def all(self, jobs: Sequence[Job]) -> Iterator[list[Done]]:
-        """Batches of readings, in the order of `jobs`."""
-        batches = deque(_batches(jobs))
+        `task` is a module-level function, so that it can be named to another process. Sizes, and their `total`, are
+        in bytes of a transcript that takes as long to read.
+        """
+        batches, started = _batches(items, size_of), deque[list[T]]()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        processes = min(cores, len(batches), _MAX_PROCESSES)
-        if processes > 1 and sum(job.source.size for job in jobs) >= _WORTH_PROCESSES:
-            yield from _in_processes(self._environment, self._analyse, batches, processes)
+        started.extend(islice(batches, min(cores, _MAX_PROCESSES)))
+        if len(started) > 1 and total >= _WORTH_PROCESSES:
+            yield from self._in_processes(task, started, batches)
         # Also whatever is left if processes cannot be started here, or one died.
-        for batch in batches:
-            yield [Done(job, self.one(job)) for job in batch]
+        for rest in (started, batches):
+            for batch in rest:
+                yield [(item, task(self.registry, item)) for item in batch]
+
+    def _in_processes(
+        self, task: Callable[[Registry, T], R], started: deque[list[T]], batches: Iterator[list[T]]
+    ) -> Iterator[list[tuple[T, R]]]:
+        """Use a process for each of `started`, and leave there the batches that were taken but not yielded."""
+        import multiprocessing
+        from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+        # A fork starts with its imports done, but is safe only on Linux and before any other thread.
+        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+        processes = len(started)
+        try:
+            pool = ProcessPoolExecutor(processes, multiprocessing.get_context(method), _start, (self.environment,))
+        except (OSError, NotImplementedError):
+            return
+        running: deque[Future[list[R]]] = deque()
+        try:
+            while started:
+                started.extend(islice(batches, 3 * processes - len(started)))
+                try:
+                    while len(running) < len(started):
+                        running.append(pool.submit(_run_batch, task, started[len(running)]))
+                    results = running.popleft().result()
+                except (BrokenExecutor, OSError):
+                    return
+                yield list(zip(started.popleft(), results, strict=True))
+        finally:
+            pool.shutdown(wait=not started, cancel_futures=True)
 
 
-def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
+def _batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
     size = 0
-    for job in jobs:
-        batch.append(job)
-        if (size := size + job.source.size) >= _BATCH_BYTES or len(batch) >= _BATCH_JOBS:
+    for item in items:
+        batch.append(item)
+        if (size := size + size_of(item)) >= _BATCH_BYTES or len(batch) >= _BATCH_JOBS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _in_processes(
-    environment: Environment, analyse: Analyse, batches: deque[list[Job]], processes: int
-) -> Iterator[list[Done]]:
-    """Takes from `batches` only what it has yielded."""
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-
-    # A fork starts with its imports done, but is safe only on Linux and before any other thread.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    try:
-        pool = ProcessPoolExecutor(processes, multiprocessing.get_context(method), _start, (environment, analyse))
-    except (OSError, NotImplementedError):
-        return
-    running: deque[Future[list[Reading]]] = deque()
-    try:
-        while batches:
-            try:
-                while len(running) < min(len(batches), 2 * processes + 1):
-                    running.append(pool.submit(_read_batch, batches[len(running)]))
-                readings = running.popleft().result()
-            except (BrokenExecutor, OSError):
-                return
-            yield list(map(Done, batches.popleft(), readings))
-    finally:
-        pool.shutdown(wait=not batches, cancel_futures=True)
-
-
-def _start(environment: Environment, analyse: Analyse) -> None:
+def _start(environment: Environment) -> None:
     import signal
 
-    global _worker
+    global _registry
     sys.stdout = sys.stderr  # For what plugins print.
     # Parsing makes millions of short-lived objects and no cycles.
     gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The parent has already reported any broken plugin.
-    _worker = Reader(environment, Registry(environment, warn=lambda _: None), analyse)
+    _registry = Registry(environment, warn=lambda _: None)
 
 
 def _exit_with_parent() -> None:
@@ -137,5 +108,5 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _read_batch(batch: list[Job]) -> list[Reading]:
-    return [_worker.one(job) for job in batch]
+def _run_batch(task: Callable[[Registry, T], R], batch: list[T]) -> list[R]:
+    return [task(_registry, item) for item in batch]

@@ -1,7 +1,8 @@
 """Changing `trace-index.db`. Each public function is one transaction, or joins its caller's."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,20 @@ from beacon_core.traces.assemble import Assembled, key_hash, summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, Stored, storable
 
+_PATIENCE_MS = 200
 _FREE_INFO = ("title", "cwd", "root", "remote_url", "branch", "model", "harness_version")
 
 
 def changing(index: Index) -> AbstractContextManager[None]:
     return database.transaction(index.connection, index.path)
+
+
+def if_writable(index: Index, write: Callable[[Index], None]) -> None:
+    """Make a change that only saves time, unless the index is read-only or another process is writing."""
+    with suppress(database.UnwritableError), closing(Index.open(index.path, write=True)) as writable:
+        writable.query(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+        with changing(writable):
+            write(writable)
 
 
 def copies(index: Index, assembled: Assembled) -> set[int]:
@@ -90,15 +100,6 @@ def put_trace(index: Index, stored: Stored, blobs: list[bytes]) -> None:
 
 def _folder(trace: Trace) -> str:
     return trace.info.cwd or trace.info.root
-
-
-def put_findings(index: Index, trace_id: str, stamp: str, record: str | bytes) -> None:
-    index.query(
-        "INSERT OR REPLACE INTO findings (trace, stamp, record) SELECT id, ?, ? FROM traces WHERE id = ?",
-        stamp,
-        record,
-        trace_id,
-    )
 
 
 def put_fact(index: Index, name: str, value: str) -> None:
@@ -204,7 +205,7 @@ def mark_all_changed(index: Index) -> None:
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "findings", "patterns", "facts"):
+        for table in ("sources", "locations", "traces", "chunks", "observations", "findings", "facts"):
             index.query(f"DELETE FROM {table}")
         # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
         _drop_keys(index, "NOT IN", index.forgotten())
@@ -219,15 +220,14 @@ def rebuild_search(index: Index) -> None:
 
 def erase(index: Index) -> None:
     """Leave no copy of deleted words: FTS5 only marks them deleted until its segments are merged."""
-    index.query("DELETE FROM patterns")
+    index.query("DELETE FROM findings")
     index.query("INSERT INTO search (search) VALUES ('optimize')")
     index.query("VACUUM")
 
 
 def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[bytes]) -> None:
-    index.query("DELETE FROM findings WHERE trace = ?", new.id)
-    unchanged = set()
-    for rowid, position in index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id):
+    unchanged, old_chunks = set(), index.query("SELECT id, position FROM chunks WHERE trace = ?", new.id)
+    for rowid, position in old_chunks:
         if old is None:
             raise database.DamagedError(index.path, "it holds events that belong to no trace")
         [(blob,)] = index.query("SELECT data FROM chunks WHERE id = ?", rowid)
@@ -236,6 +236,9 @@ def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[byt
             continue
         fulltext.remove(index.connection, rowid, fulltext.columns(old, position, index.unpack(blob)))
         index.query("DELETE FROM chunks WHERE id = ?", rowid)
+    # Those of the last chunk saw the trace's summary, and so go even if its events stay.
+    outdated = next(each for each in count() if each not in unchanged or each + 1 in (len(blobs), len(old_chunks)))
+    index.query("DELETE FROM observations WHERE trace = ? AND last_chunk >= ?", new.id, outdated)
     for position, blob in enumerate(blobs):
         if position not in unchanged:
             rowid = index.put_row("chunks", trace=new.id, position=position, data=blob)

@@ -4,19 +4,17 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
 from beacon_core.errors import NotFoundError
-from beacon_core.interfaces import Miner
 from beacon_core.learning import mining, patterns
 from beacon_core.learning.patterns import History
 from beacon_core.memory import drafts, lessons
 from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.patterns.impact import Impacts
 from beacon_core.memory.patterns.links import Links
-from beacon_core.memory.patterns.stated import Statements
+from beacon_core.memory.patterns.stated import Read, Statements, statements_at
 from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Candidate, Memory, record_id
 from beacon_core.model.pattern import Finding
@@ -24,6 +22,7 @@ from beacon_core.model.project import Project
 from beacon_core.system import database
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.projects import Scope
+from beacon_core.traces.workers import Workers
 
 Record = Candidate | Memory
 
@@ -55,10 +54,6 @@ class Survey:
         return sum(bool(each.pattern.draft) for each in self.findings) - len(self.open)
 
 
-# A dashboard asks for the same projects on every page.
-_kept: WeakKeyDictionary[Beacon, dict[Scope, tuple[object, Mined]]] = WeakKeyDictionary()
-
-
 def survey(
     beacon: Beacon,
     index: Index,
@@ -67,12 +62,13 @@ def survey(
     since: str = "",
     until: str = "",
     folder: Path | None = None,
+    read: Read = statements_at,
 ) -> Survey:
     """Of these projects, or of all. With a period, only what its sessions show, counted by them.
 
     A project's instruction files are read in `folder`, or the working directory, if that is a clone of it.
     """
-    statements = Statements(beacon, index, store, folder)
+    statements = Statements(beacon, index, store, folder, read)
     period = set(index.ids(Selection(project_ids=project_ids, since=since, until=until)))
     records: dict[str, list[Record]] = defaultdict(list)
     stored: list[Record] = [*store.unapproved_candidates(project_ids), *store.live_memories(project_ids)]
@@ -140,17 +136,11 @@ def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str
     members: dict[Scope, dict[str, str]] = defaultdict(dict)
     for trace_id, project_id, fingerprint in index.fingerprints(project_ids):
         members[scopes.get(project_id, scopes[""])][trace_id] = fingerprint
-    kept, miners = _kept.setdefault(beacon, {}), beacon.registry.all(Miner)
-    fresh = {
-        scope: mining.mine(index, scope.project, miners, traces, beacon.warn)
-        for scope, traces in members.items()
-        if scope not in kept or kept[scope][0] != mining.stamp(scope.project, miners, traces)
-    }
-    if beacon.keeps_findings:
-        mining.keep(index, fresh.values(), miners)
-    for scope, each in fresh.items():
-        kept[scope] = each.stamp, Mined(scope, each.history, each.findings, each.failures)
-    return [kept[scope][1] for scope in members]
+    projects = [(scope.project, fingerprints) for scope, fingerprints in members.items()]
+    found = mining.mine(index, Workers(beacon.environment, beacon.registry), projects, beacon.warn)
+    return [
+        Mined(scope, each.history, each.findings, each.failures) for scope, each in zip(members, found, strict=True)
+    ]
 
 
 def _still_true(mined: Mined, statements: Statements) -> list[Finding]:

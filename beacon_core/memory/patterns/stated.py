@@ -1,6 +1,6 @@
 """A repository's instruction files, and what they say of a project's patterns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from beacon_core.traces.git import is_folder
 from beacon_core.traces.index import Index
 from beacon_core.traces.projects import Scope
 
+Read = Callable[[Beacon, Path], list[Statement]]
 STATED = 0.4
 """What is left of a suggestion's score when the files say it already."""
 
@@ -35,16 +36,21 @@ def layout(beacon: Beacon, root: Path | None) -> Layout:
     return Layout(declared, folder, beacon.warn, user=root is None)
 
 
+def statements_at(beacon: Beacon, root: Path) -> list[Statement]:
+    """Return what the instruction files of a working tree say. Finding them takes a walk of the tree."""
+    return [each for file in survey(layout(beacon, root)) for each in statements(file.name, passages(file.text))]
+
+
 class Statements:
     """Of any project that is on disk: in `folder` or the working directory if that is its tree, else where it was."""
 
-    def __init__(self, beacon: Beacon, index: Index, store: Store, folder: Path | None) -> None:
+    def __init__(self, beacon: Beacon, index: Index, store: Store, folder: Path | None, read: Read = statements_at):
         self._beacon, self._index, self._store, self._folder = beacon, index, store, folder
+        self._read = read
 
     def of(self, scope: Scope) -> list[Statement]:
         root = self.root(scope)
-        found = survey(layout(self._beacon, root)) if root else ()
-        return [each for file in found for each in statements(file.name, passages(file.text))]
+        return self._read(self._beacon, root) if root else []
 
     def marked(self, findings: list[Finding], scope: Scope) -> list[Finding]:
         """With each suggestion that the files state saying where, and ranked lower."""

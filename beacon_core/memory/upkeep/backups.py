@@ -80,7 +80,7 @@ def _copy_checked(path: Path, staging: Path, backup: Backup) -> None:
 def _check(path: Path) -> None:
     """Raises unless all of the file can be read by this release."""
     if path.name == INDEX_NAME:
-        with closing(Index.open(path)) as index:
+        with closing(Index.open(path, migrate=False)) as index:
             index.check()
     else:
         with closing(Store.open(path, lambda store: None)) as store:
@@ -118,7 +118,7 @@ def restore(beacon: Beacon, files: list[Path]) -> Restored:
         _restore_index(beacon, paths[INDEX_NAME], restored)
     if STORE_NAME in paths:
         _restore_memory(beacon, paths[STORE_NAME], restored)
-        with beacon.index() as index, closing(Index.open(files[0].with_name(INDEX_NAME))) as earlier:
+        with beacon.index() as index, closing(Index.open(files[0].with_name(INDEX_NAME), migrate=False)) as earlier:
             forgotten = {member for each in index.forgotten() for member in upkeep.family(earlier, each)}
         forgetting.forget_scores(beacon, forgotten)
         clean_memory(beacon, force=True)
@@ -128,7 +128,7 @@ def restore(beacon: Beacon, files: list[Path]) -> Restored:
 
 
 def _restore_index(beacon: Beacon, path: Path, restored: Restored) -> None:
-    with closing(Index.open(path)) as backup, beacon.index(write=True) as index:
+    with closing(Index.open(path, migrate=False)) as backup, beacon.index(write=True) as index:
         index.check()
         # A sync into a new index has read these from the harness's files again.
         read_again = [each for each in backup.forgotten() if index.traces([each]) and not index.fact(f"allowed {each}")]

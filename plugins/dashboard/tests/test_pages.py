@@ -72,12 +72,12 @@ def test_a_stale_lesson_says_why(serve):
         assert "scripts/seed.sh no longer exists" in words(client.get(path))
 
 
-def test_a_memory_shows_its_changes_scores_and_impact_and_nothing_is_written(serve, learned, home):
+def test_a_memory_shows_its_changes_scores_and_impact_and_only_the_index_is_written(serve, learned, home):
     ask("memory", "edit", learned.memory["id"], "--title", "Run make generate early", "--reason", "Clearer")
     [scored] = ask("memory", "evaluations", "run", "--evaluator", "local", "--all-projects")["evaluations"]
     Session(learned.shop, day="2999-01-01").command("pytest", "4 passed")
     client = serve()
-    files = {path: path.read_bytes() for path in (home / ".beacon").rglob("*") if path.is_file()}
+    files = {path: path.read_bytes() for path in (home / ".beacon").rglob("*.*") if path.stem != "trace-index"}
     reply = client.get(learned.path)
     assert "<del>first</del><ins>early</ins>" in reply.text
     text = words(reply)
@@ -87,7 +87,7 @@ def test_a_memory_shows_its_changes_scores_and_impact_and_nothing_is_written(ser
     assert f"gate 0.60 {scored['score']:.2f}" in text
     for path in ("/", "/traces?q=pytest", Links().trace(learned.session.id)):
         assert "Get the tests to pass" in words(client.get(path))
-    assert files == {path: path.read_bytes() for path in (home / ".beacon").rglob("*") if path.is_file()}
+    assert files == {path: path.read_bytes() for path in (home / ".beacon").rglob("*.*") if path.stem != "trace-index"}
 
 
 def test_excerpts_outlive_their_trace(serve, learned):
