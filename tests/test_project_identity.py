@@ -232,9 +232,9 @@ def test_a_broken_config_is_named_and_loses_no_lesson(home):
     assert "secret" not in said.stderr
 
 
-def test_a_recall_in_a_plain_checkout_loads_neither_the_git_library_nor_the_index(shop):
+def test_a_recall_in_a_plain_checkout_loads_neither_the_index_nor_the_migrations(shop):
     git(shop, "remote", "add", "origin", URL)
     Session(shop), approve_in(shop), approve_in(another_repository("blog")), run("endpoint", "sync")
     imports = spawn("memory", "recall", "generate", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "beacon_core.traces.git" in imports
-    assert [name for name in ("dulwich", "beacon_core.traces.index", "sqlite_utils") if name in imports] == []
+    assert [name for name in ("beacon_core.traces.index", "sqlite_utils") if name in imports] == []

@@ -1,6 +1,5 @@
 """Making a command, and the flags that commands share."""
 
-import codecs
 import functools
 import sys
 from collections.abc import Callable, Sequence
@@ -8,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+import webencodings
 
 from beacon_core.app import App
 from beacon_core.environment import Environment
 from beacon_core.system import output
 from beacon_core.system.database import DamagedError
-from beacon_core.text.decoding import encoding_of
 
 T = TypeVar("T")
 Callback = Callable[..., None]
@@ -94,7 +93,7 @@ def read_text(source: str, limit: int, errors: str = "replace") -> str:
     else:
         with Path(source).expanduser().open("rb") as stream:
             data = stream.read(size)
-    return codecs.getincrementaldecoder(encoding_of(data))(errors).decode(data, final=len(data) < size)
+    return str(webencodings.IncrementalDecoder("utf-8", errors).decode(data, final=len(data) < size))
 
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask; required without a terminal.")

@@ -1,5 +1,6 @@
 """Markdown with YAML frontmatter, as people and their editors leave it."""
 
+import codecs
 import re
 import sys
 from collections.abc import Mapping
@@ -7,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from beacon_core.errors import BeaconError
 from beacon_core.memory.storage.team_folder import MAX_BYTES
 from beacon_core.text.cleaning import plain
-from beacon_core.text.decoding import encoding_of
 from beacon_core.text.regex import lazy
 
 _PARTS = lazy(r"\ufeff?\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
@@ -44,7 +46,9 @@ def header(fields: Mapping[str, object]) -> str:
 
 def updated(path: Path, changes: Mapping[str, Value], body: str | None = None) -> str:
     """The file's text with these keys set, or removed if empty. All else stays as it was typed, line ends included."""
-    return changed(_text(load(path)), changes, body)
+    data = load(path)
+    mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
+    return mark + changed(_text(data), changes, body)
 
 
 def changed(typed: str, changes: Mapping[str, Value], body: str | None = None) -> str:
@@ -78,7 +82,7 @@ def _text(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise BeaconError(f"it is over the limit of {MAX_BYTES >> 10} KB; shorten it")
     try:
-        return data.decode(encoding_of(data).removesuffix("-sig"))  # A UTF-8 mark stays, to be written back.
+        return str(webencodings.decode(data, "utf-8", "strict")[0])
     except ValueError:
         raise BeaconError("it is not UTF-8; save it as that") from None
 

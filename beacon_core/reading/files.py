@@ -5,13 +5,15 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePath
 from typing import BinaryIO, cast
 
+import webencodings
+
 from beacon_core.errors import BeaconError
 from beacon_core.model.trace import Skipped, Source
-from beacon_core.text.decoding import encoding_of
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -81,19 +83,18 @@ def _relative(pattern: str) -> str:
 @contextmanager
 def open_source(path: Path) -> Iterator[BinaryIO]:
     """Open a file read-only as UTF-8 bytes, undoing gzip, zstd, UTF-16 and a byte-order mark."""
-    with ExitStack() as stack:
-        stream = stack.enter_context(path.open("rb", _BUFFER))
+    with path.open("rb", _BUFFER) as file:
+        stream = file
         magic = stream.read(4)
         stream.seek(0)
         if magic.startswith(_GZIP) or magic == _ZSTD:
             pieces = _unzstd(stream) if magic == _ZSTD else _ungzip(stream)
             limit = min(max(path.stat().st_size * MAX_RATIO, ALWAYS_UNPACKED), MAX_UNPACKED)
             stream = io.BufferedReader(_Pieces(_at_most(pieces, limit)), _BUFFER)
-        encoding = encoding_of(cast(io.BufferedReader, stream).peek(3))
-        if encoding != "utf-8":
-            text = stack.enter_context(io.TextIOWrapper(stream, encoding, errors="replace", newline=""))
-            pieces = (piece.encode() for piece in iter(lambda: text.read(_BUFFER), ""))
-            stream = io.BufferedReader(_Pieces(pieces), _BUFFER)
+        # Plain UTF-8, which every harness writes, is not worth decoding and encoding again.
+        if not cast(io.BufferedReader, stream).peek(1)[:1].isascii():
+            texts, _ = webencodings.iter_decode(iter(partial(stream.read, _BUFFER), b""), "utf-8")
+            stream = io.BufferedReader(_Pieces(map(str.encode, texts)), _BUFFER)
         yield stream
 
 

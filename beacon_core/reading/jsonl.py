@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import msgspec
+import webencodings
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
@@ -13,7 +14,6 @@ from beacon_core.model.trace import Item, Skipped
 from beacon_core.reading.files import open_source
 from beacon_core.reading.salvage import LENIENT, salvage
 from beacon_core.reading.shapes import WRONG_SHAPE, misshapen
-from beacon_core.text.decoding import decode_text
 
 Record: TypeAlias = dict[str, Any]
 MAX_LINE = 32 << 20
@@ -79,7 +79,7 @@ def parse_json(data: str | bytes) -> Any:
     try:
         return msgspec.json.decode(data)
     except (ValueError, RecursionError):
-        text = data if isinstance(data, str) else decode_text(data)
+        text = data if isinstance(data, str) else webencodings.decode(data, "utf-8")[0]
         try:
             return LENIENT.decode(text.lstrip("\ufeff"))
         except RecursionError:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from beacon_core.model.trace import Skipped
-from beacon_core.text.decoding import decode_text
 
 LENIENT = json.JSONDecoder(strict=False)
 _PADDING = re.compile("[\\s\ufeff\0]*")
@@ -17,7 +16,7 @@ _REVERSED_TOKEN = re.compile(r'"(?:[^"]++|"(?=\\))*+"?|[{}]')
 
 def salvage(line: bytes, number: int, previous: dict[str, Any]) -> Iterator[Any]:
     """Every value on the line, and a `Skipped` for what is left. `previous` is the record before it."""
-    text = decode_text(line)
+    text = line.decode(errors="replace")
     position = 0
     while (position := _PADDING.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         try:

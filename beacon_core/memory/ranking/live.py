@@ -13,7 +13,7 @@ from beacon_core.memory.ranking.project_names import names_of
 from beacon_core.memory.storage import documents
 from beacon_core.memory.storage.documents import Document
 from beacon_core.memory.storage.store import Store
-from beacon_core.model.codec import decode
+from beacon_core.model.codec import converter, decode
 from beacon_core.model.memory import Lesson, Memory, Reference
 from beacon_core.system.database import DamagedError
 
@@ -112,17 +112,8 @@ def _live_entry(record: bytes) -> Entry | None:
         return None
     if not (document := documents.from_stored(fields.get(documents.KEY))):
         return _entry_of(decode(record, Memory))
-    text = fields["lesson"]
-    lesson = Lesson(
-        kind=text["kind"],
-        title=text["title"],
-        body=text["body"],
-        applicability=text.get("applicability", ""),
-        tags=tuple(text.get("tags", ())),
-        short=text.get("short", ""),
-        paths=tuple(text.get("paths", ())),
-    )
-    references = tuple(Reference(**each) for each in fields.get("references", ()))
+    lesson = converter().structure(fields["lesson"], Lesson)
+    references = converter().structure(fields.get("references", ()), tuple[Reference, ...])
     return Entry(fields["id"], lesson, references, document)
 
 

@@ -68,13 +68,6 @@ def path_key(path: str) -> str:
     return path.lower() if _has_drive(path) else path
 
 
-def are_spellings(one: str, other: str) -> bool:
-    """Whether two paths of one project name the same folder, from either side of WSL."""
-    return (
-        one == other or len({_WSL_SHARE.sub("", _one_spelling(path_key(each)) or each) for each in (one, other)}) == 1
-    )
-
-
 def is_absolute(path: str) -> bool:
     """On any system."""
     return path.startswith(("/", "\\\\")) or (_has_drive(path) and path[2:3] in ("/", "\\"))
