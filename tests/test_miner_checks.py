@@ -94,3 +94,7 @@ def test_a_rule_whose_name_was_cut_off_counts_with_the_named_one():
     sessions = [broke(LAYOUTS["needless_borrow"], "a.rs"), broke(cut, "b.rs"), broke(cut, "c.rs")]
     [pattern] = found(*sessions)
     assert (pattern.key, len(pattern.occurrences)) == ("needless_borrow", 3)
+
+
+def test_a_compiler_that_gives_up_names_no_check():
+    assert mine_sessions("named_checks", *[[no("go build", "cart/total.go:9:2: too many errors")]] * 2) == []

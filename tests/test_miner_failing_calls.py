@@ -272,3 +272,49 @@ def test_an_occurrence_cites_the_next_run_of_its_job_and_counts_the_calls_until_
     assert (patterns[REFUSED].events, patterns[REFUSED].calls) == ((1, 4, 6), 3)
     [abandoned] = found(*[[no("make"), ok("npm test")]] * 2)
     assert (abandoned.occurrences[0].events, abandoned.occurrences[0].calls) == ((1,), 1)
+
+
+def test_an_error_that_a_viewed_issue_quotes_is_no_failure():
+    issue = f"title:\tCannot start\n--\nI ran it and got\n{REFUSED}"
+    assert found(*[[ok("gh issue view 7 2>&1 | head -50", issue)]] * 2) == []
+    [own] = found(*[[ok("gh issue view 7 2>&1 | head -50", REFUSED)]] * 2)
+    assert own.label == f"`gh issue view`: {REFUSED}"
+    assert len(found(*[[ok("npm run show | head", issue)]] * 2)) == 1
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "Usage:\n  shop sync [flags]\n\nFlags:\n      --force  overwrite\n          requires the target to allow it\n",
+        "Sync the shop\n...[truncated]...\nwrite; requires the target to allow it\n",
+    ],
+)
+def test_help_text_is_no_error(printed):
+    sessions = [[no("shop sync --bad", f"{printed}Error: {why}")] for why in ("disk quota reached", "lost the lease")]
+    assert found(*sessions) == []
+
+
+def test_a_request_for_help_that_exits_with_1_is_no_failure():
+    assert found(*[[no("./shop --help", "error: usage:\n  shop sync [flags]\n  shop plan [flags]\n")]] * 2) == []
+
+
+def test_errors_are_joined_by_their_cause_and_not_by_the_context_around_it():
+    def failing(*errors):
+        return found(*[[no("./shop sync", f"error: {each}")] for each in errors])
+
+    assert failing("push target refs: object not found", "push target refs: packfile is empty") == []
+    assert len(failing("push target refs: packfile is empty", "list source refs: packfile is empty")) == 1
+
+
+@pytest.mark.parametrize("verdict", ["FAIL", "FAIL\tshop/cart [build failed]", "[lint] ERROR task failed"])
+def test_a_bare_verdict_is_no_pattern(verdict):
+    assert found(*[[no("go test ./...", verdict)]] * 2) == []
+
+
+def test_a_compile_error_that_an_edit_mends_counts_for_less_than_one_that_stays_or_keeps_coming_back():
+    broken = no("go build ./...", 'cart/total.go:6:2: "strings" imported and not used')
+    for miner in ("failing_calls", "named_checks"):
+        [slip] = mine_sessions(miner, *[[broken, edit("cart/total.go"), ok("go build ./...")]] * 2)
+        [lasting] = mine_sessions(miner, *[[broken, ok("go mod vendor"), ok("go build ./...")]] * 2)
+        [belief] = mine_sessions(miner, *[[broken, edit("cart/total.go"), ok("go build ./...")]] * 5)
+        assert slip.confidence == 0.2 < min(lasting.confidence, belief.confidence)

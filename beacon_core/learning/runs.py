@@ -20,6 +20,7 @@ _INTERPRETER = lazy(r"python[\d.]*|node|ruby|perl|php|bun|deno|tsx|(?:ba|z)?sh|R
 _SCRATCH = lazy(
     r"['\"]?(?:/private)?(?:/tmp/|/var/folders/|\$\{?TMP)|(?:\S*/)?(?:scratch|tmp|temp|debug|repro)[\w-]*\.\w+"
 )
+_VIEWING = frozenset(("view", "show", "diff", "log", "logs", "help"))
 
 
 @lru_cache(4096)
@@ -55,7 +56,16 @@ def _may_be_masked(command: str) -> bool:
 def true_status(event: Event) -> Status:
     """The event's status, or `failed` when its output shows an error that the exit code hides."""
     suspect = event.type == "command" and event.status == "ok" and _may_be_masked(event.command)
-    return "failed" if suspect and shows_error(event.output) and is_masked(event.command, event.shell) else event.status
+    if not (suspect and shows_error(event.output) and is_masked(event.command, event.shell)):
+        return event.status
+    # An issue or a log may quote any error. A viewer that fails says so first.
+    only_views = all(step.looks or _views(step) for step in steps(event.command, event.shell))
+    return "ok" if only_views and not shows_error(event.output.lstrip().partition("\n")[0]) else "failed"
+
+
+def _views(step: Step) -> bool:
+    """Whether it prints a stored text, as `gh issue view` and `docker logs` do. `npm run show` may do anything."""
+    return step.words[1:2] != ("run",) and not _VIEWING.isdisjoint(step.words[1:3])
 
 
 def with_status(statuses: Container[str]) -> Callable[[Event], bool]:

@@ -38,6 +38,6 @@ class _ModuleMiner(Miner):
 
 @hookimpl
 def beacon_miners() -> Iterator[Miner]:
-    yield _ModuleMiner("failing_calls", "failing", "4")
-    yield _ModuleMiner("named_checks", "checks", "4")
-    yield _ModuleMiner("paths", "paths", "4")
+    yield _ModuleMiner("failing_calls", "failing", "8")
+    yield _ModuleMiner("named_checks", "checks", "7")
+    yield _ModuleMiner("paths", "paths", "5")

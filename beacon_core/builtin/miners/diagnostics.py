@@ -116,7 +116,7 @@ def _located(line: str, file: str, message: str, following: list[str]) -> Iterat
     severity = ""
     if found := _SEVERITY.match(message):
         severity, message = found[1].lower(), message[found.end() :]
-    if severity in ("note", "info", "help") or message.startswith("0x"):
+    if severity in ("note", "info", "help") or message.startswith(("0x", "too many errors")):
         return
     first, last = _RULE_FIRST.match(message), _RULE_LAST.match(message)
     name = ""

@@ -13,6 +13,7 @@ _TROUBLE = (
     r"|unknown|unrecogni|unexpected|unsupported|missing|\bnot?\b|nothing|timed out|exceed|must|require|ignored|issues"
     r"|mismatch|outdated|:\d+:\d+: |✗|✖|❌"
 )
+_COMPLAINS = re.compile(_TROUBLE)
 _ASIDE = re.compile(
     r"(?i)\W*(?:hint|note|help|info|debug|usage|warn(?:ing)?(?=:))\b|[✓✔√]|ok\b|pass(?:ed|ing)?\b|at \S|file \"|raise "
     r"|[>$+|#^~]|//|-+>|\d+ +\||-{1,2}\w[\w-]*[ ,] |={3,} |traceback |see |\(?use \""
@@ -34,8 +35,13 @@ _COMPLAINT = (
 _VERDICT = re.compile(
     r"(?i)\b\d+ (?:passed|failed|succeeded)\b|\b(?:found|due to|with) \d+ (?:previous )?errors?\b"
     r"|(?:exited with|exit|failed \()[ ]?(?:code|status):? \d+\W*$|\*\*\* \[.*\] error \d"
-    r"|^\W*(?:error: )?(?:some |\d+ )?(?:errors|tests?|checks?) (?:were|failed)\b"
+    r"|^\W*(?:error:? )?(?:some |\d+ )?(?:errors|tests?|checks?|task) (?:were|failed)\b"
+    r"|^fail(?:\s+\S+\s+(?:\[\w+ failed\]|[\d.]+s))?$"
 )
+# A program's help: a heading, and the lines indented under it.
+_HELP = re.compile(r"(?im)^(?:error: )?(?:usage|(?:\w+ )?(?:flags|options|commands|arguments)):[ \t]*(?:\n+[ \t].*)+")
+# What is left of the line at which the index cut the middle out of an output.
+_TORN = re.compile(r"(?m)^\.\.\.\[truncated\]\.\.\.\n.*\n(?=.)")
 _SHELL_PREFIX = re.compile(
     r"^(?:(?:\S*/)?(?:ba|z|da)?sh|\(eval\))(?::(?=[a-z])|:(?: ?(?:line )?\d+:)? )|^E {2,}|^\[warn\] "
 )
@@ -76,6 +82,7 @@ def complaints(output: str) -> list[str]:
 @lru_cache(64)
 def error_lines(output: str) -> tuple[str, ...]:
     """The likeliest to be decisive first."""
+    output = without_help(_TORN.sub("", output))
     # That a test failed says nothing of why, and the checks miner counts tests and rules.
     named = {each.line for each in diagnostics(output) if each.sort != "compiler"}
     lines = output.strip().rsplit("\n", _ENDING)
@@ -93,6 +100,10 @@ def error_lines(output: str) -> tuple[str, ...]:
         by_template.setdefault(template(line), _SHELL_PREFIX.sub("", line))
     by_template.pop("", None)
     return tuple(by_template[each] for each in sorted(by_template, key=lambda each: not is_distinctive(each)))
+
+
+def without_help(output: str) -> str:
+    return _HELP.sub("", output)
 
 
 def is_verdict(line: str) -> bool:
@@ -137,10 +148,19 @@ def template(line: str) -> str:
 def fragments(line: str) -> list[str]:
     """The parts of a line that another meeting with the problem may share, the most exact first."""
     whole = template(line)
-    parts = [part.strip() for each in (whole, template(_QUOTED.sub(" ", line))) for part in each.split(" : ")]
+    parts = [part for each in (whole, template(_QUOTED.sub(" ", line))) for part in _without_context(each)]
     tails = [whole[found.end() :] for found in re.finditer(" : ", whole)]
     shared = (each for each in (*tails, *parts) if each.count(" ") >= 2 and is_distinctive(each))
     return list(dict.fromkeys([whole, *shared]))
+
+
+def _without_context(chain: str) -> Iterator[str]:
+    """The parts of `load config: open file: access denied`, less those that only say what was being done."""
+    parts = chain.split(" : ")
+    for position, part in enumerate(parts, 1):
+        rest = parts[position:]
+        if _COMPLAINS.search(part) or not (len(rest) > 1 or any(map(_COMPLAINS.search, rest))):
+            yield part.strip()
 
 
 @lru_cache(16384)

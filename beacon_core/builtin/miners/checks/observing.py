@@ -33,6 +33,8 @@ class Note(Observation):
     file: str
     jobs: tuple[str, ...]
     """The checks of its command line, any of which may have printed it."""
+    edited: bool
+    """The file that it names was edited afterwards."""
     rerun: bool
     """One of those was run again."""
     calls: int
@@ -80,6 +82,7 @@ def _notes(run: _Run, later: Sequence[_Run], edits: Mapping[str, list[int]]) -> 
                 name=report.name,
                 file=report.file,
                 jobs=jobs,
+                edited=bool(after),
                 rerun=bool(reruns),
                 calls=reruns[0].position - run.position if reruns else 1,
                 signature=error_signature(report.line),

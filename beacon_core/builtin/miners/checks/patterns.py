@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import evolve, frozen
 
 from beacon_core import Observed, Occurrence, Pattern, Trace
-from beacon_core.builtin.miners import error_lines, places
+from beacon_core.builtin.miners import error_lines, places, slips
 from beacon_core.builtin.miners.checks.observing import NAME_IN_QUOTES, Note
 from beacon_core.builtin.miners.wording import code, commonest, counted
 
@@ -75,16 +75,24 @@ def _pattern(found: Sequence[_Report]) -> Pattern:
     if aliases:
         name += f" and {counted(len(aliases), 'other test')}"
     ran = Counter(job for each in found for job in each.note.jobs)
-    job, is_rule = max(first.note.jobs, key=lambda each: ran[each]), first.note.sort == "rule"
+    job = max(first.note.jobs, key=lambda each: ran[each])
     return Pattern(
         kind="check",
         key=key,
         aliases=tuple(aliases),
         label=": ".join(filter(None, (code(job), name, first.note.text))),
         occurrences=tuple(occurrences.values()),
-        confidence=0.5 if is_rule else 0.35,
+        confidence=_confidence(first.note.sort, found),
         signatures=tuple(commonest(filter(None, (each.note.signature for each in found)), None)),
     )
+
+
+def _confidence(sort: str, found: Sequence[_Report]) -> float:
+    if sort == "rule":
+        return 0.5
+    is_mended = sort == "compiler" and 2 * sum(each.note.edited for each in found) > len(found)
+    messages = ((each.origin, each.note.text) for each in found)
+    return slips.CONFIDENCE if is_mended and slips.is_scattered(messages) else 0.35
 
 
 def _clearest(found: Sequence[_Report]) -> _Report:

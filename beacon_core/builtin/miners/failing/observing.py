@@ -39,6 +39,8 @@ class Failure(msgspec.Struct, frozen=True, omit_defaults=True):
     """As `Symptom.cause`."""
     signature: str = ""
     denied: bool = False
+    is_compilers: bool = False
+    """The error is a compiler's message about a line of code."""
     others: tuple[str, ...] = ()
     """The jobs of the line's other working steps."""
     sequel: Sequel = Sequel()
@@ -91,6 +93,7 @@ def _failure(trace: Trace, events: Sequence[Event], position: int) -> Failure | 
         cause="environment" if _CONFINED.search(lines[0]) else symptom(lines[0]).cause,
         signature=error_signature(event.output),
         denied=event.status == "denied",
+        is_compilers=any(each.sort == "compiler" and each.line == lines[0] for each in diagnostics(event.output)),
         others=tuple(dict.fromkeys(each.job for each in calls if not each.looks and each.job != call.job)),
         sequel=retries.follow(event, call, lines[0], later, trace.info.cwd),
     )
@@ -102,7 +105,7 @@ def _lines(event: Event, calls: Sequence[Call]) -> tuple[str, ...]:
     output = event.output
     if event.type == "command" and (all(call.looks for call in calls) or true_status(event) == "ok"):
         # What a search or a read prints is the repository's text, but for its own complaint.
-        own = [line for line in output.split("\n") if line.startswith(("fatal: ", "error: "))]
+        own = [line for line in error_lines.without_help(output).split("\n") if line.startswith(("fatal: ", "error: "))]
         output = "\n".join(error_lines.complaints(output) or own * (event.status == "failed"))
     errors = [each for each in diagnostics(output) if not each.warning]
     if errors and all(each.sort == "rule" for each in errors):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import evolve
 
 from beacon_core import Observed, Pattern
-from beacon_core.builtin.miners import error_lines
+from beacon_core.builtin.miners import error_lines, slips
 from beacon_core.builtin.miners.failing import cures, drafts
 from beacon_core.builtin.miners.failing.changes import Change
 from beacon_core.builtin.miners.failing.clusters import clusters
@@ -75,7 +75,7 @@ def _pattern(cases: Sequence[Case], oldest: Case, cure: Cure | None) -> Pattern:
         aliases=(*aliases, f"{cure.change.kind} {cure.change.value}".strip()) if cure else tuple(aliases),
         label=f"{ran}: {error_lines.message(first.line)}",
         occurrences=tuple(case.occurrence() for case in (first, *others)),
-        confidence=0.6 if cure else 0.4 if _is_part_of_the_work(cases) else 0.5,
+        confidence=0.6 if cure else _confidence(cases),
         draft=drafts.draft(cure, first) if cure else None,
         subject=job,
         signatures=tuple(commonest(filter(None, (case.failure.signature for case in (first, *others))), None)),
@@ -95,6 +95,15 @@ def _clearest(choices: Sequence[Case], cases: Sequence[Case]) -> Case:
         return errors[case.template] * jobs[case.call.job], bool(case.retry), not (case.retry and case.retry.edited)
 
     return max(reversed(choices), key=clarity)
+
+
+def _confidence(cases: Sequence[Case]) -> float:
+    """Return how likely it is that failures with no proven cure have something to teach."""
+    if not _is_part_of_the_work(cases):
+        return 0.5
+    from_compiler = 2 * sum(case.failure.is_compilers for case in cases) > len(cases)
+    messages = ((case.origin, error_lines.message(case.line)) for case in cases)
+    return slips.CONFIDENCE if from_compiler and slips.is_scattered(messages) else 0.4
 
 
 def _is_part_of_the_work(cases: Sequence[Case]) -> bool:
