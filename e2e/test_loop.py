@@ -12,6 +12,7 @@ from support import ask, git, repository
 SKILLS = ("beacon-memory-recall", "beacon-memory-distill", "beacon-memory-promote")
 BROKEN = "python3 -m unittest tests.test_tax"
 FIXED = f"PYTHONPATH=src {BROKEN}"
+ADVICE = "PYTHONPATH=src python3 -m unittest"
 ERROR = "ModuleNotFoundError: No module named 'invoice'"
 # Later agents are told nothing of the fix, so it can reach them only through Beacon.
 TASK = f"The unit tests fail with {ERROR}"
@@ -64,7 +65,7 @@ def stumble(agent):
 
 def approve(candidate):
     memory = ask("memory", "candidates", "approve", candidate["id"])["memory"]
-    assert FIXED in memory["body"]
+    assert ADVICE in memory["body"]
     return memory
 
 
@@ -90,7 +91,7 @@ def test_what_codex_learned_reaches_claude_code_once_approved(codex, claude, pro
     assert payload(consult().results[-1])["context"] == []
     memory = approve(candidate)
     turn = consult()
-    assert FIXED not in turn.opening
+    assert ADVICE not in turn.opening
     assert_serves(payload(turn.results[-1]), memory)
     for skill in SKILLS:
         assert f"beacon:{skill}" in turn.opening
@@ -107,7 +108,7 @@ def test_what_claude_code_learned_reaches_codex_once_it_names_the_project(claude
     unnamed, named = map(payload, turn.results)
     assert unnamed["isError"]
     assert "call again with `project`" in text_of(unnamed)
-    assert FIXED not in turn.opening + text_of(unnamed)
+    assert ADVICE not in turn.opening + text_of(unnamed)
     assert_serves(named["structuredContent"], memory)
     for skill in SKILLS:
         assert f"beacon:{skill}" in turn.opening
@@ -132,7 +133,7 @@ def test_codex_sandbox_allows_recall_and_a_refused_write_is_explained(codex, pro
     code, output = in_sandbox("recall", TASK)
     assert code == 0, output
     assert memory["title"] in output
-    assert FIXED in output
+    assert ADVICE in output
 
     code, output = in_sandbox("skills", "install", memory["id"])
     assert code == 1
@@ -148,10 +149,10 @@ def test_both_agents_list_and_load_a_promoted_skill(claude, codex):
 
     turn = claude.work(TASK, claude.skill(name))
     assert f"- {name}: " in turn.opening
-    assert FIXED in text_of(turn.requests[-1])
+    assert ADVICE in text_of(turn.requests[-1])
 
     assert f"{name}/SKILL.md" in codex.work(TASK).opening
-    assert FIXED in codex.work(f"Use ${name}").opening
+    assert ADVICE in codex.work(f"Use ${name}").opening
 
 
 @pytest.mark.parametrize("harness", [Claude, Codex, OpenCode, Pi])
