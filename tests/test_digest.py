@@ -223,3 +223,11 @@ def test_the_estimate_of_a_long_history_falls_with_each_part(shop):
         left.append(part["remaining"]["tokens"])
         answer(part["part"])
     assert len(left) > 2 and left == sorted(left, reverse=True)
+
+
+def test_the_repositorys_skills_are_named_beside_its_instruction_files(shop):
+    Session(shop)
+    assert "skills" not in digest()["text"]
+    (shop / ".claude/skills/go").mkdir(parents=True)
+    (shop / ".claude/skills/go/SKILL.md").write_text("Write table-driven tests.")
+    assert "Search the skills in .claude/skills" in digest()["text"]
