@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         Normalizer,
         Ranker,
         Redactor,
+        Resumable,
         ReviewAction,
         SkillRenderer,
         Writer,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from beacon_core.reading.files import find_sources, open_source
     from beacon_core.reading.jsonc import read_settings
     from beacon_core.reading.jsonl import (
+        Lines,
         Record,
         content_text,
         guarded,
@@ -69,6 +71,7 @@ if TYPE_CHECKING:
         shell_name,
         split_mcp_name,
     )
+    from beacon_core.text.hashing import stable_hash
     from beacon_core.text.regex import matching_lines
     from beacon_core.text.shell import Step, only_looks, steps
 
@@ -92,6 +95,7 @@ __all__ = [
     "InstructionFile",
     "Item",
     "Lesson",
+    "Lines",
     "Match",
     "McpConfig",
     "Memory",
@@ -120,6 +124,7 @@ __all__ = [
     "Report",
     "Request",
     "Result",
+    "Resumable",
     "ReviewAction",
     "Rewind",
     "Setting",
@@ -174,6 +179,7 @@ __all__ = [
     "report_unknown",
     "shell_name",
     "split_mcp_name",
+    "stable_hash",
     "steps",
     "symptom",
     "table_names",
@@ -190,7 +196,8 @@ _DEFERRED = {
     "app": "App",
     "cli.command": "command",
     "model.check": "Change Problem Report",
-    "interfaces": "Check ReviewAction Command Evaluator Miner Normalizer Ranker Redactor SkillRenderer Writer",
+    "interfaces": "Check ReviewAction Command Evaluator Miner Normalizer Ranker Redactor Resumable "
+    "SkillRenderer Writer",
     "model.evaluation": "Answer Preview Projection Question Request Setting Usage Verdict",
     "model.event": "Event EventType Operation Result Rewind Status exit_status",
     "model.memory": "Evidence Excerpt Lesson Match Memory Reference",
@@ -214,7 +221,8 @@ _DEFERRED = {
     "reading.placing": "place_events",
     "reading.sidecars": "read_sidecar",
     "reading.edits": "patch_events replacement_diff",
-    "reading.jsonl": "Record content_text guarded json_text parse_json read_json read_jsonl",
+    "text.hashing": "stable_hash",
+    "reading.jsonl": "Lines Record content_text guarded json_text parse_json read_json read_jsonl",
     "reading.prompts": "prompt_event",
     "reading.shapes": "report_unknown",
     "reading.sqlite": "database_stamp open_database table_names",

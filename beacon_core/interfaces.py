@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from beacon_core.model.trace import Item, Skipped, Source, Trace
     from beacon_core.model.wiring import Wiring
     from beacon_core.model.writing import Prompt, Reply
+    from beacon_core.reading.jsonl import Lines
 
 
 class Normalizer(ABC):
@@ -55,8 +56,42 @@ class Normalizer(ABC):
         """For when `sources` is slow, as on a large database: while this is unchanged, it is not called again."""
         return ""
 
+    def starts_with_its_folder(self, source: Source) -> bool:
+        """Whether `source` holds one session, whose folder and remote `read` gives before the first event.
+
+        A command about another repository may then leave it for later.
+        """
+        return False
+
+    def resumable(self, source: Source) -> Resumable | None:
+        """A reader of a JSON Lines file that gives just what `read` does. Of a long file, only new lines are read."""
+        return None
+
     def wiring(self, environment: Environment) -> Wiring | None:
         return None
+
+
+class Resumable(ABC):
+    """Reads a JSON Lines file a stretch at a time, and is pickled between stretches.
+
+    It may hold plain data, deques, Beacon's records and objects of its own package. Keep text as `str`, which Beacon
+    checks for secrets, and use `stable_hash` in place of `hash`.
+    """
+
+    @abstractmethod
+    def read(self, lines: Lines) -> Iterable[Item]:
+        """Stream the next stretch, which may be empty, with one call of `lines(convert)`."""
+
+    def finish(self) -> Iterable[Item]:
+        """Stream what holds only if the file ends here. A copy from before this call is the one that goes on."""
+        return ()
+
+    def read_file(self, path: Path) -> Iterator[Item]:
+        """Stream a whole file, as `Normalizer.read` does."""
+        from beacon_core.reading.jsonl import read_jsonl
+
+        yield from self.read(lambda convert: read_jsonl(path, convert))
+        yield from self.finish()
 
 
 class Redactor(ABC):
@@ -92,7 +127,8 @@ class Miner(ABC):
     def observe(self, trace: Trace, events: Sequence[Event]) -> Iterable[Observation]:
         """What one trace shows. The result is kept in the index, and this may run in a worker process.
 
-        `events` are redacted, and rewound turns are left out. A very long trace comes in several parts.
+        `events` are redacted, and rewound turns are left out. `trace` has no project yet. A very long trace comes in
+        several parts, and for all but the last `trace` has only its `id`, `info` and `title`.
         """
 
     @abstractmethod

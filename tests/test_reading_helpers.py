@@ -11,9 +11,10 @@ from beacon_core import (
     shell_name,
     split_mcp_name,
 )
+from beacon_core.text.hashing import stable_hash
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks
-from beacon_core.traces.assemble import assemble, key_hash
+from beacon_core.traces.assemble import assemble
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_a_rewind_slices_the_events_so_far_even_those_already_packed(start, stop
 
 def test_a_rewind_counts_events_that_were_left_out():
     events = [Event(type="agent_message", text=text, key=text) for text in ("copy", "a", "", "b", "c")]
-    assert rewound([*events, Rewind(start=2, stop=4)], {key_hash("acme\0copy")}) == ["b"]
+    assert rewound([*events, Rewind(start=2, stop=4)], {stable_hash("acme\0copy")}) == ["b"]
 
 
 @pytest.mark.parametrize(

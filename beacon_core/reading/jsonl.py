@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 import msgspec
 import webencodings
-from attrs import evolve
+from attrs import define, evolve
 
 from beacon_core.errors import BeaconError
 from beacon_core.model.trace import Item, Skipped
@@ -16,6 +16,8 @@ from beacon_core.reading.salvage import LENIENT, salvage
 from beacon_core.reading.shapes import WRONG_SHAPE, misshapen
 
 Record: TypeAlias = dict[str, Any]
+Lines: TypeAlias = Callable[[Callable[[Record], Iterable[Item]]], Iterator[Item]]
+"""`read_jsonl` for some stretch of a file: it takes only `convert`."""
 MAX_LINE = 32 << 20
 MAX_BAD_LINES = 100_000
 
@@ -27,21 +29,35 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
     so `convert` may index into a record without checking its shape. A `Skipped` that `convert` yields
     gets the number of the line.
     """
-    number = last_good = 0
-    previous: Record = {}
-    try:
-        with open_source(path) as stream:
-            while line := stream.readline(MAX_LINE + 1):
-                number += 1
+    return Position().read(path, convert)
+
+
+@define
+class Position:
+    """How far a JSON Lines file has been read."""
+
+    offset: int = 0
+    line: int = 0
+    last_good: int = 0
+    """The last line that was JSON."""
+    keys: tuple[str, ...] = ()
+    """Of the last record."""
+    gave_up: bool = False
+
+    def read(self, path: Path, convert: Callable[[Record], Iterable[Item]], stop: int | None = None) -> Iterator[Item]:
+        """Go on as `read_jsonl` does. With `stop`, which needs a plain file, take only whole lines that end by it."""
+        previous: Record = dict.fromkeys(self.keys)
+        try:
+            for line in () if self.gave_up else self._lines(path, stop):
+                number = self.line
                 if len(line) > MAX_LINE:
-                    _discard_rest(stream, line)
                     yield Skipped(line=number, reason=f"the line is over the limit of {MAX_LINE >> 20} MB")
                     continue
                 try:
                     values: Iterable[Any] = (msgspec.json.decode(line),)
-                    last_good = number
+                    self.last_good = number
                 except (ValueError, RecursionError):
-                    if number - last_good > MAX_BAD_LINES:
+                    if number - self.last_good > MAX_BAD_LINES:
                         raise EOFError(f"{MAX_BAD_LINES:,} lines in a row are not JSON; check the file") from None
                     values = salvage(line, number, previous)
                 for value in values:
@@ -56,8 +72,26 @@ def read_jsonl(path: Path, convert: Callable[[Record], Iterable[Item]]) -> Itera
                         yield value
                     else:
                         yield Skipped(line=number, reason="not a JSON object")
-    except EOFError as error:
-        yield Skipped(line=number + 1, reason=f"unreadable from here on: {error}")
+        except EOFError as error:
+            self.gave_up = True
+            yield Skipped(line=self.line + 1, reason=f"unreadable from here on: {error}")
+        self.keys = tuple(previous)
+
+    def _lines(self, path: Path, stop: int | None) -> Iterator[bytes]:
+        """Yield each line, or the start of one that is over the limit."""
+        with open_source(path) as stream:
+            if self.offset:
+                stream.seek(self.offset)
+            while line := stream.readline(MAX_LINE + 1):
+                end, last = self.offset + len(line), line
+                while len(line) > MAX_LINE and last and not last.endswith(b"\n"):
+                    last = stream.readline(1 << 20)
+                    end += len(last)
+                if stop is not None and (end > stop or not last.endswith(b"\n")):
+                    return
+                self.offset = end
+                self.line += 1
+                yield line
 
 
 def guarded(
@@ -128,8 +162,3 @@ def _blocks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
         if (size := size + len(block)) > limit:
             raise BeaconError(f"the document is over the limit of {limit >> 20} MB; split it")
         yield block
-
-
-def _discard_rest(stream: BinaryIO, start: bytes) -> None:
-    while start and not start.endswith(b"\n"):
-        start = stream.readline(1 << 20)

@@ -1,10 +1,10 @@
 """Turning a normalizer's stream into redacted, bounded traces, without holding a session in memory."""
 
-import hashlib
 import ntpath
 import posixpath
 from array import array
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from beacon_core.model.event import MEMORY_ID, Event, Result, Rewind
 from beacon_core.model.times import timestamp
 from beacon_core.model.trace import Item, Skipped, Trace, TraceInfo, trace_id
 from beacon_core.text.cleaning import ELLIPSIS, GAP, cut, cut_middle, one_line, plain
+from beacon_core.text.hashing import stable_hash
 from beacon_core.text.redaction import MARKER, Redaction, RedactionError, without_copies
 from beacon_core.text.shell import only_looks
 from beacon_core.traces import chunks
@@ -75,58 +76,111 @@ class Reading:
     """It names a session that gave no event, although it has messages."""
     checksum: Checksum | None = None
     """Of the source's file, just before it was read."""
+    grew_from: Checksum | None = None
+    """If only the end of the file was read, the checksum that its start was found to have."""
+    bookmark: bytes = b""
+    """From which the next reading can go on."""
+
+
+class Settings:
+    """What all traces of one reading share."""
+
+    def __init__(self, harness: str, redact: Redaction, copies: Container[int] = ()) -> None:
+        self.harness = harness
+        self.redact = redact
+        self.redact_name = lru_cache(1024)(redact)
+        self.copies = copies
+        """The key hashes of the events to leave out."""
 
 
 def assemble(
     read: Callable[[], Iterable[Item]], harness: str, redact: Redaction, copies: Container[int] = ()
 ) -> Reading:
     """Run `read` to its end or its first error, leaving out events whose key hash is in `copies`."""
-    builders: dict[str, _Builder] = {}
-    current = unnamed = _Builder(redact, harness, copies)
-    skipped: list[Skipped] = []
-    unlisted = 0
-    last: list[Skipped] = []
-    complete = True
-    try:
-        for item in _read_ahead(read()):
-            try:
-                if isinstance(item, Event):
-                    current.add(item)
-                elif isinstance(item, Result):
-                    current.finish(item)
-                elif isinstance(item, TraceInfo):
-                    name = trace_id(item.harness or harness, item.session_id)
-                    if name not in builders:
-                        builders[name] = _Builder(redact, harness, copies) if builders else unnamed
-                    current = builders[name]
-                    current.describe(item)
-                elif isinstance(item, Rewind):
-                    current.rewind(item)
-                elif not isinstance(item, Skipped):
-                    hint = "; use `yield from` for several items" if isinstance(item, list | Iterator) else ""
-                    raise TypeError(f"the normalizer yielded a {type(item).__name__}{hint}")
-                elif len(skipped) < MAX_SKIPPED:
-                    skipped.append(item)
-                else:
-                    unlisted, last = unlisted + 1, [item]
-            except RedactionError as error:
-                complete = False
-                if (withheld := Skipped(reason=str(error))) not in skipped:
-                    skipped.append(withheld)
-    except (Exception, SystemExit) as error:
-        complete = False
-        skipped.append(Skipped(reason=f"reading stopped: {describe(error)}"))
-    if unlisted > 1:
-        skipped.append(Skipped(reason=f"{unlisted - 1} more lines or records were skipped"))
-    skipped += last  # It may say why reading ended.
-    return Reading(
-        traces=[builder.build() for builder in builders.values() if builder.summary.count and builder.info],
-        skipped=[evolve(each, reason=safe_reason(each.reason, redact)) for each in skipped],
-        understood=bool(builders),
-        complete=complete,
-        copied=any(builder.is_copy for builder in builders.values()),
-        holds_messages=any(builder.lost_its_messages for builder in builders.values()),
-    )
+    assembly = Assembly(Settings(harness, redact, copies))
+    assembly.take(read)
+    return assembly.reading()
+
+
+class Assembly:
+    """The traces of one source, as far as it has been read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._builders: dict[str, _Builder] = {}
+        self._current = _Builder(settings)
+        self._skipped: list[Skipped] = []
+        self._unlisted = 0
+        self._last_unlisted: list[Skipped] = []
+        self._complete = True
+        self._stopped = False
+
+    def take(self, read: Callable[[], Iterable[Item]]) -> None:
+        """Run `read` to its end or its first error, after which nothing more is taken."""
+        try:
+            for item in () if self._stopped else _read_ahead(read()):
+                try:
+                    if isinstance(item, Event):
+                        self._current.add(item)
+                    elif isinstance(item, Result):
+                        self._current.finish(item)
+                    else:
+                        self._take_other(item)
+                except RedactionError as error:
+                    self._complete = False
+                    if (withheld := Skipped(reason=str(error))) not in self._skipped:
+                        self._skipped.append(withheld)
+        except (Exception, SystemExit) as error:
+            self._complete, self._stopped = False, True
+            self._skipped.append(Skipped(reason=f"reading stopped: {describe(error)}"))
+
+    def reading(self) -> Reading:
+        builders, skipped = self._builders.values(), [*self._skipped]
+        if self._unlisted > 1:
+            skipped.append(Skipped(reason=f"{self._unlisted - 1} more lines or records were skipped"))
+        skipped += self._last_unlisted  # It may say why reading ended.
+        return Reading(
+            traces=[builder.build() for builder in builders if builder.summary.count and builder.info],
+            skipped=[evolve(each, reason=safe_reason(each.reason, self.settings.redact)) for each in skipped],
+            understood=bool(builders),
+            complete=self._complete,
+            copied=any(builder.is_copy for builder in builders),
+            holds_messages=any(builder.lost_its_messages for builder in builders),
+        )
+
+    def secrets_by_trace(self) -> dict[str, frozenset[str]]:
+        """Return the secrets whose copies are hidden, for each trace that has any."""
+        builders = self._builders or {"": self._current}
+        return {name: frozenset(each.secrets) for name, each in builders.items() if each.secrets}
+
+    def secrets(self) -> set[str]:
+        return set().union(*self.secrets_by_trace().values())
+
+    def snapshot(self) -> "Assembly":
+        """Return a copy that is fit to store, and that can take the rest of the source. Pickle it at once."""
+        other = copy(self)
+        snapshots = {id(each): each.snapshot() for each in {self._current, *self._builders.values()}}
+        other._builders = {name: snapshots[id(each)] for name, each in self._builders.items()}
+        other._current = snapshots[id(self._current)]
+        return other
+
+    def _take_other(self, item: object) -> None:
+        if isinstance(item, TraceInfo):
+            name = trace_id(item.harness or self.settings.harness, item.session_id)
+            if name not in self._builders:
+                # The first session owns the events that came before it was named.
+                self._builders[name] = _Builder(self.settings) if self._builders else self._current
+            self._current = self._builders[name]
+            self._current.describe(item)
+        elif isinstance(item, Rewind):
+            self._current.rewind(item)
+        elif not isinstance(item, Skipped):
+            hint = "; use `yield from` for several items" if isinstance(item, list | Iterator) else ""
+            raise TypeError(f"the normalizer yielded a {type(item).__name__}{hint}")
+        elif len(self._skipped) < MAX_SKIPPED:
+            self._skipped.append(item)
+        else:
+            self._unlisted, self._last_unlisted = self._unlisted + 1, [item]
 
 
 def _read_ahead(items: Iterable[Item]) -> Iterator[Item]:
@@ -161,11 +215,8 @@ def summarise(info: TraceInfo, blobs: list[bytes]) -> Trace:
     return summary.trace(info, blobs)
 
 
-def _headline(rows: Iterable[Row], fallback: str) -> tuple[str, str]:
+def _headline(first: Mapping[str, str], fallback: str) -> tuple[str, str]:
     """A trace's title and preview: the first prompt, else its task, `fallback` or first other event."""
-    first: dict[str, str] = {}
-    for row in rows:
-        first.setdefault(row["type"], row.get("text") or row.get("command") or row.get("path", ""))
     text = first.get("user_message") or first.get("task") or fallback or next(filter(None, first.values()), "")
     return one_line(text, 80), one_line(text, 160)
 
@@ -181,19 +232,21 @@ class _Summary:
     def __init__(self) -> None:
         self.count = 0
         self.redacted = self.truncated = False
-        self._openings: dict[str, Row] = {}
+        self.openings: dict[str, str] = {}
+        """What the first event of each type was about."""
         self._first = self._last = ""
         self._messages = 0
 
     def add(self, row: Row) -> None:
         if moment := row.get("timestamp"):
             self._first, self._last = min(self._first or moment, moment), max(self._last, moment)
-        self._openings.setdefault(row["type"], row)
+        if row["type"] not in self.openings:
+            self.openings[row["type"]] = row.get("text") or row.get("command") or row.get("path", "")
         self._messages += row["type"] in MESSAGES
         self.count += 1
 
     def trace(self, info: TraceInfo, blobs: list[bytes]) -> Trace:
-        title, preview = _headline(self._openings.values(), info.title)
+        title, preview = _headline(self.openings, info.title)
         started = self._first or timestamp(info.started_at)
         return Trace(
             id=trace_id(info.harness, info.session_id),
@@ -213,17 +266,16 @@ class _Summary:
 class _Builder:
     """One trace. Older events are packed as they age, and unpacked again if a late result needs one."""
 
-    def __init__(self, redact: Redaction, harness: str, copies: Container[int]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.info: TraceInfo | None = None
         self.summary = _Summary()
-        self._redact = redact
-        self._redact_name = lru_cache(1024)(redact)
-        self._secrets: set[str] = set()
-        self._harness = harness
-        self._copies = copies
+        self.secrets: set[str] = set()
+        self._settings = settings
         self._blobs: list[bytes] = []
+        self._searched = 0
+        """How many of the first blobs are known to hold no copy of a secret."""
         self._rows: list[Row] = []
-        self._calls: dict[str, tuple[int, ...]] = {}
+        self._calls: dict[int, tuple[int, ...]] = {}
         self._keys: list[int] = []
         self._positions = array("I")
         """For each event offered, how many had been kept before it: copies and empty ones are not."""
@@ -240,7 +292,7 @@ class _Builder:
 
     def describe(self, info: TraceInfo) -> None:
         known = self.info or TraceInfo(
-            session_id=cut(plain(info.session_id), 200), harness=plain(info.harness or self._harness)
+            session_id=cut(plain(info.session_id), 200), harness=plain(info.harness or self._settings.harness)
         )
         self.info = known
         facts = {name: value for name, value in asdict(info).items() if value and not getattr(known, name)}
@@ -248,14 +300,14 @@ class _Builder:
         for name, value in facts.items():
             if isinstance(value, str):
                 # Ids link traces, so they are left as they are even if they look like tokens.
-                facts[name] = cut(plain(value), 200) if name in _IDS else cut(self._redact_name(value), DETAIL)
+                facts[name] = cut(plain(value), 200) if name in _IDS else cut(self._settings.redact_name(value), DETAIL)
         if facts:
             self.info = evolve(known, **facts)
 
     def add(self, event: Event) -> None:
         self._positions.append(self.summary.count)
-        key = key_hash(f"{self._harness}\0{event.key}") if event.key else None
-        if key is not None and key in self._copies:
+        key = stable_hash(f"{self._settings.harness}\0{event.key}") if event.key else None
+        if key is not None and key in self._settings.copies:
             self._left_out_copies = True
             return
         row = self._row(event)
@@ -267,16 +319,17 @@ class _Builder:
             row["timestamp"] = moment
         if event.call_id:
             # Some harnesses reuse ids: only neighbours, such as the files of one patch, share a result.
-            earlier, count = self._calls.get(event.call_id, ()), self.summary.count
+            call, count = stable_hash(event.call_id), self.summary.count
+            earlier = self._calls.get(call, ())
             shared = earlier and earlier[-1] == count - 1 and event.type == "file"
-            self._calls[event.call_id] = (*earlier, count) if shared else (count,)
+            self._calls[call] = (*earlier, count) if shared else (count,)
         self.summary.add(row)
         self._rows.append(row)
         if len(self._rows) == 2 * chunks.SIZE:
             self._pack()
 
     def finish(self, result: Result) -> None:
-        for index in self._calls.get(result.call_id, ()):
+        for index in self._calls.get(stable_hash(result.call_id), ()):
             position, offset = divmod(index, chunks.SIZE)
             if position < len(self._blobs):
                 rows = chunks.unpack(self._blobs[position])
@@ -298,26 +351,45 @@ class _Builder:
         _mark_rewound(self._rows, len(self._blobs) * chunks.SIZE, start, stop)
 
     def build(self) -> Assembled:
+        self._close()
         assert self.info is not None
-        while self._rows:
-            self._pack()
         place: dict[str, Any] = {name: plain(value)[:4096] for name, value in self._place.items()}
-        trace = self._hide_earlier_copies(self.info) if self._secrets else self.summary.trace(self.info, self._blobs)
         return Assembled(
-            trace=trace,
+            trace=self.summary.trace(self.info, self._blobs),
             blobs=self._blobs,
             keys=self._keys,
             place=evolve(self.info, **place),
             has_imports=self._has_imports,
         )
 
-    def _hide_earlier_copies(self, info: TraceInfo) -> Trace:
-        """Hide each secret where it stood before anything marked it as one, and return the trace's new summary."""
-        self._blobs = chunks.pack_all(
-            row | {name: without_copies(row[name], self._secrets) for name in _CONTENT if name in row}
-            for row in chunks.rows(self._blobs)
-        )
-        return summarise(evolve(info, title=without_copies(info.title, self._secrets)), self._blobs)
+    def snapshot(self) -> "_Builder":
+        """Return a closed copy, without the keys, which the index has by the time that it is read on."""
+        other = copy(self)
+        other.summary, other._blobs, other._rows, other._keys = copy(self.summary), [*self._blobs], [*self._rows], []
+        other._close()
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Pickle makes an array with a function, and a bookmark may name only classes.
+        return vars(self) | {"_positions": self._positions.tolist()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _positions=array("I", state["_positions"]))
+        if not self._rows and self.summary.count % chunks.SIZE:
+            self._blobs, self._rows = self._blobs[:-1], chunks.unpack(self._blobs[-1])
+
+    def _close(self) -> None:
+        """Pack every event, and hide each secret where it stood before anything marked it as one."""
+        while self._rows:
+            self._pack()
+        if not self.secrets:
+            return
+        self._blobs[self._searched :] = [_without_copies(each, self.secrets) for each in self._blobs[self._searched :]]
+        self._searched = self.summary.count // chunks.SIZE
+        self.info = self.info and evolve(self.info, title=without_copies(self.info.title, self.secrets))
+        summary = self.summary
+        summary.openings = {kind: without_copies(text, self.secrets) for kind, text in summary.openings.items()}
+        summary.redacted = True
 
     def _pack(self) -> None:
         self._blobs.append(chunks.pack(self._rows[: chunks.SIZE]))
@@ -348,14 +420,14 @@ class _Builder:
         if event.arguments:
             row["arguments"] = self._keep(event.arguments, DETAIL)
         if event.tool:
-            row["tool"] = cut(self._redact_name(event.tool), DETAIL)
+            row["tool"] = cut(self._settings.redact_name(event.tool), DETAIL)
         if event.server:
-            row["server"] = cut(self._redact_name(event.server), DETAIL)
+            row["server"] = cut(self._settings.redact_name(event.server), DETAIL)
         base = self.info.cwd if self.info else ""
         if event.cwd:
-            row["cwd"] = base = _absolute(cut(self._redact_name(event.cwd), DETAIL), base)
+            row["cwd"] = base = _absolute(cut(self._settings.redact_name(event.cwd), DETAIL), base)
         if event.path:
-            row["path"] = _absolute(cut(self._redact_name(event.path), DETAIL), base)
+            row["path"] = _absolute(cut(self._settings.redact_name(event.path), DETAIL), base)
         self._set_outcome(row, event)
         return row
 
@@ -380,10 +452,18 @@ class _Builder:
             row["output"] = self._keep(outcome.output, limit)
 
     def _keep(self, text: str, limit: int) -> str:
-        text = cut_middle(self._redact(text, self._secrets), limit)
+        text = cut_middle(self._settings.redact(text, self.secrets), limit)
         self.summary.redacted = self.summary.redacted or MARKER in text
         self.summary.truncated = self.summary.truncated or GAP in text
         return text
+
+
+def _without_copies(blob: bytes, secrets: Iterable[str]) -> bytes:
+    packed = chunks.decompress(blob)
+    if not (present := [each for each in secrets if chunks.spelling(each) in packed]):
+        return blob
+    rows = chunks.unpack(blob)
+    return chunks.pack([row | {k: without_copies(row[k], present) for k in _CONTENT if k in row} for row in rows])
 
 
 def _mark_rewound(rows: list[Row], first: int, start: int, stop: int) -> None:
@@ -403,7 +483,3 @@ def _absolute(path: str, base: str) -> str:
         return path
     rules = ntpath if base[1:2] == ":" or base.startswith("\\\\") else posixpath
     return str(rules.normpath(rules.join(base, path)))
-
-
-def key_hash(key: str) -> int:
-    return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -29,6 +29,11 @@ def unpack(blob: bytes) -> list[Row]:
     return rows
 
 
+def spelling(text: str) -> bytes:
+    """Return `text` as it stands inside a string of JSON."""
+    return msgspec.json.encode(text)[1:-1]
+
+
 def compress(data: bytes) -> bytes:
     import zstandard
 

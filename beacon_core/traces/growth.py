@@ -1,6 +1,7 @@
 """Telling a file that has only grown from one that was cut, zeroed or written anew."""
 
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -16,24 +17,52 @@ class Checksum:
     crc: int
 
 
+_OF_NOTHING = Checksum(0, 0)
+
+
 def checksum(source: Source) -> Checksum | None:
     """None for a part of a file, and for what cannot be read as one."""
-    return None if source.part else _of_start(source.path, None)
+    return None if source.part else _extended(source.path, _OF_NOTHING, None)
 
 
 def starts_with(path: Path, earlier: Checksum) -> bool:
-    return _of_start(path, earlier.size) == earlier
+    return _extended(path, _OF_NOTHING, earlier.size) == earlier
 
 
-def _of_start(path: Path, length: int | None) -> Checksum | None:
-    size = crc = 0
+def continued(path: Path, earlier: Checksum) -> Checksum | None:
+    """Return the file's checksum if it still starts with the bytes of `earlier`."""
+    return _extended(path, earlier, None) if starts_with(path, earlier) else None
+
+
+def find(path: Path, wanted: bytes, stop: int) -> int | None:
+    """Return the offset at which `wanted` first stands in the file's first `stop` bytes, if it does."""
+    offset, window = 0, b""
+    try:
+        for block in _blocks(path, 0, stop):
+            kept = window[-len(wanted) :]
+            offset, window = offset + len(window) - len(kept), kept + block
+            if wanted in window:
+                return offset + window.index(wanted)
+    except OSError:
+        return None
+    return None
+
+
+def _extended(path: Path, start: Checksum, stop: int | None) -> Checksum | None:
+    size, crc = start.size, start.crc
     try:
         if not path.is_file():
             return None
-        length = path.stat().st_size if length is None else length
-        with path.open("rb", buffering=0) as stream:
-            while block := stream.read(min(_BLOCK, length - size)):
-                size, crc = size + len(block), zlib.crc32(block, crc)
+        for block in _blocks(path, size, path.stat().st_size if stop is None else stop):
+            size, crc = size + len(block), zlib.crc32(block, crc)
     except OSError:
         return None
     return Checksum(size, crc)
+
+
+def _blocks(path: Path, start: int, stop: int) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as stream:
+        stream.seek(start)
+        while start < stop and (block := stream.read(min(_BLOCK, stop - start))):
+            start += len(block)
+            yield block

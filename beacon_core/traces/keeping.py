@@ -152,7 +152,9 @@ class Keeper:
         if last.stamp and source.stamp == last.stamp:
             return len(reading.skipped) <= last.skipped
         before, after = last.checksum, reading.checksum
-        grew = bool(before and after and after.size > before.size and growth.starts_with(source.path, before))
+        if not (before and after and after.size > before.size):
+            return False
+        grew = before == reading.grew_from or growth.starts_with(source.path, before)
         # A line at the end of a file can withdraw earlier ones.
         return grew and merging.holds_every_message(blobs, new.blobs, last.kept_until)
 

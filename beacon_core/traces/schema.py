@@ -11,6 +11,7 @@ _SINCE_3 = (
     """CREATE TABLE observations (
         trace TEXT, last_chunk INTEGER, stamp TEXT, record BLOB, PRIMARY KEY (trace, last_chunk))""",
     "CREATE TABLE findings (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)",
+    "CREATE TABLE bookmarks (normalizer TEXT, path TEXT, part TEXT, record BLOB, PRIMARY KEY (normalizer, path, part))",
 )
 # `records` says what the columns of `sources` and `traces` mean. `placement` writes `project`, `placed_by` and `work`.
 _TABLES = (

@@ -1,7 +1,7 @@
 """Bringing the index up to date with the harnesses' files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,7 +18,7 @@ from beacon_core.system.database import DamagedError
 from beacon_core.text.redaction import RedactionError
 from beacon_core.traces import assemble, imports, listing, placement, writing
 from beacon_core.traces.index import Index
-from beacon_core.traces.jobs import Done, Job, read
+from beacon_core.traces.jobs import Done, Job, Task, read
 from beacon_core.traces.keeping import Cited, Keeper
 from beacon_core.traces.projects.disk import Disk
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, storable
@@ -105,8 +105,9 @@ class Sync:
         size_done, total = 0, sum(job.source.size + 1 for job in jobs)
         forks: list[Done] = []
         continuations: list[Done] = []
-        for results in self._workers.run(read, jobs, lambda job: job.source.size, total):
-            batch = [Done(*each) for each in results]
+        tasks = (Task.of(self._index, job) for job in jobs)
+        for results in self._workers.run(read, tasks, lambda task: task.job.source.size, total):
+            batch = [Done(task.job, reading) for task, reading in results]
             continuations += [done for done in batch if _continued(done)]
             forks += [done for done in batch if _forked_from(done) and not _continued(done)]
             self._store([done for done in batch if not (_forked_from(done) or _continued(done))])
@@ -130,7 +131,7 @@ class Sync:
         self._store(sorted(continuations, key=lambda done: (done.reading.traces[0].trace.started_at, done.job.key)))
         # A session's start may have lost to a continuation that was stored before its reader knew it for one.
         starts = [job for done in continuations for name in _continued(done) for job in self._outranked.pop(name, ())]
-        self._store([Done(job, read(self._registry, job)) for job in starts])
+        self._store([self._read_whole(job) for job in starts])
 
     def _store(self, batch: list[Done]) -> None:
         if not batch:
@@ -143,10 +144,19 @@ class Sync:
                 if (state := self._index.source(job.key)) != self._listed[job.key]:
                     if self._is_current(job.key, job.source, state):
                         continue
-                    done = Done(job, read(self._registry, job))
-                if copies := {key for each in done.reading.traces for key in writing.copies(self._index, each)}:
-                    done = Done(job, read(self._registry, job, copies))
-                self._store_reading(done)
+                    done = self._read_whole(job)
+                self._store_reading(self._without_copies(done))
+
+    def _read_whole(self, job: Job, copies: Container[int] = ()) -> Done:
+        return Done(job, read(self._registry, Task(job, copies=copies)))
+
+    def _without_copies(self, done: Done) -> Done:
+        """Read it again if other traces hold some of its events. A resumed reading names only the latest of those."""
+        copies: set[int] = set()
+        while more := {key for each in done.reading.traces for key in writing.copies(self._index, each)} - copies:
+            copies |= more
+            done = self._read_whole(done.job, copies)
+        return done
 
     def _store_reading(self, done: Done) -> None:
         job, reading, report = done.job, done.reading, self._reports[done.job.normalizer]
@@ -180,6 +190,7 @@ class Sync:
             skipped=encode(skipped) if skipped else "",
         )
         writing.put_source(self._index, job.key, state)
+        writing.put_bookmark(self._index, job.key, reading.bookmark if set(outcomes) == {"trace"} else b"")
         earlier = self._known.get(job.key)
         if earlier and earlier.outcome == "trace" and earlier.stamp not in ("", job.source.stamp):
             emptied = outcome in ("empty", "unread") and reading.complete and not reading.traces

@@ -13,9 +13,10 @@ from beacon_core.model.codec import encode
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace
 from beacon_core.system import database
+from beacon_core.text.hashing import stable_hash
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks, fulltext, projects
-from beacon_core.traces.assemble import Assembled, key_hash, summarise
+from beacon_core.traces.assemble import Assembled, summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, Stored, storable
 
@@ -42,7 +43,7 @@ def copies(index: Index, assembled: Assembled) -> set[int]:
     rows = index.query(
         "SELECT event_keys.key FROM json_each(?) JOIN event_keys ON event_keys.key = value WHERE owner != ?",
         msgspec.json.encode(assembled.keys).decode(),
-        key_hash(assembled.trace.id),
+        stable_hash(assembled.trace.id),
     )
     return {row[0] for row in rows}
 
@@ -50,7 +51,7 @@ def copies(index: Index, assembled: Assembled) -> set[int]:
 def claim_keys(index: Index, assembled: Assembled) -> None:
     index.query(
         "INSERT OR IGNORE INTO event_keys (key, owner) SELECT value, ? FROM json_each(?)",
-        key_hash(assembled.trace.id),
+        stable_hash(assembled.trace.id),
         msgspec.json.encode(assembled.keys).decode(),
     )
 
@@ -110,6 +111,13 @@ def put_source(index: Index, key: SourceKey, state: SourceState) -> None:
     index.put_row("sources", **key._asdict(), **asdict(state))
 
 
+def put_bookmark(index: Index, key: SourceKey, record: bytes) -> None:
+    """An empty `record` only removes the one before."""
+    index.query("DELETE FROM bookmarks WHERE (normalizer, path, part) = (?, ?, ?)", *key)
+    if record:
+        index.put_row("bookmarks", **key._asdict(), record=record)
+
+
 def note_if_traceless(index: Index, key: SourceKey, outcome: Outcome) -> None:
     """Say why a source that gave a trace no longer has one."""
     index.query(
@@ -125,6 +133,7 @@ def drop_sources(index: Index, gone: Iterable[SourceKey]) -> None:
     with changing(index):
         for key in gone:
             index.query("DELETE FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", *key)
+            put_bookmark(index, key, b"")
 
 
 def add_location(index: Index, normalizer: str, path: Path) -> None:
@@ -180,7 +189,7 @@ def keep_out(index: Index, ids: Sequence[str]) -> None:
 
 
 def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
-    owners = msgspec.json.encode([key_hash(each) for each in ids]).decode()
+    owners = msgspec.json.encode([stable_hash(each) for each in ids]).decode()
     index.query(f"DELETE FROM event_keys WHERE owner {test} (SELECT value FROM json_each(?))", owners)
 
 
@@ -200,12 +209,13 @@ def allow_again(index: Index, wanted: str) -> str:
 def mark_all_changed(index: Index) -> None:
     index.query("DELETE FROM facts WHERE name LIKE 'listing %'")
     index.query("UPDATE sources SET stamp = ''")
+    index.query("DELETE FROM bookmarks")
 
 
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "observations", "findings", "facts"):
+        for table in ("sources", "locations", "traces", "chunks", "observations", "findings", "bookmarks", "facts"):
             index.query(f"DELETE FROM {table}")
         # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
         _drop_keys(index, "NOT IN", index.forgotten())
@@ -221,6 +231,7 @@ def rebuild_search(index: Index) -> None:
 def erase(index: Index) -> None:
     """Leave no copy of deleted words: FTS5 only marks them deleted until its segments are merged."""
     index.query("DELETE FROM findings")
+    index.query("DELETE FROM bookmarks")
     index.query("INSERT INTO search (search) VALUES ('optimize')")
     index.query("VACUUM")
 

@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, find_sources, hookimpl
+from beacon_core import (
+    Environment,
+    Item,
+    McpConfig,
+    Normalizer,
+    Resumable,
+    Skipped,
+    Source,
+    Wiring,
+    find_sources,
+    hookimpl,
+)
 
 # The prompt box's history and a workflow's journal are JSONL too.
 _NOT_TRANSCRIPTS = frozenset(("history.jsonl", "journal.jsonl"))
@@ -24,9 +35,17 @@ class ClaudeCodeNormalizer(Normalizer):
                 yield each
 
     def read(self, source: Source) -> Iterator[Item]:
-        from beacon_harness_claude.transcript import read_transcript
+        return self.resumable(source).read_file(source.path)
 
-        return read_transcript(source.path)
+    def resumable(self, source: Source) -> Resumable:
+        from beacon_harness_claude.transcript import Transcript
+
+        return Transcript(source.path)
+
+    def starts_with_its_folder(self, source: Source) -> bool:
+        from beacon_harness_claude.transcript import holds_one_agent
+
+        return holds_one_agent(source.path)
 
     def wiring(self, environment: Environment) -> Wiring:
         from beacon_harness_claude.instructions import instruction_files

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from beacon_core import Event, Item, Record, TraceInfo, read_jsonl, report_unknown
+from beacon_core import Event, Item, Lines, Record, Resumable, TraceInfo, open_source, report_unknown
 from beacon_harness_claude.conversation import SYNTHETIC, Conversation
-from beacon_harness_claude.turns import Turns
+from beacon_harness_claude.turns import Turns, record_key
 
 _OWN_NAME = re.compile(r"(agent-[\w@-]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl", re.IGNORECASE)
 _MANAGED_WORKTREE = re.compile(r"(.+?)[/\\]\.claude[/\\]worktrees[/\\].")
+_INLINE_AGENT = re.compile(rb'"isSidechain": ?true')
 
 _CONVERSATION: dict[str, Callable[[Conversation, Record], Iterable[Item]]] = {
     "user": Conversation.user,
@@ -29,13 +30,20 @@ _BOOKKEEPING = frozenset((
 _ID_FIELDS = frozenset(("sessionId", "uuid", "leafUuid", "messageId"))
 
 
-def read_transcript(path: Path) -> Iterator[Item]:
-    transcript = _Transcript(path)
-    yield from read_jsonl(path, transcript.convert)
-    yield from transcript.finish()
+def holds_one_agent(path: Path) -> bool:
+    """Whether a file is free of inline subagents, which early versions wrote, and which may have run elsewhere."""
+    if (named := _OWN_NAME.match(path.name)) and named[1].startswith("agent-"):
+        return True
+    edge = b""
+    with open_source(path) as stream:
+        while block := stream.read(1 << 18):
+            if _INLINE_AGENT.search(block) or _INLINE_AGENT.search(edge + block[:32]):
+                return False
+            edge = block[-32:]
+    return True
 
 
-class _Transcript:
+class Transcript(Resumable):
     def __init__(self, path: Path) -> None:
         # A continued session opens with records that carry the earlier session's id, so the file's
         # name decides. The records do only when the file has been renamed.
@@ -56,7 +64,10 @@ class _Transcript:
         self._summaries: dict[int, str] = {}
         self._root = ""
 
-    def convert(self, record: Record) -> Iterable[Item]:
+    def read(self, lines: Lines) -> Iterable[Item]:
+        return lines(self._convert)
+
+    def _convert(self, record: Record) -> Iterable[Item]:
         kind = record.get("type")
         if "uuid" not in record and _ID_FIELDS.isdisjoint(record):
             return report_unknown(record) if self._recognised and kind not in _KNOWN else ()
@@ -88,7 +99,7 @@ class _Transcript:
 
     def _conversation_record(self, record: Record, kind: str) -> Iterator[Item]:
         uuid = record.get("uuid")
-        if uuid and hash(uuid) in self._turns.of_record:
+        if uuid and record_key(uuid) in self._turns.of_record:
             return
         conversation = self._main
         if not self._is_routine(record, kind):
@@ -179,7 +190,7 @@ class _Transcript:
         self._titles[field] = _text(record, field)
 
     def _note_summary(self, record: Record) -> None:
-        self._summaries[hash(record["leafUuid"])] = _text(record, "summary")
+        self._summaries[record_key(record["leafUuid"])] = _text(record, "summary")
 
     def _note_worktree(self, record: Record) -> None:
         state = record.get("worktreeSession") or {}
@@ -187,12 +198,12 @@ class _Transcript:
         self._root = self._root or (managed[1] if managed else _text(state, "originalCwd"))
 
 
-_NOTES: dict[str, Callable[[_Transcript, Record], None]] = {
-    "queue-operation": _Transcript._note_queue,
-    "ai-title": _Transcript._note_title,
-    "custom-title": _Transcript._note_title,
-    "summary": _Transcript._note_summary,
-    "worktree-state": _Transcript._note_worktree,
+_NOTES: dict[str, Callable[[Transcript, Record], None]] = {
+    "queue-operation": Transcript._note_queue,
+    "ai-title": Transcript._note_title,
+    "custom-title": Transcript._note_title,
+    "summary": Transcript._note_summary,
+    "worktree-state": Transcript._note_worktree,
 }
 _KNOWN = _BOOKKEEPING.union(_NOTES)
 

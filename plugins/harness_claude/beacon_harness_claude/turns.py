@@ -4,9 +4,16 @@ A rewind writes nothing: the next prompt just descends from an earlier record. R
 reasons too (parallel calls, hooks, progress), but those stay inside one turn, so only whole turns count.
 """
 
+from functools import lru_cache
+
 from attrs import define
 
-from beacon_core import Record, Rewind
+from beacon_core import Record, Rewind, stable_hash
+
+
+@lru_cache(16)  # A record's uuid is asked for twice, and then as the next record's parent.
+def record_key(uuid: object) -> int:
+    return stable_hash(str(uuid))
 
 
 @define
@@ -35,7 +42,9 @@ class Turns:
         if parent is None and not record.get("isSidechain"):
             self._floor = self._latest
         # When the parent's line is lost, the latest turn is the guess that takes nothing back.
-        turn = self.of_record[hash(record.get("uuid"))] = self.of_record.get(hash(parent or ""), self._latest)
+        turn = self.of_record[record_key(record.get("uuid"))] = self.of_record.get(
+            record_key(parent or ""), self._latest
+        )
         return turn
 
     def extend(self, record: Record, stop: int) -> None:
@@ -50,7 +59,7 @@ class Turns:
         else:
             self._first_prompt_is_root |= is_root and not self._latest
             self._go_on_from(self.link(record))
-        self._latest = self.of_record[hash(record.get("uuid"))] = len(self._turns)
+        self._latest = self.of_record[record_key(record.get("uuid"))] = len(self._turns)
         self._turns.append(_Turn(position, position + 1))
 
     def rewinds(self) -> list[Rewind]:

@@ -4,10 +4,23 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from beacon_core import Environment, Item, McpConfig, Normalizer, Skipped, Source, Wiring, hookimpl
+from beacon_core import (
+    Environment,
+    Item,
+    McpConfig,
+    Normalizer,
+    Resumable,
+    Skipped,
+    Source,
+    Wiring,
+    hookimpl,
+    open_source,
+)
 from beacon_harness_codex.instructions import instruction_files
 from beacon_harness_codex.layout import SESSION_FOLDERS, codex_home, find_rollouts
 from beacon_harness_codex.notes import notes
+
+_LONGEST_METADATA = 1 << 20
 
 
 class CodexNormalizer(Normalizer):
@@ -22,9 +35,17 @@ class CodexNormalizer(Normalizer):
         return find_rollouts(location)
 
     def read(self, source: Source) -> Iterator[Item]:
+        return self.resumable(source).read_file(source.path)
+
+    def resumable(self, source: Source) -> Resumable:
         from beacon_harness_codex.rollout import Rollout
 
-        return Rollout(source.path).read()
+        return Rollout(source.path)
+
+    def starts_with_its_folder(self, source: Source) -> bool:
+        # If the first `session_meta` has no remote, one that is written on resuming may give it.
+        with open_source(source.path) as stream:
+            return b'"repository_url"' in stream.readline(_LONGEST_METADATA)
 
     def wiring(self, environment: Environment) -> Wiring:
         home = codex_home(environment)

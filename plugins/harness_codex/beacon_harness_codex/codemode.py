@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from attrs import define, field
 
-from beacon_core import Event, Item, Record, content_text, timestamp
+from beacon_core import Event, Item, Record, content_text, stable_hash, timestamp
 from beacon_harness_codex.javascript import ToolUse, scan
 from beacon_harness_codex.ledger import Call, Ledger, remember
 from beacon_harness_codex.outcomes import Outcome, exited, json_object, refusal
@@ -88,7 +88,7 @@ class CodeMode:
     def claim_command(self, command: str, report: Record, started: object) -> Call | None:
         self.commands_are_reported = True
         running = self._ledger.running(str(report.get("process_id")))
-        digest = hash(command.strip())
+        digest = stable_hash(command.strip())
         steps = [step for step in self._unreported if step.command == digest]
         if len(steps) > 1:
             # An earlier run of the same command may still be alive.
@@ -139,7 +139,7 @@ class CodeMode:
             events = edit_events(use.arguments)
         else:
             return step
-        step.command = hash(events[0].command.strip()) if events[0].command else None
+        step.command = stable_hash(events[0].command.strip()) if events[0].command else None
         step.paths = tuple(sorted(_file_name(event.path) for event in events if event.path))
         step.call, events = self._ledger.open(call_id, events)
         self._held.append((step.call, events))

@@ -20,6 +20,7 @@ from beacon_core import (
     prompt_event,
     report_unknown,
     shell_name,
+    stable_hash,
 )
 from beacon_harness_codex.outcomes import command_outcome
 from beacon_harness_codex.prompts import is_plan, slash_command, typed_block, typed_text
@@ -41,7 +42,7 @@ class Twins:
         self._recent: deque[tuple[int, set[str]]] = deque(maxlen=16)
 
     def is_new(self, view: str, text: str) -> bool:
-        digest = hash(text.strip())
+        digest = stable_hash(text.strip())
         for seen, views in self._recent:
             if seen == digest and view not in views:
                 views.add(view)
@@ -50,7 +51,7 @@ class Twins:
         return True
 
     def __contains__(self, text: str) -> bool:
-        digest = hash(text.strip())
+        digest = stable_hash(text.strip())
         return any(seen == digest for seen, _ in self._recent)
 
     def clear(self) -> None:

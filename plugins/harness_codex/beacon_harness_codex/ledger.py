@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TypeVar
 
-from attrs import define, evolve, field
+from attrs import define, evolve
 
 from beacon_core import Event, Item, Result, Status
 from beacon_harness_codex.outcomes import Outcome
@@ -34,19 +34,21 @@ class Call:
 @define
 class _Process:
     call: Call
-    first: str
-    latest: deque[str] = field(factory=deque)
+    chunks: deque[str]
+    """What it printed first, and then the latest."""
     size: int = 0
+    """Of the latest."""
 
     def add(self, chunk: str) -> None:
         # Whole chunks are dropped: a cut inside one could split a secret before it is redacted.
-        self.latest.append(chunk)
+        self.chunks.append(chunk)
         self.size += len(chunk)
-        while self.size - len(self.latest[0]) > _MAX_POLLED_TEXT:
-            self.size -= len(self.latest.popleft())
+        while self.size - len(self.chunks[1]) > _MAX_POLLED_TEXT:
+            self.size -= len(self.chunks[1])
+            del self.chunks[1]
 
     def output(self) -> str:
-        return self.first + "".join(self.latest)
+        return "".join(self.chunks)
 
 
 def remember(table: dict[str, _Value], key: str, value: _Value, limit: int = _MAX_CALLS) -> None:
@@ -79,7 +81,7 @@ class Ledger:
             yield from self._objection(call, outcome)
             return
         if outcome.process:
-            remember(self._processes, outcome.process, _Process(call, outcome.output), _MAX_PROCESSES)
+            remember(self._processes, outcome.process, _Process(call, deque([outcome.output])), _MAX_PROCESSES)
         call.stopped = call.stopped or outcome.status == "interrupted"
         yield from self._end(call, outcome)
 
@@ -119,7 +121,7 @@ class Ledger:
     def close(self) -> Iterator[Item]:
         """Give commands that never ended the output they had so far."""
         for known in self._processes.values():
-            if known.latest and not known.call.reported:
+            if known.size and not known.call.reported:
                 yield from self._end(known.call, Outcome(status=known.call.status, output=known.output()))
 
     def _end(self, call: Call, outcome: Outcome) -> Iterator[Item]:

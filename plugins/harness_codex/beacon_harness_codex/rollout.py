@@ -1,17 +1,17 @@
 """Streams one rollout. Each record is read by its own shape, since a resume can change the format."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from beacon_core import Event, Item, Record, Skipped, guarded, read_jsonl, report_unknown
+from beacon_core import Event, Item, Lines, Record, Resumable, Skipped, guarded, report_unknown
 from beacon_harness_codex import imports
 from beacon_harness_codex.calls import Calls
 from beacon_harness_codex.conversation import MODEL_VIEW, Conversation
 from beacon_harness_codex.thread import Thread
 
 _Handler: TypeAlias = Callable[[Record], Iterable[Item]]
+_TABLES = ("_records", "_response_items", "_events", "_items")
 _BARE_METADATA = frozenset(("id", "timestamp", "instructions", "git", "cwd", "model"))
 _MODEL_ACTIONS = frozenset(
     ("reasoning", "function_call", "custom_tool_call", "local_shell_call", "web_search_call", "agent_message")
@@ -24,12 +24,24 @@ _REPEATS = (
 )  # fmt: skip
 
 
-class Rollout:
+class Rollout(Resumable):
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._thread = thread = Thread(path)
-        self._talk = talk = Conversation(thread)
-        self._calls = calls = Calls(thread, talk.user_commands)
+        self._path = str(path)
+        self._thread = Thread(path)
+        self._talk = Conversation(self._thread)
+        self._calls = Calls(self._thread, self._talk.user_commands)
+        self._has_imports = False
+        self._make_tables()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in _TABLES}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._make_tables()
+
+    def _make_tables(self) -> None:
+        thread, talk, calls = self._thread, self._talk, self._calls
         self._records: dict[object, _Handler] = {
             "session_meta": thread.describe,
             "turn_context": self._turn_context,
@@ -77,20 +89,25 @@ class Rollout:
         for handlers in (self._response_items, self._events, self._items):
             handlers.update(dict.fromkeys(_REPEATS, lambda _: ()))
 
-    def read(self) -> Iterator[Item]:
+    def read(self, lines: Lines) -> Iterator[Item]:
+        return self._stamped(lines(self._convert))
+
+    def finish(self) -> Iterator[Item]:
+        yield from self._stamped(self._after_pending(self._calls.ledger.close()))
+        if self._has_imports and self._thread.id:
+            yield from imports.original_of(Path(self._path), self._thread.id)
+
+    def _stamped(self, items: Iterable[Item]) -> Iterator[Item]:
         thread, turns = self._thread, self._talk.turns
-        imported = False
-        for item in chain(read_jsonl(self._path, self._convert), self._after_pending(self._calls.ledger.close())):
+        for item in items:
             if isinstance(item, Event):
                 turns.events += 1
-                imported = imported or thread.imported
+                self._has_imports = self._has_imports or thread.imported
                 yield item if item.key else thread.stamp(item)
                 continue
             if not thread.id and isinstance(item, Skipped):
                 thread.lost_start = True
             yield item
-        if imported and thread.id:
-            yield from imports.original_of(self._path, thread.id)
 
     def _convert(self, record: Record) -> Iterable[Item]:
         kind, thread = record.get("type"), self._thread

@@ -34,10 +34,13 @@ class Thread:
         self.lost_start = False
         """A line before the first metadata could not be read."""
         self._name = path.name
-        self._homes = [each.parent for each in path.absolute().parents if each.name in _ROLLOUT_FOLDERS][:1]
+        self._homes = [str(each.parent) for each in path.absolute().parents if each.name in _ROLLOUT_FOLDERS][:1]
         self._origin = self._turn = self._model = ""
         self._chain = b""
         self._has_events = False
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "templates"}
 
     def describe(self, meta: Record) -> Iterator[TraceInfo]:
         """Take in a `session_meta`. It repeats on resume (0.133), and a fork copies its ancestors' too."""
@@ -80,7 +83,7 @@ class Thread:
     @cached_property
     def templates(self) -> dict[str, str]:
         """The custom prompts, which older versions stored expanded."""
-        found = read_templates(each / "prompts" for each in self._homes)
+        found = read_templates(Path(each, "prompts") for each in self._homes)
         return {f"prompts:{name}": template for name, template in found.items()}
 
     @property
