@@ -69,11 +69,11 @@ def mcp_tools():
     """The arguments of every tool."""
     import sys
 
-    from mcp import Client, StdioServerParameters
+    from mcp import Client, StdioServerParameters, stdio_client
 
     async def listed():
         server = StdioServerParameters(command=sys.executable, args=["-m", "beacon_core", "mcp", "serve"])
-        async with Client(server) as client:
+        async with Client(stdio_client(server, sys.__stderr__)) as client:
             return (await client.list_tools()).tools
 
     return {tool.name: sorted(tool.input_schema["properties"]) for tool in asyncio.run(listed())}
