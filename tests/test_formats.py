@@ -48,8 +48,7 @@ def test_the_index_is_read_as_it_stands_in_a_read_only_home(release, home):
     for path in (*before, folder):
         path.chmod(0o500)
     for command, expected in json.loads((release / "expected.json").read_text(encoding="utf-8")).items():
-        if "traces" in command:
-            assert_holds(json.loads(spawn(*command.split(), "--json", prefix=without_root()).stdout), expected)
+        assert_holds(json.loads(spawn(*command.split(), "--json", prefix=without_root()).stdout), expected)
     assert json.loads(spawn("doctor", "--json", "--no-sync", prefix=without_root()).stdout)["problems"] == []
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 

@@ -88,11 +88,13 @@ def test_links_outlive_the_index_and_come_back_with_a_backup(shop, home):
     assert ask("endpoint", "traces", "show", session.id, "--no-sync")["trace"]["project"]["path"] == str(shop)
 
 
-def test_the_first_link_migrates_a_released_store_after_copying_it_and_a_read_does_not(shop, home):
+def test_the_first_sync_migrates_a_released_store_after_copying_it_and_a_read_does_not(shop, home):
     shutil.copytree(ROOT / "tests/fixtures/formats/1/endpoint", folder := home / ".beacon/endpoint")
     before = (folder / "memory.db").read_bytes()
-    [old] = [each for each in ask(*PROJECTS)["projects"] if each["memories"]]
+    [old] = [each for each in ask(*PROJECTS, "--no-sync")["projects"] if each["memories"]]
     assert (folder / "memory.db").read_bytes() == before
+    run("endpoint", "sync")
+    assert (folder / "memory.db").read_bytes() != before
     assert ask(*PROJECTS, "link", old["path"])["memories"] == len(memories(shop)) == old["memories"]
     [copy] = folder.glob("memory.db.before-migration-*")
     with closing(sqlite3.connect(copy)) as connection:

@@ -33,14 +33,18 @@ def bodies(*flags):
     return {each["id"]: each["body"] for each in memory("list", *flags)}
 
 
-def as_the_first_release_would(monkeypatch, *commands):
-    """It took an id from the stem alone, and noted neither projects nor what a forgotten file said."""
+def import_as_the_first_release_did(monkeypatch):
+    """It took an id from the stem alone, logged no folder, and noted no project."""
     with monkeypatch.context() as patch:
-        patch.setattr(team_folder, "path_ids", lambda name, scope: [team_folder.stem_id(name)])
-        for command in commands:
-            memory(*command)
+        patch.setattr(team_folder, "path_id", lambda name, project: record_id("memory", "file", Path(name).stem))
+        memory("import", "--approve")
     with Beacon(Environment.current(), print).store(write=True) as store:
         store.query("DELETE FROM beacon_shared WHERE id NOT IN (SELECT id FROM beacon_memories)")
+        store.query(
+            """UPDATE beacon_reviews SET record = json_set(record, '$.reason', 'imported from setup.md')
+            WHERE json_extract(record, '$.action') = 'created'"""
+        )
+        store.query("DELETE FROM _sqlite_migrations WHERE name = 'note_former_ids'")
 
 
 STEM_ID = record_id("memory", "file", "setup")
@@ -83,7 +87,7 @@ def test_a_file_keeps_its_id_when_the_repository_gains_a_remote(shop):
 @pytest.mark.parametrize("body", ["Install the web packages.", "Install the web packages first."])
 def test_an_id_from_the_first_release_stays_with_its_file(shop, monkeypatch, body):
     lesson_file(shop, "web/setup.md", body="Install the web packages.")
-    as_the_first_release_would(monkeypatch, ("import", "--approve"))
+    import_as_the_first_release_did(monkeypatch)
     lesson_file(shop, "web/setup.md", body=body)
     lesson_file(shop, "api/setup.md", body="Start the database.")
     memory("import", "--approve")
@@ -91,15 +95,23 @@ def test_an_id_from_the_first_release_stays_with_its_file(shop, monkeypatch, bod
     assert (found.pop(STEM_ID), *found.values()) == (body, "Start the database.")
 
 
-@pytest.mark.parametrize("keys", [{}, {"id": STEM_ID}])
-def test_what_the_first_release_forgot_is_deleted_only_in_its_own_repository(shop, monkeypatch, keys):
+def test_an_id_from_the_first_release_is_kept_though_its_repository_has_moved(shop, home, monkeypatch):
+    lesson_file(shop, "setup.md")
+    import_as_the_first_release_did(monkeypatch)
+    monkeypatch.chdir(shop.rename(home / "moved"))
+    assert memory("recall", "mine").get("shared_waiting", 0) == 0
+    assert (memory("import")["candidates"], bodies()) == ([], {STEM_ID: "Text"})
+
+
+def test_forgetting_an_id_from_the_first_release_deletes_a_file_only_in_its_own_repository(shop, monkeypatch):
     blog = repository("blog")
-    ours, theirs = lesson_file(shop, "setup.md", **keys), lesson_file(blog, "setup.md", **keys)
-    as_the_first_release_would(monkeypatch, ("import", "--approve"), ("forget", STEM_ID, "--yes"))
+    ours, theirs = lesson_file(shop, "setup.md"), lesson_file(blog, "setup.md")
+    import_as_the_first_release_did(monkeypatch)
+    memory("forget", STEM_ID, "--yes")
+    memory("export")
     assert memory("export", "--project", blog)["removed"] == memory("import")["candidates"] == []
-    assert not ours.exists()
     assert len(memory("import", "--project", blog)["candidates"]) == 1
-    assert theirs.exists()
+    assert (ours.exists(), theirs.exists()) == (False, True)
 
 
 def test_a_file_copied_to_another_repository_neither_overwrites_nor_dies_with_the_lesson(shop):
@@ -268,7 +280,7 @@ def test_a_deletion_is_offered_as_a_retirement_and_is_not_written_back(deleted):
     assert "takes no wording" in ana.reads("candidates", "approve", offer["id"], "--body", "New", code=1)
     ana("candidates", "approve", offer["id"])
     assert ana.titles() == ana("import")["candidates"] == ana("export", "--force")["written"] == []
-    assert "its shared file was deleted" in ana.reads("show", lesson["id"], code=1)
+    assert "it was retired" in ana.reads("show", lesson["id"], code=1)
     ana("forget", lesson["id"], "--yes")
     assert ana("candidates", "list") == [] and not path.exists()
 

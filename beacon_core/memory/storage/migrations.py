@@ -5,8 +5,16 @@ A released migration is never edited or renamed: add another, and add its name t
 """
 
 import sqlite3
+from contextlib import suppress
+from difflib import SequenceMatcher
+from pathlib import Path
 
 from sqlite_utils import Database, Migrations
+
+from beacon_core.errors import BeaconError
+from beacon_core.memory.storage import team_folder
+from beacon_core.model.memory import record_id
+from beacon_core.system.working_tree import read
 
 migrations = Migrations("beacon")
 
@@ -36,6 +44,31 @@ def create_links(db: Database) -> None:
 def create_distilled(db: Database) -> None:
     columns = {"reading": str, "item": str, "whole": int, "characters": int, "at": str}
     db.table("beacon_distilled").create(columns, pk=("reading", "item"), not_null=set(columns))
+
+
+@migrations()
+def note_former_ids(db: Database) -> None:
+    """Note which shared file each id belongs to that 0.1.0 made from a file's stem. Today's come from the path."""
+    imports = db.execute(
+        """SELECT c.project_id, json_extract(c.record, '$.project.path'), json_extract(c.record, '$.shared_id'),
+            json_extract(c.record, '$.lesson.body'), json_extract(r.record, '$.reason')
+        FROM beacon_candidates c JOIN beacon_reviews r ON r.candidate_id = c.id
+        WHERE json_extract(r.record, '$.reason') GLOB 'imported from *' ORDER BY r.id"""
+    )
+    for project_id, root, memory_id, body, reason in imports.fetchall():
+        name = reason.removeprefix("imported from ").removeprefix(f"{team_folder.FOLDER}/")
+        if memory_id == record_id("memory", "file", Path(name).stem):
+            path_id = team_folder.path_id(_imported_file(Path(root or ""), name, body), project_id)
+            db.execute("INSERT OR REPLACE INTO beacon_shared VALUES (?, ?)", (f"former {path_id}", memory_id))
+
+
+def _imported_file(root: Path, name: str, body: str) -> str:
+    """Return the path of the file of this name that is most like `body`. 0.1.0 did not log its folder."""
+    namesakes = []
+    with suppress(BeaconError, OSError):
+        namesakes = [each for each in team_folder.names(root) if Path(each).stem == Path(name).stem]
+    texts = {each: read(root / team_folder.FOLDER / each).split() for each in namesakes}
+    return max(texts, key=lambda each: SequenceMatcher(None, texts[each], body.split()).ratio(), default=name)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

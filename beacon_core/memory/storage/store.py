@@ -24,9 +24,8 @@ from beacon_core.traces.projects.links import Link
 if TYPE_CHECKING:
     from beacon_core.model.evaluation import Evaluation
 
-MIGRATIONS = frozenset({"create_tables", "create_links", "create_distilled"})
+MIGRATIONS = frozenset({"create_tables", "create_links", "create_distilled", "note_former_ids"})
 """Listed here so that a read need not import sqlite-utils, which would double its start-up time."""
-_NOT_NEEDED_TO_READ = frozenset({"create_links", "create_distilled"})
 
 R = TypeVar("R", Candidate, Memory, "Evaluation")
 # Each record's table, noun, id prefix and the command that lists it.
@@ -56,7 +55,7 @@ class Store:
         try:
             # A large import would otherwise lock readers out until its commit, its own look-up of projects among them.
             store.query("PRAGMA cache_spill = OFF")
-            if not store.is_current(to_read=not write) or store.unadopted():
+            if not store.is_current() or store.unadopted():
                 if connection and not write:
                     store = cls(database.in_memory(), path)
                     database.copy(connection, store.connection, path)
@@ -231,7 +230,7 @@ class Store:
         return "".join(row[0] for row in self.query("SELECT digest FROM beacon_shared WHERE id = ?", memory_id))
 
     def note_shared(self, memory_id: str, digest: str) -> None:
-        if self.shared_digest(memory_id) != digest:
+        if not self.query("SELECT 1 FROM beacon_shared WHERE id = ? AND digest = ?", memory_id, digest):
             self.put_row("beacon_shared", id=memory_id, digest=digest)
 
     def delete(self, candidate: Candidate) -> None:
@@ -293,7 +292,7 @@ class Store:
         except (ValueError, TypeError, KeyError) as error:
             raise database.DamagedError(self.path, f"a stored {kind.__name__.lower()} is unreadable") from error
 
-    def is_current(self, *, to_read: bool = False) -> bool:
+    def is_current(self) -> bool:
         """Whether it needs no migration. Raises if it is from a newer release."""
         applied = set()
         if self.has_table("_sqlite_migrations"):
@@ -302,7 +301,7 @@ class Store:
             }
         if applied - MIGRATIONS or self.query("PRAGMA user_version")[0][0] > 1:
             raise BeaconError(f"{self.path} was written by a newer Beacon and was left untouched; upgrade Beacon")
-        return applied >= (MIGRATIONS - _NOT_NEEDED_TO_READ if to_read else MIGRATIONS)
+        return applied >= MIGRATIONS
 
     def _migrate(self, *, keep_copy: bool) -> None:
         if self.is_current():

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,16 +67,19 @@ def ending_of(name: str) -> str:
     return name[-len(ending("12345678")) :]
 
 
-def path_ids(name: str, scope: Scope) -> list[str]:
-    """For a file with no `id`: the one that it would get today, then those from the project's earlier remotes."""
+def path_id(name: str, project_id: str) -> str:
+    """Return the id of a file that states none."""
     # macOS may hand back a name with its accents decomposed.
-    name = unicodedata.normalize("NFC", printable(name))
-    return [record_id("memory", "file", each, name) for each in dict.fromkeys((scope.project.id, *sorted(scope.ids)))]
+    return record_id("memory", "file", project_id, unicodedata.normalize("NFC", printable(name)))
 
 
-def stem_id(name: str) -> str:
-    """What Beacon 0.1.0 gave a file with no `id`. Any file of that stem, in any repository, had the same."""
-    return record_id("memory", "file", Path(printable(name)).stem)
+def path_ids(name: str, scope: Scope, former: Mapping[str, str]) -> list[str]:
+    """Return the id that a file with no `id` would get today, then any that it had earlier.
+
+    `former` is from `team_notes.former_ids`.
+    """
+    ids = [path_id(name, each) for each in dict.fromkeys((scope.project.id, *sorted(scope.ids)))]
+    return ids + [former[each] for each in ids if each in former]
 
 
 def glance(path: str) -> Glance:

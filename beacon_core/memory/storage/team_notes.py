@@ -6,6 +6,7 @@
     seen PROJECT ID     the clone and branch where that project last had the file
     file ID             a `FileNote`, which only saves parsing the file again
     committed ID        there if an import has seen the file on a trusted branch
+    former ID           the id that a file had before the one that its path gives
     trust PROJECT       a `Trust`
 """
 
@@ -78,6 +79,11 @@ def note_files(store: Store, notes: Mapping[str, FileNote]) -> None:
 def agreeing(store: Store, noted: Mapping[str, str]) -> dict[str, str]:
     """Return the memory id for each fingerprint of a file that has the `noted` wording."""
     return {note.fingerprint: name for name, note in file_notes(store).items() if note.digest == noted.get(name)}
+
+
+def former_ids(store: Store) -> dict[str, str]:
+    """Return the earlier id of each file that had one, by the id that its path gives."""
+    return _rows(store, "former ")
 
 
 def committed_ids(store: Store) -> set[str]:

@@ -113,18 +113,11 @@ def waiting(store: Store, scope: Scope, root: Path | None, served: frozenset[str
     known |= team_notes.offered_ids(store, scope.ids) | team_notes.places(store, scope.ids).keys()
     # Beacon 0.1.0 did not note which project a lesson was forgotten in.
     known |= store.forgotten() - team_notes.places(store).keys()
-    return Waiting(_unknown(root, names, scope, known))
+    former = team_notes.former_ids(store)
+    return Waiting(sum(_is_new(root, name, team_folder.path_ids(name, scope, former), known) for name in names))
 
 
-def _unknown(root: Path, names: list[str], scope: Scope, known: set[str]) -> int:
-    unknown = 0
-    for name in names:
-        glance = team_folder.glance(f"{root}/{FOLDER}/{name}")
-        ids = [glance.memory_id] if glance.memory_id else team_folder.path_ids(name, scope)
-        if glance.superseded or not known.isdisjoint(ids):
-            continue
-        if not glance.memory_id and (stem_id := team_folder.stem_id(name)) in known:
-            known.remove(stem_id)  # Only one file of that stem can have had it.
-        else:
-            unknown += 1
-    return unknown
+def _is_new(root: Path, name: str, path_ids: list[str], known: set[str]) -> bool:
+    """Whether a file holds a live lesson that the store has never been offered."""
+    glance = team_folder.glance(f"{root}/{FOLDER}/{name}")
+    return not glance.superseded and known.isdisjoint([glance.memory_id] if glance.memory_id else path_ids)
