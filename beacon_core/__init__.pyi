@@ -20,6 +20,7 @@ from .interfaces import (
     Normalizer as Normalizer,
     Ranker as Ranker,
     Redactor as Redactor,
+    Resumable as Resumable,
     ReviewAction as ReviewAction,
     SkillRenderer as SkillRenderer,
     Writer as Writer,
@@ -29,7 +30,6 @@ from .learning.runs import is_check as is_check, is_masked as is_masked, proves 
 from .learning.symptoms import Symptom as Symptom, error_signature as error_signature, symptom as symptom
 from .memory.ranking.matching import keyword_matches as keyword_matches
 from .model.check import Change as Change, Problem as Problem, Report as Report
-from .model.episode import Episode as Episode
 from .model.evaluation import (
     Answer as Answer,
     Preview as Preview,
@@ -58,6 +58,7 @@ from .model.memory import (
     Reference as Reference,
 )
 from .model.pattern import (
+    Episode as Episode,
     Observation as Observation,
     Observed as Observed,
     Occurrence as Occurrence,
@@ -68,24 +69,23 @@ from .model.times import timestamp as timestamp
 from .model.trace import Item as Item, Skipped as Skipped, Source as Source, Trace as Trace, TraceInfo as TraceInfo
 from .model.wiring import InstructionFile as InstructionFile, McpConfig as McpConfig, Note as Note, Wiring as Wiring
 from .model.writing import Prompt as Prompt, Reply as Reply
-from .reading.arguments import parse_if_json as parse_if_json
 from .reading.editors import editor_folder as editor_folder, uri_path as uri_path
-from .reading.edits import patch_events as patch_events, replacement_diff as replacement_diff
+from .reading.events import place_events as place_events, prompt_event as prompt_event
 from .reading.files import find_sources as find_sources, open_source as open_source
 from .reading.jsonc import read_settings as read_settings
 from .reading.jsonl import (
+    Lines as Lines,
     Record as Record,
     content_text as content_text,
     guarded as guarded,
     json_text as json_text,
+    parse_if_json as parse_if_json,
     parse_json as parse_json,
     read_json as read_json,
     read_jsonl as read_jsonl,
+    read_sidecar as read_sidecar,
 )
-from .reading.placing import place_events as place_events
-from .reading.prompts import prompt_event as prompt_event
 from .reading.shapes import report_unknown as report_unknown
-from .reading.sidecars import read_sidecar as read_sidecar
 from .reading.sqlite import database_stamp as database_stamp, open_database as open_database, table_names as table_names
 from .reading.templates import as_typed as as_typed, read_templates as read_templates
 from .reading.tools import (
@@ -95,9 +95,12 @@ from .reading.tools import (
     ShellTool as ShellTool,
     Tool as Tool,
     call_events as call_events,
+    patch_events as patch_events,
+    replacement_diff as replacement_diff,
     shell_name as shell_name,
     split_mcp_name as split_mcp_name,
 )
+from .text.hashing import stable_hash as stable_hash
 from .text.regex import matching_lines as matching_lines
 from .text.shell import Step as Step, only_looks as only_looks, steps as steps
 

@@ -118,14 +118,14 @@ class Registry:
         self._provided: dict[type, dict[str, Any]] = {}
 
     def all(self, kind: type[Provided]) -> dict[str, Provided]:
-        """Everything of one kind that plugins provide, by name."""
+        """Return everything of one kind that plugins provide, by name."""
         if kind not in self._provided:
             self._provided[kind] = self._collect(kind)
         return self._provided[kind]
 
-    def survey(self) -> list[Plugin]:
-        """Every installed plugin, with all of its hooks tried."""
-        self._load_all(self._plugins)
+    def load_all(self) -> list[Plugin]:
+        """Return every installed plugin, having loaded it and called all of its hooks."""
+        self._load_each(self._plugins)
         # Installers enforce this too, so other commands do not spend time on it.
         for plugin in self._plugins:
             if plugin.loaded and not plugin.faults:
@@ -135,7 +135,11 @@ class Registry:
         return self._plugins
 
     def redaction(self, *, outbound: bool = False, lasting: bool = False) -> Redaction:
-        """The index is redacted again once a plugin is mended; what is `lasting` or `outbound` cannot be."""
+        """Return the function that redacts text, or raise if a redactor is broken.
+
+        `lasting` and `outbound` text cannot be redacted again later, so for those a plugin that failed to load and may
+        redact is an error too.
+        """
         redactors = self.all(Redactor).values()
         for plugin in self._plugins:
             if fault := next((each for each in plugin.faults if each.stops_redaction), None):
@@ -150,8 +154,8 @@ class Registry:
         return Redaction(redactors, outbound=outbound)
 
     def check_before_sending(self) -> None:
-        """Nothing leaves the machine while any plugin has a fault, whatever it declares."""
-        broken = [each for each in self.survey() if each.faults]
+        """Raise if any plugin has a fault, whatever it declares. Nothing leaves the machine then."""
+        broken = [each for each in self.load_all() if each.faults]
         if refusal := next((fault for each in broken for fault in each.faults if fault.in_config), None):
             raise BeaconError(f"nothing was sent, because the config has a fault: {describe(refusal.error)}")
         if broken:
@@ -169,8 +173,8 @@ class Registry:
             plugin.disabled = bool(off and off & {_canonical(plugin.name), _canonical(plugin.distribution)})
         return plugins
 
-    def _load_all(self, wanted: Iterable[Plugin]) -> None:
-        """With their namesakes, so that the same one wins a name whichever hook is called first."""
+    def _load_each(self, wanted: Iterable[Plugin]) -> None:
+        """Import these plugins and their namesakes, so that the same one wins a name whichever hook is first."""
         names = {plugin.name for plugin in wanted}
         for plugin in self._plugins:
             if plugin.name in names and not (plugin.disabled or plugin.loaded or plugin.faults):
@@ -190,7 +194,7 @@ class Registry:
         plugin.loaded = True
 
     def _collect(self, kind: type[Provided]) -> dict[str, Provided]:
-        self._load_all(plugin for plugin in self._plugins if plugin.may_provide(kind))
+        self._load_each(plugin for plugin in self._plugins if plugin.may_provide(kind))
         loaded = [plugin for plugin in self._plugins if plugin.loaded]
         # pluggy's own call would stop at the first implementation that raises.
         implementations = getattr(self._manager.hook, f"beacon_{HOOKS[kind]}s").get_hookimpls()
@@ -206,7 +210,7 @@ class Registry:
     def _call_hook(
         self, plugin: Plugin, implementation: pluggy.HookImpl, kind: type[Provided], found: dict[str, Provided]
     ) -> None:
-        """Adds what it yields to `found`."""
+        """Add what one plugin's hook yields to `found`."""
         noun = HOOKS[kind]
         arguments = [self._environment for _ in implementation.argnames]
         for each in cast(Iterable[Provided], implementation.function(*arguments) or ()):
@@ -238,7 +242,7 @@ class Registry:
 
 
 def _installed() -> list[Plugin]:
-    """The defaults come first, so that a plugin cannot displace one by taking its name."""
+    """Return the installed plugins, the bundled ones first so that no other can take their names."""
     everything = entry_points()
     declarations = (*everything.select(group=REDACTS_GROUP), *everything.select(group=PROVIDES_GROUP))
     # By distribution too, so that none can speak for another's plugin.
@@ -278,7 +282,7 @@ def _check_core_version(plugin: Plugin) -> None:
 
 
 def _check_declaration(plugin: Plugin, *, has_hook: bool) -> None:
-    """A wrong declaration is caught while the plugin loads, so that it can be trusted when the plugin does not."""
+    """Raise if a plugin's `beacon.redacts` is wrong. It has to be trusted whenever the plugin cannot load."""
     truth = "yes" if has_hook else "no"
     if plugin.redacts not in ("", truth):
         raise BeaconError(

@@ -37,7 +37,7 @@ class Checkup:
 
 def examine(beacon: Beacon, *, sync: bool, progress: Progress | None) -> Checkup:
     """Raises `DamagedError` for the index, so that it is salvaged while its sources may still be there."""
-    checkup = Checkup(beacon.registry.survey())
+    checkup = Checkup(beacon.registry.load_all())
     checkup.problems += [f"plugin {each.name}: {error}" for each in checkup.plugins for error in each.errors]
     try:
         _examine_history(beacon, checkup, sync, progress)

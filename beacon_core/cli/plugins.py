@@ -24,7 +24,7 @@ def plugins(app: App) -> None:
     """List the installed plugins and what each provides."""
     if click.get_current_context().invoked_subcommand:
         return
-    found = app.registry.survey()
+    found = app.registry.load_all()
     app.emit(
         [plugin_json(each) for each in found],
         (row(each.name, each.distribution, each.version, plugin_state(each)) for each in found),

@@ -56,7 +56,7 @@ def try_harness(app: App, harness: str, path: Path, limit: int) -> None:
 def _show_broken_plugins(beacon: Beacon) -> None:
     from beacon_core.traces.trial import traceback_of
 
-    for plugin in beacon.registry.survey():
+    for plugin in beacon.registry.load_all():
         for fault in (each for each in plugin.faults if not each.in_config):
             note(f"In the plugin {plugin.name}:\n{traceback_of(fault.error)}")
 

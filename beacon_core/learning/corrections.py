@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from beacon_core.model.episode import Episode
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
+from beacon_core.model.pattern import Episode
 
 _OBJECTS = re.compile(
     r"(?i)\W*(?:no+|nope|stop|wrong|that'?s (?:not|wrong)|(?:please )?(?:don'?t|do not|never|always))\b"

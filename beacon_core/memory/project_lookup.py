@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from attrs import evolve
 
@@ -13,16 +14,18 @@ from beacon_core.environment import Environment
 from beacon_core.errors import BeaconError
 from beacon_core.memory.storage import stored_projects
 from beacon_core.model.project import Project
-from beacon_core.system.database import INDEX_NAME, STORE_NAME
+from beacon_core.system.database import INDEX_NAME, STORE_NAME, open_to_read
 from beacon_core.traces.git import NO_COMMITS
 from beacon_core.traces.projects.disk import Disk
-from beacon_core.traces.projects.identity import OwnIds, Scope, is_repository
+from beacon_core.traces.projects.identity import LocalIds, Scope, is_repository
 from beacon_core.traces.projects.links import Link, Links
 from beacon_core.traces.projects.scopes import Scopes
 
 if TYPE_CHECKING:
     from beacon_core.memory.storage.store import Store
     from beacon_core.traces.index import Index, Ran
+
+T = TypeVar("T")
 
 
 class Indexed(NamedTuple):
@@ -48,21 +51,22 @@ class ProjectLookup:
         return Disk(self._environment, self._warn)
 
     def links(self) -> list[Link]:
-        """None from a file that cannot be read. Every command that needs more of it than this says why."""
-        try:
-            return stored_projects.links_in(self._environment.data_folder / STORE_NAME)
-        except BeaconError:
-            return []
+        return self._read_store(stored_projects.read_links)
 
     def stored(self) -> list[Project]:
-        """As `links`."""
-        try:
-            return stored_projects.projects_in(self._environment.data_folder / STORE_NAME)
-        except BeaconError:
-            return []
+        return self._read_store(stored_projects.read_projects)
+
+    def _read_store(self, read: Callable[[sqlite3.Connection, Path], list[T]]) -> list[T]:
+        """Return nothing if `memory.db` is missing or cannot be read. A command that needs the file says why."""
+        path = self._environment.data_folder / STORE_NAME
+        with suppress(BeaconError):
+            if connection := open_to_read(path):
+                with closing(connection):
+                    return read(connection, path)
+        return []
 
     def project_at(self, folder: Path | None) -> Project:
-        """The project of `folder`, or of the working directory."""
+        """Return the project of `folder`, or of the working directory."""
         disk = self.disk()
         try:
             folder = folder or Path.cwd()
@@ -73,7 +77,7 @@ class ProjectLookup:
         return evolve(link.project, branch=found.branch) if link else found
 
     def scope(self, project: Project, store: Store, index: Index | None = None) -> Scope:
-        """Without `index`, that is opened only if its sessions could change the answer."""
+        """Return a project with all of its ids. Unless given, the index is opened only if it could add any."""
         disk, stored, links = self.disk(), store.projects(), store.links()
         if index:
             indexed = Indexed.of(index, with_folders=not is_repository(project))
@@ -84,18 +88,18 @@ class ProjectLookup:
         return _scope(project, stored, links, indexed, disk)
 
     def scope_to_file_under(self, project: Project, store: Store) -> Scope:
-        """A repository may have had the path, and so the id, of one that only sessions know."""
+        """Return the scope for a new record. The index is always read: its sessions may hold this path's id."""
         indexed = self._indexed(with_folders=not is_repository(project))
         return _scope(project, store.projects(), store.links(), indexed, self.disk())
 
     def scopes(self, store: Store, index: Index) -> dict[str, Scope]:
-        """Every project, under each of its ids."""
+        """Return every project, under each of its ids."""
         disk = self.disk()
         known = [*store.projects(), *index.projects()]
         return Scopes(disk, known, Links(store.links(), disk.folders), index.moved_ids()).all()
 
     def _indexed(self, *, with_folders: bool) -> Indexed:
-        """Kept while the file stays as it is, since a server or an import asks again and again."""
+        """Return what the index says of projects, reading it again only when the file has changed."""
         try:
             stat = self._index_path.stat()
         except OSError:
@@ -113,7 +117,7 @@ class ProjectLookup:
 
 
 def _certain_scope(project: Project, stored: Sequence[Project], disk: Disk) -> Scope | None:
-    """From memory alone, if every project was seen on disk and none of the others resembles this one."""
+    """Return the scope from memory alone, if every project was seen on disk and no other resembles this one."""
     if not all(each.checkout for each in (project, *stored)):
         return None
     scope = _scope(project, stored, (), Indexed(), disk)
@@ -127,7 +131,7 @@ def _marks(project: Project) -> list[str]:
 
 def _scope(project: Project, stored: Sequence[Project], links: Sequence[Link], indexed: Indexed, disk: Disk) -> Scope:
     known = [*stored, *indexed.projects]
-    project = OwnIds(known).give(project)
+    project = LocalIds(known).assign(project)
     is_decided = any(link.project.id == project.id for link in links)
     occupants = [] if is_repository(project) or is_decided else _occupants(project, stored, indexed, disk)
     scopes = Scopes(disk, [*known, project], Links(links, disk.folders), indexed.moved_ids)
@@ -138,7 +142,7 @@ def _scope(project: Project, stored: Sequence[Project], links: Sequence[Link], i
 
 
 def _occupants(folder: Project, stored: Sequence[Project], indexed: Indexed, disk: Disk) -> list[Project]:
-    """Every project that has been in a folder which holds no checkout now, or else in the nearest above it."""
+    """Return every project that has been in a folder which holds no checkout now, or in the nearest above it."""
     by_folder: dict[str, list[Project]] = {}
     ran = ((each.folder, each.project) for each in indexed.folders)
     for path, project in (*((each.path, each) for each in stored), *ran):

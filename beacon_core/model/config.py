@@ -10,32 +10,37 @@ _MOST_EXTRA_LETTERS = 3
 
 
 def faults(document: Mapping[str, Any]) -> list[str]:
-    """Each with its next step. No value is quoted, since one may spell out the very thing to hide."""
+    """Return each fault with its next step. No value is quoted, since one may be the very thing to hide."""
     return [fault for name, value in document.items() for fault in _faults_of(name, value)]
 
 
 def _faults_of(name: str, value: object) -> Iterator[str]:
-    is_repeated_table = isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
-    if name in OWN and not isinstance(value, dict):
+    if isinstance(value, dict):
+        yield from _section_faults(name, value)
+    elif name in OWN:
         yield f"`{name}` must be a table, so write it as [{name}]"
-    elif not isinstance(value, dict) and not is_repeated_table:
+    elif isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        yield from _section_faults(name, {})
+    else:
         owner = next((f"[{own}]" for own, keys in OWN.items() if _is_like(name, keys)), "its section's header")
         yield f"{name!r} is outside any section, so write {owner} on a line above it"
-    elif name in OWN:
-        for key in OWN["redaction"] if name != "redaction" else ():
-            if isinstance(value, dict) and key in value:
-                yield f"{key!r} is under [{name}], so write [redaction] on a line above it"
-    elif name == "beacon" and isinstance(value, dict):
-        yield from (f"[beacon.{own}] is not a known section, so write [{own}]" for own in OWN if own in value)
-    else:
-        keys = list(value) if isinstance(value, dict) else []
+
+
+def _section_faults(name: str, table: Mapping[str, Any]) -> Iterator[str]:
+    if name == "beacon":
+        yield from (f"[beacon.{own}] is not a known section, so write [{own}]" for own in OWN if own in table)
+    elif name not in OWN:
         for own in OWN:
-            if _is_near_miss(name, keys, own) and not _is_a_plugin(name):
+            if _is_near_miss(name, list(table), own) and not _is_a_plugin(name):
                 yield f"[{name}] is not a known section, so write [{own}], or rename it if it is a plugin's"
+    elif name != "redaction":
+        for key in OWN["redaction"]:
+            if key in table:
+                yield f"{key!r} is under [{name}], so write [redaction] on a line above it"
 
 
 def _is_near_miss(name: str, keys: list[str], own: str) -> bool:
-    """Case and number never make another section. A letter or two may, unless the keys are alike as well."""
+    """Whether a section is a misspelling of `own`: in case or number, or by a letter or two if its keys are alike."""
     letters = "".join(filter(str.isalnum, name.casefold()))
     if letters.removesuffix("s") == own.removesuffix("s"):
         return True

@@ -101,7 +101,7 @@ _DEFAULTS = {each.name: each.default for each in fields(Event)}
 
 
 def stored_event(row: dict[str, object], number: int) -> Event:
-    """From fields that were checked when their source was read. It takes a quarter of the time of `Event(**row)`."""
+    """Return an event from fields that were checked when read, in a quarter of the time of `Event(**row)`."""
     event, values = object.__new__(Event), _DEFAULTS | row
     values["number"] = number
     object.__setattr__(event, "__dict__", values)
@@ -138,12 +138,12 @@ class Rewind:
 
 
 def exit_status(exit_code: int | None) -> Status:
-    """The status that an exit code proves. No code proves nothing."""
+    """Return the status that an exit code proves. No code proves nothing."""
     return "unknown" if exit_code is None else "failed" if exit_code else "ok"
 
 
 def require_text(*values: object) -> None:
-    """Fail where a garbled record is read, so that its line is the one reported."""
+    """Raise unless every value is text, so that a garbled record fails on its own line."""
     for value in values:
         if not isinstance(value, str):
             raise TypeError(f"expected text, found {type(value).__name__}")

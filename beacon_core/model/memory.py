@@ -194,5 +194,5 @@ class Match:
 
 
 def record_id(prefix: str, *parts: str) -> str:
-    """The original Beacon's id scheme."""
+    """Return an id made from `parts` as the original Beacon makes them."""
     return f"{prefix}_{hashlib.sha256(chr(0).join(parts).encode()).hexdigest()[:32]}"

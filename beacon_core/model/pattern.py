@@ -1,9 +1,10 @@
 """What miners note in each session, and what they find to recur across a project's sessions."""
 
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from attrs import frozen
 
+from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
@@ -109,3 +110,17 @@ class Finding:
     @property
     def suggestion_id(self) -> str:
         return self.id.replace("pattern_", "suggestion_") if self.pattern.draft else ""
+
+
+@frozen(kw_only=True)
+class Episode:
+    kind: Literal["fix", "correction"]
+    score: float
+    """From 0 to 1: how likely it is to be worth keeping. It is a rule of thumb, not a probability."""
+    events: tuple[Event, ...]
+    """A fix: the failure, what changed and the pass. A correction: the act, and the words."""
+    signature: str
+    """Equal for episodes about the same problem."""
+    steps: int
+    """Commands and edits that it cost."""
+    draft: Lesson

@@ -34,7 +34,7 @@ _NEEDED = (
 
 
 def visible(text: str) -> str:
-    """Without tag characters and zero-width text, but with the joiners and selectors that scripts and emoji need."""
+    """Remove tag characters and zero-width text, but keep the joiners and selectors that scripts and emoji need."""
     if text.isascii() or not _any_invisible().search(text):
         return text
     return _needed_or_not().sub(r"\1", text)

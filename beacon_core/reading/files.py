@@ -120,7 +120,7 @@ def _ungzip(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _unzstd(stream: BinaryIO) -> Iterator[bytes]:
-    """Unlike zstandard's own reader, this notices a frame that is cut off."""
+    """Yield unpacked pieces. Unlike zstandard's own reader, this notices a frame that is cut off."""
     import zstandard
 
     frame = None

@@ -14,7 +14,7 @@ _Token = re.Match[str]
 
 @frozen
 class _Member:
-    """Indexes into the tokens."""
+    """A member of an object, with the indexes of its first and last tokens."""
 
     name: str
     first: int
@@ -22,7 +22,7 @@ class _Member:
 
 
 def load(text: str) -> Any:
-    """Raises `ValueError`. Comments and trailing commas are accepted."""
+    """Parse JSON that may have comments and trailing commas. Raises `ValueError`."""
     words = [token[0] for token in _tokens(text)]
     kept = (w for w, after in zip(words, [*words[1:], ""], strict=False) if w != "," or after not in ("}", "]"))
     return json.loads(" ".join(kept) or "{}")

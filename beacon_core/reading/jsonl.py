@@ -1,7 +1,8 @@
 """Tolerant JSON reading, for normalizers."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -162,3 +163,32 @@ def _blocks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
         if (size := size + len(block)) > limit:
             raise BeaconError(f"the document is over the limit of {limit >> 20} MB; split it")
         yield block
+
+
+def parse_if_json(value: Any) -> Any:
+    """The object or list that text spells. Anything else, such as garbled arguments, comes back as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return parse_json(value)
+    return value
+
+
+def read_sidecar(path: Path) -> Generator[Skipped, None, Record]:
+    """Return the small JSON file that describes a transcript: `facts = yield from read_sidecar(path)`.
+
+    The result is empty if the file is missing. It is also empty, and reported, if the file cannot be read.
+    """
+    try:
+        facts = read_json(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        reason = f"cannot read it ({error.strerror}); check the file"
+    except BeaconError as error:
+        reason = str(error)
+    else:
+        if isinstance(facts, dict):
+            return facts
+        reason = "not a JSON object"
+    yield Skipped(path=str(path), reason=reason)
+    return {}

@@ -33,7 +33,7 @@ def salvage(line: bytes, number: int, previous: dict[str, Any]) -> Iterator[Any]
 
 
 def _after_damage(text: str, number: int, previous: dict[str, Any]) -> Iterator[Any]:
-    """A harness that died while writing appends its next record to the stump when it is resumed."""
+    """Report a damaged line, and yield any whole records that a resumed harness appended to it."""
     records = list(_appended(text, previous))
     if records:
         yield Skipped(line=number, reason="a record is cut off; what follows it on the line was read")

@@ -29,9 +29,9 @@ _ENVELOPES = ("message", "payload", "data")
 
 
 def report_unknown(record: dict[str, Any], what: str = "a record") -> list[Skipped]:
-    """For a record or block of a type that the reader does not know.
+    """Return a `Skipped` for a record of an unknown type that seems to be a message or a call.
 
-    Gives a `Skipped` if its type or fields suggest a message or a call, and nothing for other bookkeeping.
+    Other bookkeeping gives nothing.
     """
     if _names_message(str(record.get("type"))) or _has_body(record):
         return [Skipped(reason=f"{what} of an unknown type seems to hold a message; upgrade the harness's plugin")]
@@ -49,7 +49,7 @@ def _has_body(record: dict[str, Any]) -> bool:
 
 
 def misshapen(what: str, error: Exception, line: int | None) -> Skipped:
-    """Names the cause, and the line of the plugin that met it."""
+    """Return a `Skipped` that names the cause, and the line of the plugin that met it."""
     frames = list(walk_tb(error.__traceback__))
     callers = [(frame, number) for frame, number in frames if not _module(frame).startswith(_NOT_PLUGINS)]
     frame, number = (callers or frames)[-1]
@@ -60,7 +60,7 @@ def misshapen(what: str, error: Exception, line: int | None) -> Skipped:
 
 
 def _cause(error: Exception, raiser: FrameType) -> str:
-    """An error's own words are safe only if they are spelt out in the code, or come from Beacon's records."""
+    """Describe an error. Its own words are used only if the code spells them out, or Beacon's records gave them."""
     words = error.args[0] if error.args and isinstance(error.args[0], str) else ""
     if words and (words in raiser.f_code.co_consts or _module(raiser).startswith("beacon_core.model.")):
         return f"it has no `{words}`" if isinstance(error, KeyError) else words

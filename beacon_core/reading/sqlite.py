@@ -11,7 +11,7 @@ from beacon_core.system.database import sqlite_uri
 
 @contextmanager
 def open_database(path: Path) -> Iterator[sqlite3.Connection]:
-    """Read-only, with its write-ahead log honoured. SQLite's errors become `BeaconError`.
+    """Open it read-only, with its write-ahead log honoured. SQLite's errors become `BeaconError`.
 
     Fetch each query whole before yielding anything: an open cursor can keep the harness from writing.
     """
@@ -28,7 +28,7 @@ def open_database(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def database_stamp(path: Path) -> str:
-    """Changes whenever the database does, even if only its write-ahead log did. Empty if it is missing."""
+    """Return a text that changes whenever the database or its write-ahead log does; "" if it is missing."""
     stats = (each.stat() for each in (path, Path(f"{path}-wal")) if each.exists())
     return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in stats)
 

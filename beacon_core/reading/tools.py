@@ -1,19 +1,20 @@
-"""Tool calls as events, from a table of which argument holds what. For normalizers."""
+"""Tool calls and edits as events, from a table of which argument holds what. For normalizers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
 from beacon_core.model.event import Event, Operation
-from beacon_core.reading.edits import patch_events, replacement_diff
 from beacon_core.reading.jsonl import json_text
 
 Keys: TypeAlias = str | tuple[str, ...]
 """An argument's name, or several of which the first that is present counts."""
 
 _WINDOWS_SHELL = re.compile(r"(?:.*[/\\])?(?:(pwsh|powershell)|cmd)(?:\.exe)?", re.IGNORECASE)
+_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_OPERATIONS: dict[str, Operation] = {"Add": "create", "Update": "modify", "Delete": "delete"}
 
 
 @frozen(kw_only=True)
@@ -91,3 +92,23 @@ def call_events(tools: Mapping[str, Tool], name: str, arguments: Any, **fields: 
             fields["path"] = argument(keys)
     event = Event(type="tool_call", tool=name, arguments=json_text(arguments or None), **fields)
     return [evolve(event, type="mcp") if event.server else event]
+
+
+def replacement_diff(old: str, new: str) -> str:
+    """A diff for "replace `old` with `new`", without the lines that they share at either end."""
+    before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    while before and after and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    same = 0
+    while same < min(len(before), len(after)) and before[same] == after[same]:
+        same += 1
+    sides = (("-", before[same:]), ("+", after[same:]))
+    return "\n".join(sign + f"\n{sign}".join(lines) for sign, lines in sides if lines)
+
+
+def patch_events(patch: str, template: Event) -> Iterator[Event]:
+    """One copy of the `file` event `template` for each file in `apply_patch` text."""
+    pieces = _HEADER.split(patch)
+    for verb, path, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        diff = body.partition("\n*** End Patch")[0].strip("\n")
+        yield evolve(template, path=path.strip(), operation=_OPERATIONS[verb], diff=diff)

@@ -1,1 +1,1 @@
-"""The operating system: atomic files, SQLite connections and loopback sockets."""
+"""The operating system: files, SQLite connections, loopback sockets and the terminal."""

@@ -14,7 +14,7 @@ TEMPORARY = ".beacon-tmp-"
 
 
 def inside(root: Path, relative: str | Path) -> Path:
-    """`root / relative`, provided that no symbolic link leads it out of `root`."""
+    """Return `root / relative`, or raise if a symbolic link leads it out of `root`."""
     path = root / relative
     if not path.resolve().is_relative_to(root.resolve()):
         raise BeaconError(f"{path} leads outside {root}, so nothing was written there; remove the link")
@@ -22,7 +22,10 @@ def inside(root: Path, relative: str | Path) -> Path:
 
 
 def write_file(path: Path, text: str | bytes, mode: int = 0o644, *, durable: bool = True, tidy: bool = True) -> None:
-    """Unless `durable`, a power cut may leave it empty. `tidy` lists the folder, so a batch asks for it only once."""
+    """Replace a file whole.
+
+    Without `durable`, a power cut may leave it empty. `tidy` lists the folder, so a batch asks for it only once.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_name(path.parent, tidy)
     try:
@@ -58,7 +61,7 @@ def create_folder(folder: Path, files: Mapping[str, str]) -> bool:
 
 
 def temporary_name(folder: Path, tidy: bool = True) -> Path:
-    """A new name in `folder`, after clearing away what killed writers left there."""
+    """Return a new name in `folder`, after clearing away what killed writers left there."""
     for leftover in folder.glob(f"{TEMPORARY}*") if tidy else ():
         with suppress(OSError, ValueError):
             if _abandoned(leftover):

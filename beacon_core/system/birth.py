@@ -12,7 +12,7 @@ _STATX_LAYOUT = "=I76xqI"  # The mask of fields given, then the birth time's sec
 
 
 def birth_ns(path: Path) -> int:
-    """Zero if the system or the file system does not record it. Raises `OSError` if `path` cannot be reached."""
+    """Return when a file was made, or 0 if that is not recorded. Raises `OSError` if it cannot be reached."""
     stat = path.stat()
     if sys.platform == "linux":
         return _from_statx(path)
@@ -20,7 +20,7 @@ def birth_ns(path: Path) -> int:
 
 
 def _from_statx(path: Path) -> int:
-    """`os.stat` leaves it out on Linux."""
+    """Return the birth time from `statx`, since `os.stat` leaves it out on Linux."""
     import ctypes
     import struct
 

@@ -24,7 +24,7 @@ OTHER_INSTALLERS = "docs/plugins.md has the commands for uv and pipx"
 
 
 def skills_folder() -> Path:
-    """A wheel carries the skills, and an editable install reads the repository's."""
+    """Return where Beacon's skills are: in the wheel, or in the repository for an editable install."""
     package = Path(__file__).parent.parent
     return next(each for each in (package / "bundled_skills", package.parent / "agent-skills/skills") if each.is_dir())
 
@@ -41,7 +41,7 @@ def install_hint(plugin: str) -> str:
 
 
 def harness_hint(name: str = "") -> str:
-    """What to install for a harness that no plugin provides."""
+    """Return what to install for a harness that no plugin provides."""
     for harness, plugin in HARNESSES.items():
         if name in (harness, plugin.removeprefix("harness_")):
             return install_hint(plugin)

@@ -6,7 +6,7 @@ from beacon_core.environment import Environment
 
 
 def config_digest(environment: Environment) -> str:
-    """Empty when there is no config file. One that cannot be read is reported by whatever needs it."""
+    """Return a hash of the config file, or "" if there is none."""
     try:
         return hashlib.sha256(environment.config_path.read_bytes()).hexdigest()[:16]
     except (FileNotFoundError, NotADirectoryError):

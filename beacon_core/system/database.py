@@ -33,7 +33,7 @@ class UnwritableError(BeaconError):
 
 
 def open_to_write(path: Path) -> sqlite3.Connection:
-    """New files keep SQLite's rollback journal: a WAL database cannot be read from a read-only folder."""
+    """Open or create a database. A new one has a rollback journal: WAL cannot be read in a read-only folder."""
     try:
         make_private_folder(path.parent)
         if not path.exists():
@@ -50,7 +50,7 @@ def open_to_write(path: Path) -> sqlite3.Connection:
 
 
 def open_to_read(path: Path) -> sqlite3.Connection | None:
-    """None when there is no database yet."""
+    """Open a database for queries only, or return None if there is none yet."""
     if not path.exists():
         return None
     _refuse_if_emptied(path)
@@ -75,7 +75,7 @@ def in_memory() -> sqlite3.Connection:
 
 @contextmanager
 def draft(path: Path) -> Iterator[Path]:
-    """A private, empty database beside `path`, to fill and then move there. It is removed if it is not moved."""
+    """Give a private, empty database beside `path`, to fill and then move there. It is removed if it is not moved."""
     from beacon_core.system import atomic
 
     temporary = atomic.temporary_name(path.parent)
@@ -109,12 +109,12 @@ def save_copy(source: sqlite3.Connection, path: Path) -> None:
 
 
 def name_beside(path: Path, label: str) -> Path:
-    """Such as `memory.db.damaged-2026-03-01T100000.000Z`."""
+    """Return a dated name such as `memory.db.damaged-2026-03-01T100000.000Z`."""
     return path.with_name(f"{path.name}.{label}-{now().replace(':', '')}")
 
 
 def copies_beside(path: Path) -> list[Path]:
-    """The files that `name_beside` has named."""
+    """Return the files that `name_beside` has named."""
     return sorted(path.parent.glob(f"{path.name}.*-????-??-??T*"))
 
 
@@ -155,7 +155,7 @@ def make_private_folder(folder: Path) -> None:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection, path: Path) -> Iterator[None]:
-    """Takes the write lock first: a plain BEGIN that later writes fails at once instead of waiting."""
+    """Run a block under the write lock, taken first: a plain BEGIN that later writes would fail, not wait."""
     if connection.in_transaction:
         yield
         return
@@ -171,6 +171,7 @@ def transaction(connection: sqlite3.Connection, path: Path) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into ones that name `path` and the next step."""
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -194,7 +195,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def only_match(noun: str, wanted: str, matches: list[str], hint: str) -> str:
-    """The id that `wanted` is, or is the unique start of."""
+    """Return the id that `wanted` is, or is the unique start of."""
     if wanted in matches:
         return wanted
     if not wanted or not matches:
@@ -205,13 +206,13 @@ def only_match(noun: str, wanted: str, matches: list[str], hint: str) -> str:
 
 
 def _create(path: Path) -> None:
-    """The file never exists without its first page, so an empty one is always a loss."""
+    """Create a database with its first page already written, so that an empty file always means a loss."""
     with draft(path) as temporary, suppress(FileExistsError):
         _add_name(temporary, path)
 
 
 def _add_name(path: Path, name: Path) -> None:
-    """Unlike a rename, a link never replaces what another process has just put there."""
+    """Give a file another name. Unlike a rename, this never replaces what another process has just put there."""
     try:
         name.hardlink_to(path)
     except OSError:
@@ -221,7 +222,7 @@ def _add_name(path: Path, name: Path) -> None:
 
 
 def _refuse_if_emptied(path: Path) -> None:
-    """SQLite would take it for a new database."""
+    """Raise for a file that was cut to nothing, which SQLite would take for a new database."""
     if (size := path.stat().st_size) < _SMALLEST_PAGE:
         cause = "it is cut off" if size else "it is empty"
         raise DamagedError(path, cause, "`beacon restore` puts a backup in its place; or delete it, to start afresh")
@@ -244,6 +245,6 @@ def _unwritable(path: Path, cause: str) -> UnwritableError:
 
 
 def sqlite_uri(path: Path, options: str) -> str:
-    """SQLite takes no host name, so a Windows share goes in the path: `file:////server/share`."""
+    """Return a file's URI. SQLite takes no host name, so a Windows share is `file:////server/share`."""
     uri = path.absolute().as_uri()
     return f"{uri if uri.startswith('file:///') else uri.replace('file://', 'file:////', 1)}?{options}"

@@ -34,7 +34,7 @@ class Edit:
         return evolve(self, before=self.after, after=self.before)
 
     def diff(self, name: str) -> str:
-        """For people to read, so without carriage returns."""
+        """Return a unified diff for people to read, without carriage returns."""
         if self.is_link:
             return f"{'+++ new' if self.after else '--- removed'} link {name} -> {self.after or self.before}"
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
@@ -43,12 +43,12 @@ class Edit:
 
 
 def real(path: str | Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise on a circle of links."""
+    """Return the path with links followed. Unlike `Path.resolve`, it does not raise on a circle of links."""
     return Path(os.path.realpath(path))
 
 
 def read(path: Path) -> str | None:
-    """None unless it is a file. Bytes that are not UTF-8 are carried along, and `write_through` restores them."""
+    """Return a file's text, or None if it is no file. `write_through` restores any bytes that are not UTF-8."""
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises when access is denied)
         return None
     try:
@@ -64,7 +64,7 @@ def read(path: Path) -> str | None:
 
 
 def write_through(path: Path, text: str, *, private: bool = False) -> None:
-    """Through a link, as dotfile managers make, and with the permissions that it had. `private` is for a new file."""
+    """Write a file through any link, keeping its permissions. `private` applies to a new file."""
     path, data = real(path), text.encode(errors="surrogateescape")
     if not path.exists():
         atomic.write_file(path, data, 0o600 if private else 0o644)
@@ -77,7 +77,7 @@ def write_through(path: Path, text: str, *, private: bool = False) -> None:
 
 
 def _rewrite_in_place(path: Path, data: bytes) -> None:
-    """The file is never emptied, a failed write is undone, and after a kill its old content is in a file beside it."""
+    """Overwrite a file without replacing it. A failure is undone, and a kill leaves the old content beside it."""
     before, saved = path.read_bytes(), path.with_name(f"{path.name}.beacon-saved")
     if saved.exists() and saved.read_bytes() != before:
         raise BeaconError(f"an earlier write to {path} was cut short; compare it with {saved}, then delete that")
@@ -102,7 +102,7 @@ def _rewrite_in_place(path: Path, data: bytes) -> None:
 
 
 def apply(edits: Sequence[Edit], root: Path, *, tidy: bool) -> None:
-    """Nothing is written if a file is no longer as it was planned from. `tidy` removes folders left empty."""
+    """Make the edits, or none if a file has changed since they were planned. `tidy` removes emptied folders."""
     with _locked(root):
         for edit in edits:
             if current(edit) != edit.before:
@@ -141,7 +141,7 @@ def _remove_empty_folders(folder: Path, root: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Against another Beacon. Windows and some network file systems cannot lock a folder, and go without."""
+    """Lock a folder against another Beacon. Windows and some network file systems cannot, and go without."""
     with ExitStack() as stack:
         with suppress(ImportError, OSError):
             import fcntl

@@ -38,7 +38,7 @@ def authority(listener: socket.socket) -> str:
 
 
 def allowed_hosts(listener: socket.socket) -> list[str]:
-    """The Host headers to accept. Any other may be a web page that pointed its own name at loopback."""
+    """Return the Host headers to accept. Any other may be a web page that pointed its own name at loopback."""
     port = listener.getsockname()[1]
     hosts = [authority(listener), *(f"{host}:{port}" for host in ("localhost", "127.0.0.1", "[::1]"))]
     return [*hosts, *(host.removesuffix(":80") for host in hosts if port == 80)]

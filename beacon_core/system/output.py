@@ -36,7 +36,7 @@ def note(message: str) -> None:
 
 
 def warn(message: str) -> None:
-    """Each warning is given once."""
+    """Print a warning, unless it has been printed already."""
     if message not in _said:
         _said.add(message)
         note(f"warning: {message}")
@@ -79,7 +79,7 @@ def confirm(question: str, yes: bool) -> None:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, shown only once there is work that takes more than one step."""
+    """Give a function that reports progress. A bar appears on a terminal, once there is more than one step."""
     with ExitStack() as stack:
         update: Callable[[int], None] | None = None
 

@@ -9,7 +9,7 @@ _NEVER_ENTERED = (".git", "node_modules")
 
 
 def read(path: Path) -> str:
-    """Empty for anything but a file that can be read."""
+    """Return the text of a regular file, and "" for anything that cannot be read."""
     try:
         return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
     except (OSError, ValueError):
@@ -37,7 +37,7 @@ class Ignores:
         self._manager = Manager(str(root), [rules((git_folder or root / ".git") / "info/exclude")], ignorecase=False)
 
     def cover(self, relative: str) -> bool:
-        """A folder's name ends in a slash, and it is covered if git would not enter it. The path need not exist."""
+        """Whether git ignores a path, which need not exist. A folder's ends in a slash."""
         if not (name := PurePosixPath(relative.lstrip("/")).as_posix()).strip("."):
             return False
         if relative.endswith("/"):
@@ -46,7 +46,7 @@ class Ignores:
 
 
 def walk(root: Path, ignores: Ignores) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Each folder with the folders and files in it. Not ignored ones, nor other repositories inside this one."""
+    """Yield each folder with its folders and files, leaving out ignored ones and other repositories."""
     for parent, folders, files in os.walk(root):
         folder = Path(parent)
         if folder != root and ".git" in (*folders, *files):

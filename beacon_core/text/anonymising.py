@@ -81,7 +81,7 @@ def _login() -> str:
 
 @lru_cache(256)
 def _accounts(root: str, home: str, login: str) -> tuple[str, ...]:
-    """Longest first, since `ana` is a part of `ana.silva`."""
+    """Return the account names to hide, longest first, since `ana` is a part of `ana.silva`."""
     other_home = _HOME.search(root)
     names = {_last_part(home), _last_part(other_home[0]) if other_home else "", login}
     spellings = {each for name in names if name and name.lower() not in _ROLES for each in (name, name.lower())}
@@ -112,6 +112,6 @@ def _without_account(text: str, account: str, *, is_a_word: bool) -> str:
 
 @lru_cache(256)
 def _occurrences(account: str) -> re.Pattern[str]:
-    """As a whole word, also after an escape. Folder names and slugs spell a name's dots and spaces in other ways."""
+    """Return a pattern for the account as a whole word, however a slug spells its dots and spaces."""
     name = _PUNCTUATION.pattern.join(map(re.escape, _PUNCTUATION.split(account)))
     return re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%[0-9A-F]{{2}})){name}(?![A-Za-z0-9])")

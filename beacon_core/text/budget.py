@@ -7,7 +7,7 @@ _BYTES_A_TOKEN = 2.8
 
 
 def tokens(lines: Iterable[str]) -> int:
-    """An estimate, on the high side."""
+    """Estimate the tokens in these lines, on the high side."""
     return tokens_in(sum(len(line.encode(errors="replace")) + 1 for line in lines))
 
 

@@ -16,13 +16,13 @@ _IMPORT = lazy(r"(?:^|\s)@(\S+)")
 
 
 def code_lines(text: str) -> set[int]:
-    """The lines, from 0, that are in a fenced or indented block of code."""
+    """Return the lines, from 0, that are in a fenced or indented block of code."""
     blocks = (each.map for each in _blocks(text) if each.type in ("fence", "code_block") and each.map)
     return {line for first, end in blocks for line in range(first, end)}
 
 
 def imports(text: str) -> list[str]:
-    """Each `@path` that every harness with imports would follow. Some also follow looser forms."""
+    """Return each `@path` that every harness with imports would follow. Some also follow looser forms."""
     paragraphs = (each.content for each in _blocks(text) if each.type == "inline") if "@" in text else ()
     return [path for paragraph in paragraphs for path in _IMPORT.findall(_NOT_PROSE.sub("_", paragraph))]
 

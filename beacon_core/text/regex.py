@@ -22,13 +22,13 @@ class LazyPattern:
 
 
 def lazy(source: str, flags: int = 0) -> re.Pattern[str]:
-    """As `re.compile`. Use the result's methods: the functions of `re` do not accept it."""
+    """Return a pattern that is compiled on first use. Call its methods: the functions of `re` do not accept it."""
     return cast(re.Pattern[str], LazyPattern(source, flags))
 
 
 @cache
 def linear(source: str) -> re.Pattern[bytes]:
-    """For searching whole outputs: RE2 takes linear time, and is far quicker than `re` on many alternatives.
+    """Compile with RE2, which takes linear time on whole outputs and is quick with many alternatives.
 
     It matches bytes, and `^` and `$` match at each line.
     """
@@ -41,7 +41,7 @@ def linear(source: str) -> re.Pattern[bytes]:
 
 
 def matching_lines(source: str, text: str) -> Iterator[tuple[str, str]]:
-    """Each line of `text` in which `linear(source)` finds a match, with the line after it."""
+    """Yield each line of `text` in which `linear(source)` finds a match, with the line after it."""
     data, search, end = text.encode(errors="replace") + b"\n\n", linear(source).search, 0
     while found := search(data, end):
         start, end = data.rfind(b"\n", 0, found.start()) + 1, data.find(b"\n", found.start()) + 1

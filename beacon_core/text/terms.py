@@ -33,12 +33,12 @@ _local = threading.local()
 
 
 def terms(text: str) -> list[str]:
-    """Stemmed words. An identifier gives its parts and itself; CJK text gives overlapping pairs."""
+    """Return stemmed words. An identifier gives its parts and itself; CJK text gives overlapping pairs."""
     return list(chain.from_iterable(map(_run_terms, text.split())))
 
 
 def words(text: str) -> Iterator[str]:
-    """The words, identifiers and pairs of CJK characters that `terms` are made from."""
+    """Yield the words, identifiers and pairs of CJK characters that `terms` are made from."""
     if text.isascii():
         yield from _WORD.findall(text)
         return
@@ -51,7 +51,7 @@ def words(text: str) -> Iterator[str]:
 
 
 def stems(plain_words: Sequence[str]) -> list[str]:
-    """Of lower-case words that need no splitting."""
+    """Return the stems of lower-case words that need no splitting."""
     if not hasattr(_local, "stemmer"):  # A stemmer must not be shared between threads.
         import Stemmer
 
@@ -62,7 +62,7 @@ def stems(plain_words: Sequence[str]) -> list[str]:
 
 @cache
 def terms_version() -> str:
-    """Stored terms are good only while this is unchanged. Raise its number whenever `terms` gives other results."""
+    """Return the version that stored terms must have. Raise its number whenever `terms` gives other results."""
     import Stemmer
 
     return f"1+{Stemmer.version()}"
@@ -88,5 +88,5 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 @lru_cache(65536)
 def _is_unspaced_character(character: str) -> bool:
-    """Not `UNSPACED`, which takes milliseconds to compile: one dash or accent would cost every recall that much."""
+    """Test one character without `UNSPACED`, which takes milliseconds to compile."""
     return any(first <= character <= last for first, last in _UNSPACED_RANGES)

@@ -18,8 +18,7 @@ from beacon_core.traces.projects.links import Link, Links
 
 # Imported where they are used: most syncs have nothing to place.
 if TYPE_CHECKING:
-    from beacon_core.traces.projects.session import Placed, Session
-    from beacon_core.traces.projects.work import Work
+    from beacon_core.traces.projects.sessions import Placed, Session, Work
 
 
 class Remembered(Protocol):
@@ -60,7 +59,7 @@ def _digest(links: Sequence[Link]) -> str:
 
 
 def _sessions(index: Index) -> "list[Session]":
-    from beacon_core.traces.projects.session import Placed, Session
+    from beacon_core.traces.projects.sessions import Placed, Session
 
     project_of = cache(lambda record: index.decode(record, Project))
     rows = index.query(
@@ -75,7 +74,7 @@ def _sessions(index: Index) -> "list[Session]":
 
 def _work(index: Index, session: "Session") -> "Work":
     """Worked out from its events when a rule first asks, and kept until they change."""
-    from beacon_core.traces.projects.work import work_of
+    from beacon_core.traces.projects.sessions import work_of
 
     [(stored,)] = index.query("SELECT work FROM traces WHERE id = ?", session.id)
     with index.decoding():

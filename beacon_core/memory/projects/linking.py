@@ -96,7 +96,7 @@ def _checked_target(beacon: Beacon, target: Path | None, store: Store, index: In
 
 
 def _shares_a_project(beacon: Beacon, path: str, scope: Scope, store: Store, index: Index) -> bool:
-    """Whether its project has any folder outside `path`."""
+    """Whether the project of `path` has any folder outside it."""
     disk = beacon.projects.disk()
     members = [scope.project, *(each for each in (*store.projects(), *index.projects()) if each.id in scope.ids)]
     ran = [each.folder for each in index.folders() if each.project.id in scope.ids and each.placed_by == "seen"]

@@ -20,13 +20,13 @@ from beacon_core.traces.projects.links import Link
 
 @define
 class Folder:
-    """With the folders that are in it."""
+    """A folder that sessions ran in, counted with those below it."""
 
     path: str
     exists: bool
     sessions: int = 0
     placed_by: set[str] = Factory(set)
-    """See `session.Rule`."""
+    """See `sessions.Rule`."""
 
 
 @frozen(kw_only=True)
@@ -54,7 +54,7 @@ class Listing:
 
 
 def list_projects(beacon: Beacon, index: Index, store: Store, only: Path | None = None) -> Listing:
-    """All of them, or those that the folder `only` has held."""
+    """List every project, or those that the folder `only` has held."""
     disk, scopes = beacon.projects.disk(), beacon.scopes(store, index)
     here = beacon.scope(beacon.project_at(only), store, index).ids
     ran: dict[Scope | None, list[Ran]] = defaultdict(list)
@@ -90,7 +90,7 @@ def _without_sessions(source: Project | Link) -> Ran:
 
 
 def _as_it_is_now(first_seen: Project, places: Sequence[Ran], disk: Disk) -> Project:
-    """It may have moved, or changed its remote."""
+    """Return the project with today's path and remote, if its checkout is still on disk."""
     for seen in dict.fromkeys((first_seen, *(each.project for each in places))):
         checkout = disk.checkout_at(seen.path) if seen.checkout else None
         if checkout and is_same_clone(seen, now := disk.project_of(checkout)):
@@ -99,7 +99,7 @@ def _as_it_is_now(first_seen: Project, places: Sequence[Ran], disk: Disk) -> Pro
 
 
 def _folders(places: Iterable[Ran], folders: Folders) -> list[Folder]:
-    """The busiest first. One that was linked is listed by itself even if it is in another."""
+    """Return the outermost folders, the busiest first. One that was linked is always listed by itself."""
     found: dict[str, Folder] = {}
     for place in sorted(places, key=lambda each: len(folders.key(each.folder))):
         key = folders.key(place.folder) or place.folder

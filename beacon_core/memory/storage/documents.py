@@ -15,7 +15,7 @@ _EVIDENCE_WEIGHT = 0.7
 
 # Records on recall's path are named tuples, since an attrs class takes about a millisecond to define.
 class Document(NamedTuple):
-    """Each text is its terms, in order, with a space between them."""
+    """A memory's fields, each as its search terms with a space between them."""
 
     title: str
     applicability: str
@@ -36,7 +36,7 @@ class Document(NamedTuple):
         return set(f"{self.title} {self.applicability} {self.tags} {self.body}".split())
 
     def weights(self) -> dict[str, float]:
-        """How often each term occurs. A heading counts double the body, and evidence less."""
+        """Return how often each term occurs. A heading counts double the body, and evidence less."""
         headings = f"{self.title} {self.applicability} {self.tags}".split()
         weights: dict[str, Any] = Counter(headings * 2 + self.body.split())
         for term in f"{self.tasks} {self.errors}".split():
@@ -67,7 +67,7 @@ def text_of(lesson: Lesson) -> str:
 
 
 def _own_tags(lesson: Lesson) -> tuple[str, ...]:
-    """Without the default ones, which say nothing about the lesson."""
+    """Return its tags without the default ones, which say nothing about the lesson."""
     return lesson.tags[3:] if lesson.tags[:2] == ("beacon", lesson.kind) else lesson.tags
 
 
@@ -76,7 +76,7 @@ def stored_form(memory: Memory) -> list[str]:
 
 
 def from_stored(form: list[str] | None) -> Document | None:
-    """None if the record has no terms, or terms that other rules made."""
+    """Return the stored terms, or None if there are none or other rules made them."""
     return Document._make(form[1:]) if form and form[0] == _version() else None
 
 

@@ -72,5 +72,5 @@ def _imported_file(root: Path, name: str, body: str) -> str:
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    """The caller holds the write lock; without it, processes that open a new file race."""
+    """Apply every migration. The caller holds the write lock, or processes that open a new file would race."""
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

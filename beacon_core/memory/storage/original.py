@@ -25,7 +25,7 @@ def holds(store: Store, record_id: str, table: str = "candidates") -> bool:
 
 
 def adopt(store: Store, redact: Redact, disk: Disk, warn: Callable[[str], None]) -> None:
-    """Ids are unchanged. Where both programs changed a record, the later change wins."""
+    """Copy in the original's new and changed records under their own ids. Of two changes, the later wins."""
     for table, record_id, updated_at, text in store.unadopted():
         try:
             fields = parse_json(text)
@@ -45,6 +45,7 @@ def adopt(store: Store, redact: Redact, disk: Disk, warn: Callable[[str], None])
 
 
 def _take(store: Store, record: Any, disk: Disk, redact: Redact) -> bool:
+    """Store a record unless ours is newer, and return whether it was stored."""
     ours = store.get(type(record), record.id)
     if ours and timestamp(ours.updated_at) > timestamp(record.updated_at):
         return False
@@ -58,6 +59,7 @@ def _take(store: Store, record: Any, disk: Disk, redact: Redact) -> bool:
 
 
 def _log(store: Store, candidate: Candidate) -> None:
+    """Add the steps that a candidate's times show to its history."""
     memory = store.get(Memory, candidate.memory_id)
     steps = [
         Review(action="created", at=candidate.created_at, lesson=candidate.lesson),
@@ -110,18 +112,19 @@ def _candidate(fields: Record, redact: Redact) -> Candidate:
     return Candidate(**_shared(fields, redact), **own, review_reason=redact(fields.get("review_reason") or ""))
 
 
+def _answer(question: Record, redact: Redact) -> Answer:
+    return Answer(
+        id=str(question["id"]),
+        probability=float(question.get("probability", 0)),
+        confidence=float(question["confidence"]) if "confidence" in question else None,
+        reason="" if question.get("reason") == "noul" else redact(question.get("reason") or ""),
+    )
+
+
 def _evaluation(fields: Record, redact: Redact) -> Evaluation:
     trace, questions, usage = fields["trace"], fields.get("questions") or (), fields.get("usage") or {}
     harness, session = trace.get("harness") or "", trace.get("session") or {}
-    answers = tuple(
-        Answer(
-            id=str(each["id"]),
-            probability=float(each.get("probability", 0)),
-            confidence=float(each["confidence"]) if "confidence" in each else None,
-            reason="" if each.get("reason") == "noul" else redact(each.get("reason") or ""),
-        )
-        for each in questions
-    )
+    answers = tuple(_answer(each, redact) for each in questions)
     kinds = {"input_tokens": int, "output_tokens": int, "cost_usd": float}
     amounts: dict[str, Any] = {name: kind(usage[name]) for name, kind in kinds.items() if name in usage}
     return Evaluation(

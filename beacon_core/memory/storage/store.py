@@ -46,7 +46,7 @@ class Store:
 
     @classmethod
     def open(cls, path: Path, adopt: Callable[["Store"], None], *, write: bool = False) -> Self:
-        """Without `write` the file is never changed: if it needs migrating, a copy in memory is.
+        """Open and migrate it. Without `write` the file is never changed, and a copy in memory is migrated.
 
         `adopt` takes in what `unadopted` lists.
         """
@@ -86,7 +86,7 @@ class Store:
         return self._decode(rows[0][0], kind) if rows else None
 
     def find(self, kind: type[R], wanted: str) -> R:
-        """By id or a unique prefix, with or without the likes of `memory_` in front."""
+        """Return a record by its id or a unique prefix, with or without the likes of `memory_` in front."""
         table, noun, prefix, command = _TABLES[kind.__name__]
         wanted = plain(wanted).strip()
         start = wanted if wanted.startswith(prefix) else prefix + wanted
@@ -95,7 +95,7 @@ class Store:
         return record or self.find(kind, wanted)
 
     def all(self, kind: type[R], project_ids: Collection[str] | None = None) -> list[R]:
-        """Most recently updated first."""
+        """Return every record of a kind, the most recently updated first."""
         return self._where(kind, "TRUE", project_ids)
 
     def _where(self, kind: type[R], condition: str, project_ids: Collection[str] | None) -> list[R]:
@@ -111,18 +111,18 @@ class Store:
         return [memory for memory in self.all(Memory, project_ids) if not memory.superseded_by]
 
     def unapproved_candidates(self, project_ids: Collection[str] | None = None) -> list[Candidate]:
-        """As `all`. An approved one says little that its memory does not, and they are most of a large store."""
+        """Return the candidates that were never approved, or are no longer, the most recently updated first."""
         return self._where(Candidate, "json_extract(record, '$.state') IS NOT 'approved'", project_ids)
 
     def scored_candidates(self) -> list[Candidate]:
-        """Those that an evaluation made."""
+        """Return the candidates that an evaluation made."""
         return self._where(Candidate, "json_extract(record, '$.source_evaluation_id') != ''", None)
 
     def candidate_ids(self) -> list[str]:
         return [row[0] for row in self.query("SELECT id FROM beacon_candidates ORDER BY id")]
 
     def memory_records(self, project_ids: Collection[str]) -> list[bytes]:
-        """As `all`, but not decoded."""
+        """Return each memory as undecoded JSON, the most recently updated first."""
         rows = self.query(
             """SELECT CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
             ORDER BY updated_at DESC, rowid DESC""",
@@ -131,11 +131,11 @@ class Store:
         return [row[0] for row in rows]
 
     def memory_ids(self) -> list[str]:
-        """Of every project, superseded ones included, in order."""
+        """Return the sorted ids of all memories, superseded ones included."""
         return [row[0] for row in self.query("SELECT id FROM beacon_memories ORDER BY id")]
 
     def memories_stamp(self, project_ids: Collection[str]) -> str:
-        """Differs whenever a memory of these projects is added, changed or removed."""
+        """Return a text that changes whenever a memory of these projects is added, changed or removed."""
         [(stamp,)] = self.query(
             """SELECT group_concat(id || updated_at) FROM beacon_memories
             WHERE project_id IN (SELECT value FROM json_each(?))""",
@@ -164,7 +164,7 @@ class Store:
         return next((self._decode(record, Candidate) for record, project in rows if project in project_ids), None)
 
     def cited_events(self) -> defaultdict[str, set[int]]:
-        """The numbers of the events that candidates, and so memories, give as evidence, by trace id."""
+        """Return the numbers of the events that candidates, and so memories, give as evidence, by trace id."""
         cited: defaultdict[str, set[int]] = defaultdict(set)
         for evidence in (each for candidate in self.all(Candidate) for each in candidate.evidence):
             numbers = (event_id.rpartition("#")[2] for event_id in evidence.event_ids)
@@ -172,7 +172,7 @@ class Store:
         return cited
 
     def prove_writable(self) -> None:
-        """Fail now, and not after a result has been paid for."""
+        """Raise unless the file can be written, so that no result is paid for and then lost."""
         with self.transaction():
             self.put_row("beacon_forgotten", id="", at="")
             self.query("DELETE FROM beacon_forgotten WHERE id = ''")
@@ -185,7 +185,7 @@ class Store:
         self.query("INSERT INTO beacon_reviews (candidate_id, record) VALUES (?, ?)", candidate_id, encode(review))
 
     def projects(self) -> list[Project]:
-        """Each project as it was seen at each write, oldest first."""
+        """Return each project as it was seen at each write, oldest first."""
         return stored_projects.read_projects(self.connection, self.path)
 
     def note_project(self, project: Project) -> None:
@@ -201,18 +201,18 @@ class Store:
         self.query("DELETE FROM beacon_links WHERE folder = ?", link.folder)
 
     def live_counts(self) -> dict[str, int]:
-        """Of memories, by project id."""
+        """Count the live memories, by project id."""
         return self._counts("beacon_memories", "json_extract(record, '$.superseded_by') IS NULL")
 
     def pending_counts(self) -> dict[str, int]:
-        """Of candidates, by project id."""
+        """Count the candidates that wait for review, by project id."""
         return self._counts("beacon_candidates", "ifnull(json_extract(record, '$.state'), 'candidate') = 'candidate'")
 
     def _counts(self, table: str, condition: str) -> dict[str, int]:
         return dict(self.query(f"SELECT project_id, count(*) FROM {table} WHERE {condition} GROUP BY project_id"))
 
     def candidates_for(self, memory_id: str) -> list[Candidate]:
-        """Those that made this memory, and imported versions of it."""
+        """Return the candidates that made this memory, and its imported versions."""
         rows = self.query(
             """SELECT record FROM beacon_candidates
             WHERE ?1 IN (json_extract(record, '$.memory_id'), json_extract(record, '$.shared_id'))""",
@@ -226,7 +226,7 @@ class Store:
         )
 
     def shared_digest(self, memory_id: str) -> str:
-        """Of the lesson in its shared file, when that was last written or accepted."""
+        """Return the digest of the lesson in its shared file, as that was last written or accepted."""
         return "".join(row[0] for row in self.query("SELECT digest FROM beacon_shared WHERE id = ?", memory_id))
 
     def note_shared(self, memory_id: str, digest: str) -> None:
@@ -262,7 +262,7 @@ class Store:
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def unadopted(self) -> list[tuple[str, ...]]:
-        """The table, id, update time and JSON of each record that the original Beacon has added or changed."""
+        """Return the table, id, update time and JSON of each record that the original Beacon added or changed."""
         return [
             (table, *row)
             for table, column in _ORIGINAL_TABLES.items()

@@ -1,7 +1,6 @@
 """What `memory.db` says of projects, for a sync, which should not pay for loading the rest of the store."""
 
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 from beacon_core.model.codec import decode
@@ -16,26 +15,12 @@ def read_links(connection: sqlite3.Connection, path: Path) -> list[Link]:
 
 
 def read_projects(connection: sqlite3.Connection, path: Path) -> list[Project]:
-    """Each project as it was seen at each write, oldest first."""
+    """Return each project as it was seen at each write, oldest first."""
     return [_project(record, path) for (record,) in _rows(connection, path, "beacon_projects", "record")]
 
 
-def links_in(path: Path) -> list[Link]:
-    if not (connection := database.open_to_read(path)):
-        return []
-    with closing(connection):
-        return read_links(connection, path)
-
-
-def projects_in(path: Path) -> list[Project]:
-    if not (connection := database.open_to_read(path)):
-        return []
-    with closing(connection):
-        return read_projects(connection, path)
-
-
 def _rows(connection: sqlite3.Connection, path: Path, table: str, columns: str) -> list[tuple[str, ...]]:
-    """The file is read as it stands, so it may be older than the table."""
+    """Return a table's rows, or none if the file lacks the table, as one of the original Beacon does."""
     with database.explained(path):
         if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchall():
             return []

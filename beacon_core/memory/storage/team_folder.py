@@ -26,7 +26,7 @@ class Glance(NamedTuple):
 
 
 def names(root: Path, unlistable: Callable[[OSError], object] | None = None) -> list[str]:
-    """Of the lesson files, from the folder and with forward slashes."""
+    """Return the lesson files' paths, from the folder and with forward slashes."""
     folder = str(atomic.inside(root, FOLDER))
     found = []
     for place, _, files in os.walk(folder, onerror=unlistable) if os.path.lexists(folder) else ():
@@ -54,12 +54,12 @@ def is_utf8(name: str) -> bool:
 
 
 def printable(name: str) -> str:
-    """With bytes that are not UTF-8 spelt out, as in `caf\\xe9.md`."""
+    """Return a file's name with any bytes that are not UTF-8 spelt out as escapes."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def ending(memory_id: str) -> str:
-    """Of the name that export gives a file."""
+    """Return the end of the name that export gives this memory's file."""
     return f"-{memory_id[-8:]}.md"
 
 
@@ -83,24 +83,24 @@ def path_ids(name: str, scope: Scope, former: Mapping[str, str]) -> list[str]:
 
 
 def glance(path: str) -> Glance:
-    """What a file's frontmatter seems to say."""
+    """Return what a file's frontmatter seems to say, without parsing it."""
     header = _HEADER.match(_start(path))
     keys = dict(_ID_LINE.findall(header[0])) if header else {}
     return Glance(keys.pop("id", ""), superseded=bool(keys))
 
 
 def stated_ids(path: Path) -> set[str]:
-    """Anywhere in a file that is too broken to have a frontmatter, as after a merge conflict."""
+    """Return the ids anywhere in a file that is too broken to parse, as after a merge conflict."""
     return {value for key, value in _ID_LINE.findall(_start(str(path))) if key == "id"}
 
 
 def _start(path: str) -> str:
-    """In lower case. Ids are ASCII, so dropping all else reads UTF-16 as well."""
+    """Return the ASCII in a file's first bytes, in lower case. That is enough to find an id in UTF-16 too."""
     return _first_bytes(path, _GLANCE_BYTES).replace(b"\0", b"").decode("ascii", "ignore").lower()
 
 
 def _first_bytes(path: str, limit: int) -> bytes:
-    """Nothing, for anything but a file that can be read."""
+    """Return the start of a regular file, and nothing for anything else."""
     try:
         # With pathlib, making the paths would take longer than reading the files.
         status = os.stat(path)  # noqa: PTH116

@@ -50,12 +50,12 @@ def place_of(project: Project) -> str:
 
 
 def digests(store: Store) -> dict[str, str]:
-    """By memory id."""
+    """Return the digest of each shared file's last known wording, by memory id."""
     return dict(store.query("SELECT id, digest FROM beacon_shared WHERE id NOT GLOB '* *'"))
 
 
 def places(store: Store, project_ids: Collection[str] | None = None) -> dict[str, str]:
-    """Where the file of each memory was last seen, in these projects or in any."""
+    """Return where each memory's file was last seen, in these projects or in any."""
     rows = store.query("SELECT id, digest FROM beacon_shared WHERE id GLOB ? ORDER BY rowid", f"{_SEEN}*")
     sightings = ((*key.removeprefix(_SEEN).rsplit(" ", 1), place) for key, place in rows)
     return {name: place for project_id, name, place in sightings if project_ids is None or project_id in project_ids}
@@ -67,7 +67,7 @@ def note_places(store: Store, project_id: str, seen: Mapping[str, str]) -> None:
 
 
 def file_notes(store: Store) -> dict[str, FileNote]:
-    """By memory id."""
+    """Return the note on each shared file, by memory id."""
     return {name: FileNote._make(value.split(" ")) for name, value in _rows(store, _FILE).items()}
 
 
@@ -96,7 +96,7 @@ def note_committed(store: Store, memory_ids: Collection[str]) -> None:
 
 
 def trusts(store: Store) -> dict[str, Trust]:
-    """By project id."""
+    """Return the trusted branch of each project that has one, by project id."""
     return {name: Trust._make(value.split(" ", 1)) for name, value in _rows(store, _TRUST).items()}
 
 
@@ -141,7 +141,7 @@ def memory_ids(store: Store, project_ids: Collection[str]) -> set[str]:
 
 
 def offered_ids(store: Store, project_ids: Collection[str]) -> set[str]:
-    """Of the files that have been candidates, whatever was decided."""
+    """Return the ids of the files that have been candidates, whatever was decided."""
     return _column(store, "json_extract(record, '$.shared_id')", "beacon_candidates", project_ids)
 
 

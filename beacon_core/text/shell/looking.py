@@ -49,12 +49,17 @@ def _git(arguments: Arguments) -> bool:
     if name in ("branch", "tag"):
         return not rest or bool(_GIT_LISTING.fullmatch(rest[0]) and not {"-d", "-D", "--delete"} & set(rest))
     if name == "config":
-        names = [each for each in rest if not each.startswith("-")]
-        asks = any(each.startswith(("--get", "--list")) or each in ("-l", "get", "list") for each in rest)
-        return asks or (len(names) == 1 and not any(each.startswith(("--unset", "--remove")) for each in rest))
+        return _git_config(rest)
     if name in ("remote", "reflog") and (not rest or rest[0].startswith("-")):
         return True
     return name in _GIT_ALWAYS or rest[:1] in (["list"], ["show"], ["get-url"], ["status"])
+
+
+def _git_config(arguments: Arguments) -> bool:
+    if any(each.startswith(("--get", "--list")) or each in ("-l", "get", "list") for each in arguments):
+        return True
+    names = [each for each in arguments if not each.startswith("-")]
+    return len(names) == 1 and not any(each.startswith(("--unset", "--remove")) for each in arguments)
 
 
 def _find(arguments: Arguments) -> bool:

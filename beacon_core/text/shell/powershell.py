@@ -45,7 +45,7 @@ def _parts(node: Node) -> list[Node]:
 
 
 def _words(parts: list[Node], line: Line) -> list[str]:
-    """Only white space parts words: the grammar splits a native program's `--name=value` and `a,b`."""
+    """Join parts into words at white space only: the grammar splits a native program's `--name=value` and `a,b`."""
     words = [""]
     for part in parts:
         text = line.text(part)

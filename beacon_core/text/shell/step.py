@@ -99,4 +99,4 @@ def _wrapper_end(words: Sequence[str], start: int) -> int:
         position += 2 if words[position] in valued else 1
     if name == "rtk" and position < len(words) and words[position] in _RTK_RUNS:
         return position + 1
-    return position + name.endswith("timeout")
+    return position + 1 if name.endswith("timeout") else position  # Past its duration.

@@ -2,12 +2,11 @@
 
 folders, remotes    one spelling for a folder, and for a remote's URL
 git_config, ssh     a checkout's remote, as git and ssh resolve it
-identity            ids, and whether two records are of one clone
-disk                what a folder, or one session alone, says of its project
-worktrees, known    the shapes of worktrees' paths; the repositories that are known, by folder and by name
+worktrees           what a removed worktree's path says of its repository
+identity, disk      a project's id, and the project that a folder or one session shows
 links               what a person decided
 scopes              which ids are one project
-work, renames       where a session's tools went; remotes that turn out to be one repository's
+sessions, renames   where a session's tools went, and remotes that turn out to be one repository's
 placing             each session's project, from all of these
 """
 

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from beacon_core.model.trace import TraceInfo
 
 
-class _Named(NamedTuple):
-    """A folder alone, in the shape of a `TraceInfo`, which a recall has no other cause to import."""
+class _BareFolder(NamedTuple):
+    """The fields of `TraceInfo` for a bare folder. Importing that class would slow every recall."""
 
     cwd: str
     root: str = ""
@@ -37,7 +37,7 @@ class Seen(NamedTuple):
 
 
 class Disk:
-    """It remembers what it has read, so make one for each sync or look-up."""
+    """Finds the project of a folder. It caches what it reads, so make one for each sync or look-up."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
         self.folders = Folders(environment)
@@ -47,37 +47,41 @@ class Disk:
         self._projects: dict[Checkout, Project] = {}
 
     def absolute(self, folder: Path) -> str:
-        """Of a folder that a person names, which may be another system's."""
+        """Return the absolute path of a folder that a person names, which may be another system's."""
         path = self.folders.local(str(folder))
         return path if is_absolute(path) and not Path(path).is_absolute() else str(Path(path).resolve())
 
     def project_at(self, folder: Path) -> Project:
-        """The project of a folder that a person names, whether or not it still exists."""
+        """Return the project of a folder that a person names, whether or not it still exists."""
         path = self.absolute(folder)
-        found = self.seen_by(_Named(path)).project
+        found = self.seen_by(_BareFolder(path)).project
         return found if found.id else named(path)
 
-    def seen_by(self, info: "TraceInfo | _Named", started_at: str = "") -> Seen:
-        """From the disk if it can be, and otherwise from what the harness recorded."""
+    def seen_by(self, info: "TraceInfo | _BareFolder", started_at: str = "") -> Seen:
+        """Return a session's project: from the disk if it can be, and otherwise from what the harness recorded."""
         folder, root = self.folders.local(info.cwd or info.root), self.folders.local(info.root)
         remote_url = self.remotes.with_real_host(info.remote_url)
         if not folder:
             return Seen(named("", remote_url, info.branch) if remote_url else Project())
-        exists = is_folder(folder)
-        guess = "" if exists else worktrees.main_checkout(folder, self.folders)
-        for checkout in self._candidates(info, folder, (folder, root, guess)):
+        if is_folder(folder):
+            checkouts, is_worktree = list(filter(None, map(self.checkout_at, (folder, root)))), info.worktree
+        else:
+            guess = worktrees.main_checkout(folder, self.folders)
+            checkouts = [
+                *filter(None, map(self.checkout_at, (folder, root, guess))),
+                *self._former_owners(info, folder),
+            ]
+            root, started_at, is_worktree = root or guess, "", info.worktree or worktrees.has_worktree_shape(folder)
+        for checkout in checkouts:
             project = self.project_of(checkout)
-            if not self._came_later(checkout, project, remote_url, started_at if exists else ""):
-                # A worktree that was inside its main checkout has left no trace of where its root was.
-                known = exists and Path(folder).resolve().is_relative_to(checkout.tree)
-                return Seen(evolve(project, branch=info.branch or project.branch), str(checkout.tree) if known else "")
-        is_worktree = info.worktree or (not exists and worktrees.has_worktree_shape(folder))
-        if is_worktree and not (root or guess or remote_url):
+            if not self._came_later(checkout, project, remote_url, started_at):
+                return Seen(evolve(project, branch=info.branch or project.branch), _tree_holding(folder, checkout))
+        if is_worktree and not (root or remote_url):
             return Seen(Project(path=folder, branch=info.branch))
-        return Seen(named(root or guess or folder, remote_url, info.branch))
+        return Seen(named(root or folder, remote_url, info.branch))
 
     def checkout_at(self, path: str) -> Checkout | None:
-        """A home folder kept in git does not own the folders below it."""
+        """Return the repository that holds `path`. A home folder kept in git does not own the folders below it."""
         if path not in self._checkouts:
             folder = Path(self.folders.local(path))
             found = find_checkout(folder, self.folders.local) if folder.is_absolute() else None
@@ -99,12 +103,11 @@ class Disk:
         checkout = self.checkout_at(project.path)
         return checkout is not None and is_same_clone(project, self.project_of(checkout))
 
-    def _candidates(self, info: "TraceInfo | _Named", folder: str, paths: tuple[str, ...]) -> Iterator[Checkout]:
-        yield from filter(None, map(self.checkout_at, paths))
-        if not is_folder(folder):
-            for checkout in filter(None, map(self.checkout_at, worktrees.shorter_names(folder))):
-                if info.worktree or checkout.had_worktree(folder, info.branch):
-                    yield checkout
+    def _former_owners(self, info: "TraceInfo | _BareFolder", folder: str) -> Iterator[Checkout]:
+        """Yield the repositories beside a folder that is gone, if it was one of their worktrees."""
+        for checkout in filter(None, map(self.checkout_at, worktrees.shorter_names(folder))):
+            if info.worktree or checkout.had_worktree(folder, info.branch):
+                yield checkout
 
     def _came_later(self, checkout: Checkout, now: Project, recorded_url: str, started_at: str) -> bool:
         """Whether the folder now holds another repository than the one that the session ran in."""
@@ -112,3 +115,8 @@ class Disk:
         if not recorded or not now.remote_url or remote_key(now.remote_url) in recorded:
             return False
         return not started_at or checkout.set_up_ns() / 1e9 > datetime.fromisoformat(started_at).timestamp()
+
+
+def _tree_holding(folder: str, checkout: Checkout) -> str:
+    """Return the checkout's root if `folder` is in it. A folder that is gone may have been a worktree of its own."""
+    return str(checkout.tree) if is_folder(folder) and Path(folder).resolve().is_relative_to(checkout.tree) else ""

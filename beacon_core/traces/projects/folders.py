@@ -12,7 +12,7 @@ _HOME = lazy(r"(?i)(?:[a-z]:|//wsl\.localhost/[^/]+)?(?:/(?:home|users)/[^/]+|/[
 
 
 class Folders:
-    r"""How this machine spells them. In WSL, `C:\src` is `/mnt/c/src` and `\\wsl.localhost\Ubuntu\srv` is `/srv`."""
+    """Compares folders, and spells them as this machine does. In WSL, `C:/src` is `/mnt/c/src`."""
 
     def __init__(self, environment: Environment) -> None:
         self._on_windows = environment.platform == "win32"
@@ -21,7 +21,7 @@ class Folders:
         self._home = self.key(str(environment.home))
 
     def local(self, path: str) -> str:
-        """As it is opened here, if it can be; otherwise unchanged."""
+        """Return the path that opens this folder on this machine, or `path` itself if none does."""
         path = path.replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")
         slashed = path.replace("\\", "/")
         if self._on_windows and (drive := _MOUNTED_DRIVE.match(path)):
@@ -33,13 +33,13 @@ class Folders:
         return path
 
     def key(self, path: str) -> str:
-        """The same for every spelling of a folder. Empty for a redacted path, which could stand for several."""
+        """Return one text for every spelling of a folder, or "" for a redacted path, which may stand for several."""
         if path not in self._keys:
             self._keys[path] = _one_spelling(path_key(self.local(path)))
         return self._keys[path]
 
     def upwards(self, path: str) -> Iterator[str]:
-        """The keys of a folder and of those above it, up to but without a home folder."""
+        """Yield the keys of a folder and of those above it, stopping before a home folder."""
         key = self.key(path)
         while "/" in key and not self._is_home_key(key):
             yield key
@@ -53,7 +53,7 @@ class Folders:
         return self.holds(folder, path) and self.key(path) != self.key(folder)
 
     def is_home(self, path: str) -> bool:
-        """Home folders, this user's or another machine's, and folders above them own nothing that is in them."""
+        """Whether it is a home folder, on this machine or another, or lies above one."""
         return MARKER not in path and self._is_home_key(self.key(path))
 
     def _is_home_key(self, key: str) -> bool:
@@ -61,7 +61,7 @@ class Folders:
 
 
 def path_key(path: str) -> str:
-    """What the id of a project with no remote is made from, so it cannot change."""
+    """Return the text that the id of a project with no remote is made from. It must never change."""
     if MARKER in path:
         return ""
     path = path.replace("\\", "/").rstrip("/")
@@ -69,7 +69,7 @@ def path_key(path: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    """On any system."""
+    """Whether the path is absolute on POSIX or on Windows."""
     return path.startswith(("/", "\\\\")) or (_has_drive(path) and path[2:3] in ("/", "\\"))
 
 

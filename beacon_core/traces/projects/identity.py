@@ -29,7 +29,7 @@ def id_for(key: str) -> str:
 
 
 def named(path: str, remote_url: str = "", branch: str = "") -> Project:
-    """With the id that its remote gives it, or else its path."""
+    """Return a project whose id comes from its remote, or else from its path."""
     key = remote_key(remote_url) or path_key(path)
     return Project(id=id_for(key), path=path, remote_url=without_credentials(remote_url), branch=branch)
 
@@ -48,7 +48,7 @@ def without_branch(project: Project) -> Project:
 
 
 def is_repository(project: Project) -> bool:
-    """Otherwise all that is known of it is a folder."""
+    """Whether a checkout or a remote was seen. Otherwise all that is known of it is a folder."""
     return bool(project.checkout or project.remote_url)
 
 
@@ -65,7 +65,7 @@ def began_differently(earlier: Project, later: Project) -> bool:
 
 
 def may_succeed(earlier: Project, later: Project) -> bool:
-    """For two records of one folder: whether the later may be of the repository that the earlier was of."""
+    """Whether the later of two records of one folder may be of the same repository as the earlier."""
     if is_same_clone(earlier, later):
         return True
     if earlier.remote_url:
@@ -73,8 +73,8 @@ def may_succeed(earlier: Project, later: Project) -> bool:
     return not began_differently(earlier, later)
 
 
-class OwnIds:
-    """A repository with no remote has its path's id, unless another one had that path, and so that id, before it."""
+class LocalIds:
+    """Gives ids to repositories with no remote: their path's, unless an earlier repository there has that id."""
 
     def __init__(self, known: Iterable[Project] = ()) -> None:
         self._first: dict[str, Project] = {}
@@ -82,8 +82,8 @@ class OwnIds:
         for project in known:
             self._note(project)
 
-    def give(self, project: Project) -> Project:
-        """In the order that they were seen."""
+    def assign(self, project: Project) -> Project:
+        """Return the project under the id that is its own. Pass projects in the order that they were seen."""
         if project.git_folder and not project.remote_url:
             marks = (self._by_mark.get((project.path, mark)) for mark in (project.git_folder, project.history))
             if known := next(filter(None, marks), "") if project.id in self._first else "":

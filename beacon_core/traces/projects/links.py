@@ -14,7 +14,7 @@ class Link(NamedTuple):
 
     @classmethod
     def apart(cls, folder: str) -> "Link":
-        """To a project of its own, with an id that no rule gives."""
+        """Return a link that makes the folder a project of its own, with an id that no rule gives."""
         return cls(folder, Project(id=id_for(f"apart {folder}"), path=folder))
 
     @property
@@ -31,7 +31,7 @@ class Links:
         return self._by_folder.get(self._folders.key(folder))
 
     def over(self, folder: str, project: Project) -> Link | None:
-        """The one that decides for a folder which the rules put in `project`.
+        """Return the link that decides for a folder which the rules put in `project`.
 
         That is the nearest above the folder or, for a worktree, above its main checkout. A link takes in no repository
         that lies below it.

@@ -11,13 +11,11 @@ from beacon_core.model.project import Project
 from beacon_core.traces.git import is_folder, is_topic
 from beacon_core.traces.projects import identity, renames, worktrees
 from beacon_core.traces.projects.disk import Disk
-from beacon_core.traces.projects.identity import OwnIds, is_repository
-from beacon_core.traces.projects.known import KnownProjects
+from beacon_core.traces.projects.identity import LocalIds, is_repository
 from beacon_core.traces.projects.links import Links
 from beacon_core.traces.projects.remotes import remote_key
-from beacon_core.traces.projects.scopes import Scopes
-from beacon_core.traces.projects.session import Placed, Session
-from beacon_core.traces.projects.work import ACT, LOOK, Work
+from beacon_core.traces.projects.scopes import KnownProjects, Scopes
+from beacon_core.traces.projects.sessions import ACT, LOOK, Placed, Session, Work
 
 _CLEAR_LEAD = 2 / 3
 """The share of its work in repositories that a session must have done in one of them."""
@@ -29,9 +27,10 @@ class Placer:
     ) -> None:
         """`sessions` come oldest first, and `stored` are the projects that memory knows."""
         self._disk, self._folders, self._work_of = disk, disk.folders, work_of
-        give_id = cache(OwnIds(stored).give)
-        self._give_id = give_id
-        self._sessions = [each._replace(seen=give_id(each.seen)) if each.seen.checkout else each for each in sessions]
+        self._assign_id = cache(LocalIds(stored).assign)
+        self._sessions = [
+            each._replace(seen=self._assign_id(each.seen)) if each.seen.checkout else each for each in sessions
+        ]
         self._by_folder: dict[str, list[Session]] = defaultdict(list)
         for session in self._sessions:
             self._by_folder[self._folders.key(session.folder)].append(session)
@@ -42,7 +41,7 @@ class Placer:
         """By id."""
         self._plain: dict[str, Project] = {}
         """By folder, the first session's project there, for folders where no repository was seen."""
-        seen_at = [*self._survey(), *((each.path, self._current.get(each.id, each)) for each in stored)]
+        seen_at = [*self._note_sightings(), *((each.path, self._current.get(each.id, each)) for each in stored)]
         seen_at = list(dict.fromkeys(seen_at))
         self._known = KnownProjects(self._folders, seen_at)
         self._scopes = Scopes(disk, (project for _, project in seen_at))
@@ -52,7 +51,7 @@ class Placer:
         self._work_in_folder = cache(self._pooled_work)
 
     def place(self, links: Links) -> dict[str, Placed]:
-        """By trace id."""
+        """Return each session's project, by trace id."""
         by_rules = {session.id: self._by_rules(session) for session in self._sessions}
         folders = {session.id: session.folder for session in self._sessions}
         placed = {}
@@ -70,7 +69,7 @@ class Placer:
         return placed
 
     def _current_records(self) -> dict[str, Project]:
-        """By each id of a remote, the record that stands for it: under its last name, and in its main checkout."""
+        """Return the record that stands for each remote's id: the one with its last name and its main checkout."""
         with_remote = [each for each in self._sessions if each.seen.remote_url]
         records = dict.fromkeys(each.seen for each in with_remote)
         best: dict[str, Project] = {}
@@ -91,8 +90,8 @@ class Placer:
         has_its_name = record.name.lower() == remote_key(record.remote_url).rpartition("/")[2]
         return not record.checkout, not record.path, is_worktree, not has_its_name, len(record.path), record.path
 
-    def _survey(self) -> Iterator[tuple[str, Project]]:
-        """Notes when and on which branches each project was seen, and yields where."""
+    def _note_sightings(self) -> Iterator[tuple[str, Project]]:
+        """Note when and on which branches each project was seen, and yield each folder with its project."""
         for session in self._sessions:
             seen, key = session.seen, self._folders.key(session.seen.path)
             if is_repository(seen):
@@ -123,17 +122,17 @@ class Placer:
         return next(filter(None, (rule(session) for rule in rules)), Placed(seen, "folder" if seen.id else ""))
 
     def _in_repository(self, session: Session) -> Placed | None:
-        """Its folder is in a repository that other sessions saw."""
+        """Place a session whose folder is in a repository that other sessions saw."""
         paths = [session.folder, session.seen.path]
         if not session.seen.id:
             paths += worktrees.shorter_names(session.seen.path)
         candidates = next(filter(None, map(self._holding, paths)), [])
         if not candidates or session.placed.rule == "work":
             return None
-        return Placed(_as_before(session, candidates) or self._of_its_time(session, candidates), "folder")
+        return Placed(_earlier_choice(session, candidates) or self._last_seen_before(session, candidates), "folder")
 
-    def _of_its_time(self, session: Session, candidates: list[Project]) -> Project:
-        """Of the repositories that one folder has held, the last that was seen there before the session."""
+    def _last_seen_before(self, session: Session, candidates: list[Project]) -> Project:
+        """Return the last of the repositories that its folder has held to be seen there before the session."""
         folders = list(self._folders.upwards(session.seen.path))
 
         def last_seen(project: Project) -> str:
@@ -143,14 +142,18 @@ class Placer:
         return max(candidates, key=last_seen) if candidates[1:] else candidates[0]
 
     def _as_worktree(self, session: Session) -> Placed | None:
-        """It ran in a worktree that has been removed, or its folder is unknown."""
+        """Place a session that ran in a worktree since removed, or in an unknown folder."""
         namesakes = self._named_by(session.folder)
-        if owner := _as_before(session, namesakes) or self._scopes.only_one(namesakes):
+        if owner := _earlier_choice(session, namesakes) or self._scopes.only_one(namesakes):
             return Placed(owner, "name")
         if session.seen.id and not namesakes:
             return None
         if owner := self._scopes.only_one([each for each in namesakes if self._had_worktree(each, session)]):
             return Placed(owner, "name")
+        return self._by_work_elsewhere(session, namesakes)
+
+    def _by_work_elsewhere(self, session: Session, namesakes: Sequence[Project]) -> Placed | None:
+        """Place it in the repository outside its folder that it worked in, which must be one of any `namesakes`."""
         work = self._work_in_folder(self._folders.key(session.folder)) if session.folder else self._work_of(session)
         elsewhere = {path: weight for path, weight in work.items() if not self._folders.holds(session.folder, path)}
         found, weight = self._most_worked_in(elsewhere, session)
@@ -168,14 +171,14 @@ class Placer:
         return checkout is not None and checkout.had_worktree(self._folders.local(session.folder), branch)
 
     def _pooled_work(self, folder: str) -> Work:
-        """Sessions in one worktree are of one repository, so what one shows holds for all."""
+        """Return the work of all sessions in one worktree, since they are of one repository."""
         pooled: Counter[str] = Counter()
         for session in self._by_folder[folder] if folder else ():
             pooled.update(self._work_of(session))
         return pooled
 
     def _by_work_below(self, session: Session) -> Placed | None:
-        """It started above the repository that it worked in."""
+        """Place a session that started above the repository that it worked in."""
         folder = session.seen.path
         if not session.seen.id or not self._has_repositories_below(folder, bool(session.seen.branch)):
             return None
@@ -186,13 +189,13 @@ class Placer:
         return None
 
     def _may_have_repositories_below(self, folder: str, has_branch: bool) -> bool:
-        """A branch says that the folder is itself in one. Reading a session's events is worth sparing."""
+        """Whether it is worth reading a session's events. A branch says that the folder is itself in a repository."""
         if has_branch:
             return False
         return is_folder(folder) or self._folders.is_home(folder) or self._folders.key(folder) in self._above_others
 
     def _most_worked_in(self, work: Work, session: Session) -> tuple[Placed | None, int]:
-        """The repository that has a clear lead, with the weight of the work there."""
+        """Return the repository that has a clear lead in `work`, with the weight of the work there."""
         weights: Counter[str] = Counter()
         places: dict[str, Placed] = {}
         for path, weight in work.items():
@@ -209,13 +212,13 @@ class Placer:
         if before.rule == "work" and before.project.checkout and self._folders.holds(before.tree, path):
             return before
         if (checkout := self._disk.checkout_at(path)) and not self._folders.is_home(str(checkout.main)):
-            return Placed(self._give_id(self._disk.project_of(checkout)), "work", str(checkout.tree))
+            return Placed(self._assign_id(self._disk.project_of(checkout)), "work", str(checkout.tree))
         candidates = self._holding(path)
-        found = _as_before(session, candidates) or next(iter(candidates), None) or self._on_a_branch_above(path)
+        found = _earlier_choice(session, candidates) or next(iter(candidates), None) or self._on_a_branch_above(path)
         return Placed(found, "work", found.path) if found else None
 
     def _with_siblings(self, session: Session) -> Placed | None:
-        """Removed worktrees in one folder of a manager are of one repository, even if no known one has its name."""
+        """Place a removed worktree with the others in its manager's folder, if no known repository has its name."""
         shared = worktrees.repository_folder(session.folder, self._folders)
         is_unplaced = session.seen.path == session.folder and not self._named_by(session.folder)
         if not shared or not is_unplaced or is_folder(session.folder):
@@ -223,7 +226,7 @@ class Placer:
         return Placed(identity.named(shared), "name")
 
     def _in_folder(self, session: Session) -> Placed | None:
-        """A recorded branch only says "somewhere in a repository", so go on up while it is the same one."""
+        """Place a session in the highest folder above it that was on the same branch, or else in its own."""
         seen = session.seen
         paths = [seen.path, *(() if seen.id else worktrees.shorter_names(seen.path))]
         above = (self._on_a_branch_above(path, seen.branch if seen.id else "") for path in paths)
@@ -231,7 +234,7 @@ class Placer:
         return Placed(found, "folder") if found else None
 
     def _on_a_branch_above(self, path: str, branch: str = "") -> Project | None:
-        """The highest folder where a session was on `branch`, or on any."""
+        """Return the highest folder where a session was on `branch`, or on any."""
         for key in reversed(list(self._folders.upwards(path))):
             if plain := self._plain.get(key):
                 branches = self._branches[plain.id]
@@ -240,8 +243,8 @@ class Placer:
         return None
 
 
-def _as_before(session: Session, candidates: Sequence[Project]) -> Project | None:
-    """A session, once placed, stays there for as long as that is one of the possible answers."""
+def _earlier_choice(session: Session, candidates: Sequence[Project]) -> Project | None:
+    """Return the project that the session was placed in before, if that is still a candidate."""
     if session.placed.rule in ("", "link"):
         return None
     return next((each for each in candidates if each.id == session.placed.project.id), None)

@@ -22,7 +22,7 @@ _BITBUCKET_SERVER = lazy(r"([^/]+)(?:/[^/]+)?/scm/([^/]+/[^/]+)")
 
 @lru_cache(16384)
 def remote_key(url: str) -> str:
-    """Host and path, so that the SSH and HTTPS spellings of a remote are equal. Empty if it was redacted."""
+    """Return host and path, equal for the SSH and HTTPS spellings of a remote; "" if it was redacted."""
     if MARKER in without_credentials(url := url.strip()).rpartition("@")[2]:
         return ""
     if not (found := _URL.fullmatch(url)):
@@ -45,7 +45,7 @@ def without_credentials(url: str) -> str:
 
 
 def ssh_host(url: str) -> str:
-    """Empty unless git would reach `url` over SSH."""
+    """Return the host of a URL that git would reach over SSH, and "" for any other."""
     found = _URL.fullmatch(url)
     return (found[2] or (found[1] if "ssh" in url.partition(":")[0] else "")) if found else ""
 
@@ -57,7 +57,7 @@ def with_host(url: str, host: str) -> str:
 
 
 def _usual_host(host: str) -> str:
-    """People with two accounts call the host `github-work` or `github.com-work`, and only their ssh config knows."""
+    """Return `github.com` and the like for their other names, such as the common ssh alias `github-work`."""
     for name, public in _PUBLIC_HOSTS.items():
         is_door = any(host == f"{door}{public}" for door in _OTHER_DOORS)
         is_alias = "." not in host and name in host.replace("_", "-").split("-")

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from beacon_core.traces.projects.folders import Folders
 from beacon_core.traces.projects.remotes import repository_name
-from beacon_core.traces.projects.session import Session
-from beacon_core.traces.projects.work import Work
+from beacon_core.traces.projects.sessions import Session, Work
 
 _SESSIONS_COMPARED = 20
 _FEWEST_SHARED_FILES = 3
@@ -19,7 +18,7 @@ _SHARE_OF_FILES = 0.3
 def renamed(
     sessions: Sequence[Session], folders: Folders, work_of: Callable[[Session], Work]
 ) -> Iterator[tuple[str, str]]:
-    """Pairs of ids, from sessions that have a remote and come oldest first."""
+    """Yield pairs of ids that are one repository's. `sessions` have a remote, and come oldest first."""
     by_folder: dict[str, dict[str, list[Session]]] = defaultdict(lambda: defaultdict(list))
     for session in sessions:
         if folder := next(folders.upwards(session.seen.path), ""):
@@ -41,7 +40,7 @@ def _name(session: Session) -> str:
 
 
 def _files(works: Iterable[Work], folder: str, folders: Folders) -> set[str]:
-    """Without those at the root or in hidden folders, whose names every repository has."""
+    """Return the files that were used in `folder`, but not at its root or in hidden folders, where names repeat."""
     keys = (folders.key(path) for work in works for path in work)
     inside = (key[len(folder) + 1 :] for key in keys if key.startswith(f"{folder}/"))
     return {each for each in inside if "/" in each and "." in each.rpartition("/")[2] and not each.startswith(".")}

@@ -7,11 +7,11 @@ from itertools import pairwise
 from attrs import evolve
 
 from beacon_core.model.project import Project
-from beacon_core.traces.git import NO_COMMITS
-from beacon_core.traces.projects import identity
+from beacon_core.traces.git import NO_COMMITS, is_folder
+from beacon_core.traces.projects import identity, remotes, worktrees
 from beacon_core.traces.projects.disk import Disk
+from beacon_core.traces.projects.folders import Folders
 from beacon_core.traces.projects.identity import Scope, is_repository
-from beacon_core.traces.projects.known import KnownProjects
 from beacon_core.traces.projects.links import Links
 from beacon_core.traces.projects.remotes import remote_key
 
@@ -19,7 +19,7 @@ Pairs = Iterator[tuple[Project, Project]]
 
 
 class Scopes:
-    """Every rule looks records up by a key, so making this is linear in their number."""
+    """Joins the ids that are one project's, in time linear in the number of records."""
 
     def __init__(
         self, disk: Disk, known: Iterable[Project], links: Links | None = None, moved: Mapping[str, str] | None = None
@@ -45,7 +45,7 @@ class Scopes:
         self._join_folders(ruled)
 
     def of(self, project: Project) -> Scope:
-        """`project` must be among the known. It takes the first id that its remote had, so the id outlives a move."""
+        """Return the scope of a known project. It goes by the first id that its remote had, which outlives a move."""
         if owner := self._owners.get(project.id):
             project = evolve(owner, branch=project.branch)
         ids = self._reachable(project)
@@ -54,7 +54,7 @@ class Scopes:
         return Scope(evolve(project, id=min(alike, key=self._position, default=project.id)), frozenset(ids))
 
     def all(self) -> dict[str, Scope]:
-        """Every project, under each of its ids."""
+        """Return every project, under each of its ids."""
         found: dict[str, Scope] = {}
         for project in sorted(self._records, key=lambda each: (each.id in self._owners, not each.checkout)):
             if project.id not in found:
@@ -63,12 +63,15 @@ class Scopes:
         return found
 
     def only_one(self, candidates: Sequence[Project]) -> Project | None:
-        """The first, if they are all one project."""
+        """Return the first candidate if they are all one project."""
         others = {each.id for each in candidates[1:]}
         return candidates[0] if candidates and (not others or others <= self._reachable(candidates[0])) else None
 
     def _reachable(self, project: Project) -> set[str]:
-        """A clone that has changed its remote keeps what it had, but gains nothing from others that left it too."""
+        """Return every id that is joined to this project's.
+
+        A clone that has changed its remote keeps what it had, but gains nothing from other clones that left it too.
+        """
         own = self._remotes_by_clone.get(_clone(project), set())
         found = {project.id}
         for member in (waiting := [project.id]):
@@ -81,17 +84,17 @@ class Scopes:
         return found
 
     def _follow_links(self, links: Links) -> list[Project]:
-        """Returns the records that are left to the rules. An id goes with a folder unless it was seen elsewhere too."""
+        """Move each id whose folders are all linked to the link's project. Return the records that no link covers."""
         linked = {each: link for each in self._records if (link := links.over(each.path, each))}
         ruled = [each for each in self._records if each not in linked]
         elsewhere = {each.id for each in ruled}
         for record, link in linked.items():
             if record.id not in elsewhere and record.id != link.project.id:
-                self._give(record.id, link.project)
+                self._move_id(record.id, link.project)
         return ruled
 
     def _same_remote(self, records: Sequence[Project]) -> Pairs:
-        """Also a local clone and the folder that it was cloned from."""
+        """Yield records that have one remote, and each local clone with the folder that it was cloned from."""
         with_remote = [each for each in records if each.remote_url]
         by_remote = _grouped(with_remote, lambda each: remote_key(each.remote_url))
         for group in (*by_remote.values(), *_grouped(with_remote, self._remote).values()):
@@ -102,13 +105,16 @@ class Scopes:
                 yield record, clone
 
     def _same_time_stamp(self, records: Sequence[Project]) -> Pairs:
-        """It is all that 0.1.0 noted of a clone. Copies share it too, but a move leaves no folder behind."""
+        """Yield records of one clone by its time stamp, which is all that 0.1.0 stored of it."""
         for group in _grouped(records, lambda each: each.checkout.replace("unknown", "")).values():
             for old in (each for each in group if not each.git_folder):
                 yield from ((old, each) for each in group if each.id != old.id and self._has_become(old, each))
 
     def _has_become(self, old: Project, other: Project) -> bool:
-        """A time in whole seconds was set, as by unpacking, so it is too weak when folder and remote both differ."""
+        """Whether `other` is `old` after a move or a new remote, and not a copy with the same time stamp.
+
+        A time in whole seconds was set, as by unpacking, so it proves too little when folder and remote both differ.
+        """
         if old.remote_url and not self._same_path(old, other):
             checkouts = filter(None, map(self._disk.checkout_at, (old.path, other.path)))
             if any(each.time_stamp() == old.checkout and each.set_up_ns() % 10**9 == 0 for each in checkouts):
@@ -116,13 +122,13 @@ class Scopes:
         return self._took_its_place(old, other)
 
     def _copies(self, records: Sequence[Project]) -> Pairs:
-        """A copy that has replaced its original, as after a move to another disk."""
+        """Yield each original with the copy that replaced it, as after a move to another disk."""
         for group in _grouped(records, lambda each: each.history.replace(NO_COMMITS, "")).values():
             for position, later in enumerate(group):
                 yield from ((each, later) for each in group[:position] if self._is_copied_to(each, later))
 
     def _is_copied_to(self, earlier: Project, later: Project) -> bool:
-        """Scripts make repositories that begin alike to the second, so something else must agree as well."""
+        """Whether `later` replaced `earlier`. Scripted repositories begin alike, so times or names must agree too."""
         if earlier.id == later.id:
             return False
         same_times = earlier.checkout == later.checkout
@@ -131,7 +137,7 @@ class Scopes:
         return (same_times or earlier.name == later.name) and self._took_its_place(earlier, later)
 
     def _join_successors(self, records: Sequence[Project]) -> None:
-        """What had no remote is the next repository in its folder, and never two of them."""
+        """Join each repository that had no remote to the next one in its folder."""
         for group in _grouped(records, lambda each: self._disk.folders.key(each.path)).values():
             if len(group) > 1:
                 for earlier in _grouped([each for each in group if not each.remote_url], lambda each: each.id).values():
@@ -139,7 +145,7 @@ class Scopes:
                         self._join(earlier[0].id, later.id)
 
     def _successor(self, earlier: list[Project], in_folder: list[Project]) -> Project | None:
-        """`earlier` are the records of one id that has no remote."""
+        """Return the repository that followed `earlier`, the records of one id with no remote, in their folder."""
         seen = [each for each in earlier if each.checkout]
         if not seen or any(map(self._remote_of, self._same_clone.get(seen[0].id, ()))):
             return None
@@ -150,14 +156,15 @@ class Scopes:
         return next(filter(is_repository, fitting), None)
 
     def _follow_sessions(self, moved: Mapping[str, str], ruled: set[str]) -> None:
+        """Move each id whose sessions were all placed in another project to that one."""
         for old, new in moved.items():
             # A path's id may since have been taken by a repository of its own.
             records = self._by_id.get(old, [])
             if old in ruled and new in self._by_id and not any(e.checkout and not e.remote_url for e in records):
-                self._give(old, self._by_id[new][0])
+                self._move_id(old, self._by_id[new][0])
 
     def _join_folders(self, records: Sequence[Project]) -> None:
-        """An id that stands for a mere folder belongs to the repository that holds it, or whose worktree it was."""
+        """Move each id that stands for a mere folder to the repository that holds it, or whose worktree it was."""
         folders = [group[0] for group in _grouped(records, lambda each: each.id).values() if self._is_folder(group)]
         if not folders:
             return
@@ -167,12 +174,12 @@ class Scopes:
             first, *_ = spellings.get(self._disk.folders.key(folder.path), [folder])
             owner = next(iter(known.holding(folder.path)), None) or self.only_one(known.named_by(folder.path)) or first
             if owner.id != folder.id:
-                self._give(folder.id, owner)
+                self._move_id(folder.id, owner)
 
     def _is_folder(self, records: list[Project]) -> bool:
         return records[0].id not in self._owners and not any(map(is_repository, records))
 
-    def _give(self, project_id: str, owner: Project) -> None:
+    def _move_id(self, project_id: str, owner: Project) -> None:
         self._owners[project_id] = self._owners.get(owner.id, owner)
         self._join(project_id, owner.id)
 
@@ -212,9 +219,49 @@ def _clone(project: Project) -> str:
 
 
 def _grouped(records: Iterable[Project], key: Callable[[Project], str]) -> dict[str, list[Project]]:
-    """In their order, without those whose key is empty."""
+    """Group records by a key, in their order, leaving out those whose key is empty."""
     groups: dict[str, list[Project]] = {}
     for record in records:
         if name := key(record):
             groups.setdefault(name, []).append(record)
     return groups
+
+
+class KnownProjects:
+    """The projects that sessions and lessons have shown to exist, by folder and by name."""
+
+    def __init__(self, folders: Folders, seen_at: Iterable[tuple[str, Project]]) -> None:
+        """`seen_at` pairs a folder with a project that was there. Each answer keeps their order."""
+        self._folders = folders
+        self._by_folder: dict[str, dict[str, Project]] = defaultdict(dict)
+        self._by_name: dict[str, dict[str, Project]] = defaultdict(dict)
+        for folder, project in seen_at:
+            if is_repository(project):
+                self._by_folder[folders.key(folder)].setdefault(project.id, project)
+            if self._may_have_worktrees(project):
+                for name in {project.name.lower(), remotes.repository_name(project.remote_url).lower()} - {""}:
+                    self._by_name[name].setdefault(project.id, project)
+
+    def holding(self, path: str) -> list[Project]:
+        """Return the repositories that were at the nearest folder, from `path` up, that has had any."""
+        nearest = next(filter(None, map(self._by_folder.get, self._folders.upwards(path))), {})
+        return list(nearest.values())
+
+    def named_by(self, folder: str) -> list[Project]:
+        """Return the projects whose name a worktree manager has put in `folder`."""
+        name = self._name_in(folder)
+        # Tools keep all sorts of things in their folders, and only a worktree that is gone has lost its `.git`.
+        if not name or ("worktree" not in folder and "workspaces" not in folder and is_folder(folder)):
+            return []
+        found = list(self._by_name.get(name, {}).values())
+        return [each for each in found if is_repository(each) or each.branch] or [
+            each for each in found if not is_folder(each.path)
+        ]
+
+    def _may_have_worktrees(self, project: Project) -> bool:
+        return is_repository(project) or not self._name_in(project.path)
+
+    def _name_in(self, folder: str) -> str:
+        """Return the repository's name in a worktree's path, or in the folder that its removed worktrees share."""
+        is_shared = worktrees.repository_folder(f"{folder}/x", self._folders) == folder
+        return worktrees.repository_name(f"{folder}/x" if is_shared else folder, self._folders)

@@ -25,7 +25,7 @@ def read_aliases(home: Path) -> list[Alias]:
 
 
 def real_host(host: str, aliases: list[Alias]) -> str:
-    """A full name that is only routed elsewhere, as to an address, stays: HTTPS clones have that name too."""
+    """Return the host that an alias stands for. A full name routed elsewhere stays: HTTPS clones have it too."""
     real = next((each.host_name.replace("%h", host) for each in aliases if each.matches(host.lower())), host)
     return real if ("." not in host or real in host) and ":" not in real else host
 

@@ -16,13 +16,13 @@ def has_worktree_shape(folder: str) -> bool:
 
 
 def main_checkout(folder: str, folders: Folders) -> str:
-    """`shop`, for `shop.worktrees/x`, `shop-worktrees/x`, `shop/.worktrees/x` and `shop/.<tool>/worktrees/x`."""
+    """Return `shop` for `shop.worktrees/x`, `shop-worktrees/x`, `shop/.worktrees/x` or `shop/.<tool>/worktrees/x`."""
     found = _BESIDE_OR_INSIDE.match(folder) if "worktree" in folder else None
     return found[1] if found and not folders.is_home(found[1]) else ""
 
 
 def repository_name(folder: str, folders: Folders) -> str:
-    """`shop`, for a manager's folder and then `shop/x` or `<id>/shop`. In lower case, and empty for any other path."""
+    """Return `shop`, in lower case, for `<manager>/shop/x` or `<manager>/<id>/shop`; "" for any other path."""
     upwards = list(folders.upwards(folder))
     names = [key.rpartition("/")[2].lower() for key in reversed(upwards)]
     below = _below_manager(names)
@@ -32,7 +32,7 @@ def repository_name(folder: str, folders: Folders) -> str:
 
 
 def repository_folder(folder: str, folders: Folders) -> str:
-    """`<manager>/shop` for `<manager>/shop/x`, where the manager's folder says that it holds worktrees; or else ""."""
+    """Return `<manager>/shop` for `<manager>/shop/x` if the manager's name says that it holds worktrees, or ""."""
     downwards = list(folders.upwards(folder))[::-1]
     names = [key.rpartition("/")[2].lower() for key in downwards]
     below = _below_manager(names)
@@ -44,18 +44,18 @@ def repository_folder(folder: str, folders: Folders) -> str:
 
 
 def shorter_names(path: str) -> Iterator[str]:
-    """`/a/shop-fix` then `/a/shop` for `/a/shop-fix-12`: where a worktree's main checkout usually is."""
+    """Yield `/a/shop-fix`, then `/a/shop`, for `/a/shop-fix-12`: where a worktree's main checkout usually is."""
     start = max(path.rfind("/"), path.rfind("\\")) + 1
     return (path[:end] for end in range(len(path) - 1, start, -1) if path[end] in "-_.@")
 
 
 def _holds_worktrees(name: str, depth: int) -> bool:
-    """`~/workspaces` is where some people keep clones, but `~/<tool>/workspaces` is the tool's."""
+    """Whether a folder's name says so. `~/workspaces` may hold clones, but `~/<tool>/workspaces` is a tool's."""
     return bool(_HOLDS_WORKTREES.fullmatch(name)) or (depth > 0 and name == "workspaces")
 
 
 def _below_manager(names: list[str]) -> list[str]:
-    """`names` are a path's, from below the home folder."""
+    """Return the names that follow a worktree manager's folder. `names` start below the home folder."""
     for position, name in enumerate(names):
         if _holds_worktrees(name, position):
             return names[position + 1 :]

@@ -1,13 +1,18 @@
-"""Telling a prompt from what a harness, its plugins or an orchestrator send in the person's name.
+"""Making events of a record: telling a prompt from injected text, and giving events their time and key.
 
-The rules go by shape, not by product, since the same add-ons serve several harnesses. People write tags
+Injected text is known by its shape, not by product, since the same add-ons serve several harnesses. People write tags
 such as `<task>` too, so only names that speak of a notice count.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from attrs import evolve
+
 from beacon_core.model.event import Event
+from beacon_core.model.times import timestamp
+from beacon_core.model.trace import Item
 
 _NOTICE = r"([\w-]{1,40}[-_](?:reminder|notification)|system[-_]instructions?)"
 _OPENING = re.compile(rf"\s*<{_NOTICE}(?: [^<>]{{0,500}})?>")
@@ -44,7 +49,7 @@ def _is_injected(text: str) -> bool:
 
 
 def _without_notices(text: str) -> str:
-    """One in the middle is taken to be a quotation."""
+    """Return the text without the notices at its ends. One in the middle is taken to be a quotation."""
     start, end = 0, len(text)
     while (opening := _OPENING.match(text, start)) and (close := text.find(f"</{opening[1]}>", start)) >= 0:
         start = close + len(f"</{opening[1]}>")
@@ -53,3 +58,18 @@ def _without_notices(text: str) -> str:
             break
         end = position
     return text[start:end]
+
+
+def place_events(items: Iterable[Item], *, time: object = None, key: str = "", rewound: bool = False) -> Iterator[Item]:
+    """Pass `items` on, with each event given the record's `time` unless it has its own.
+
+    `key` identifies the record in every copy of it; each event's `key` is that and its position.
+    """
+    moment, position = timestamp(time), 0
+    for item in items:
+        if isinstance(item, Event):
+            position += 1
+            own_key = f"{key}:{position}" if key else ""
+            yield evolve(item, timestamp=item.timestamp or moment, key=own_key, rewound=rewound or item.rewound)
+        else:
+            yield item

@@ -1,16 +1,27 @@
-"""Where a session's tools went: the paths that it read, edited and ran commands in."""
+"""A session as placing sees it: its folder, its project so far, and the paths that its tools used."""
 
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
+from beacon_core.model.project import Project
 from beacon_core.text.regex import lazy
 from beacon_core.text.shell import Step, steps
 from beacon_core.text.shell.step import unquoted
 from beacon_core.traces.chunks import Row
 from beacon_core.traces.projects.folders import is_absolute
 
+Rule: TypeAlias = Literal["", "seen", "folder", "name", "work", "parent", "link"]
+"""What placed a session. Empty if nothing did.
+
+seen    its checkout was on disk, or its harness recorded the remote
+folder  its folder, or one above it
+name    the repository's name in the path of a removed worktree
+work    the paths that its tools used
+parent  the session that started it
+link    a person's decision
+"""
 Work: TypeAlias = Mapping[str, int]
 """A weight for each path, which has forward slashes."""
 LOOK = 1
@@ -24,8 +35,27 @@ _GIT_FOLDER = lazy(r"(?<![^\s'\"])((?:[A-Za-z]:)?/[^\s'\"]+?)/\.git/worktrees/")
 _FIRST_LISTED = lazy(r"(?:worktree )?((?:[A-Za-z]:)?/\S+)\s+(?:HEAD )?[0-9a-f]{7}")
 
 
+class Placed(NamedTuple):
+    project: Project
+    rule: Rule
+    tree: str = ""
+    """See `Trace.tree`."""
+
+
+class Session(NamedTuple):
+    id: str
+    parent: str
+    started_at: str
+    folder: str
+    """Where it started."""
+    seen: Project
+    """What it says of its project when it is taken alone."""
+    placed: Placed
+    """The answer so far."""
+
+
 def work_of(rows: Iterable[Row], folder: str) -> Work:
-    """`folder` is where the session started, if that is known."""
+    """Return a weight for each path that a session's events used. `folder` is where it started, if known."""
     weights: Counter[str] = Counter()
     for row in rows:
         for path, weight in _paths(row, _joined("", folder)):
@@ -46,7 +76,7 @@ def _paths(row: Row, folder: str) -> Iterator[tuple[str, int]]:
 
 
 def _command_paths(line: Iterable[Step], folder: str, started_in: str) -> Iterator[tuple[str, int]]:
-    """One path for each program: the first that it names, or else the folder that it ran in."""
+    """Yield one path for each program: the first that it names, or else the folder that it ran in."""
     for step in line:
         words = [unquoted(each) for each in step.words[1:]]
         if step.program.lower() in ("cd", "pushd", "set-location") and words:
