@@ -236,6 +236,16 @@ def test_each_of_a_lessons_errors_finds_it(shop):
     assert recalled("the handshake with the watcher") == ["Stop the daemon first"]
 
 
+def test_a_lesson_from_a_whole_session_is_not_about_each_error_in_it(shop):
+    unrelated, related = "Error: Cannot find module 'js-yaml'", "fatal: the ledger database is locked"
+    session = Session(shop).command("node build.js", unrelated, 1).command("make settle", related, 1)
+    for number in range(12):
+        session.reply(f"Step {number}")
+    remember(session, "Stop the ledger daemon first", "It holds a lock.")
+    assert [match for match, _ in verdicts(unrelated)] == []
+    assert verdicts(related) == [("strong", "it is about this same error")]
+
+
 def test_a_pattern_added_later_hides_text_wherever_a_lesson_is_shown(shop, home):
     (shop / "Falcon7").mkdir()
     (shop / "Falcon7/nightjar.sh").touch()

@@ -11,6 +11,7 @@ from beacon_core.text.cleaning import GAP, cut_middle
 MAX_EXCERPTS = 24
 MAX_EVENT_IDS = 2000
 _EXCERPT_BYTES = 1200
+_NARROW = 12
 
 
 def evidence_from(trace: Trace, events: Iterable[Event]) -> Evidence:
@@ -30,6 +31,11 @@ def evidence_from(trace: Trace, events: Iterable[Event]) -> Evidence:
         summary=trace.title,
         excerpts=tuple(map(excerpt, _most_telling(kept))),
     )
+
+
+def is_narrow(evidence: Evidence) -> bool:
+    """Whether it cites a few events. More are a whole session, and say nothing of what the lesson is about."""
+    return len(evidence.event_ids) <= _NARROW
 
 
 def signatures(evidence: Iterable[Evidence]) -> set[str]:

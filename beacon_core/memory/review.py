@@ -6,12 +6,12 @@ from pathlib import Path
 from attrs import Factory, evolve, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
-from beacon_core.learning.evidence import signatures, sole_signature
 from beacon_core.memory import effects, lessons
 from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.repository import noting
+from beacon_core.memory.signatures import signature_about, signatures_about
 from beacon_core.memory.storage import team_notes
 from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Candidate, Evidence, Lesson, Memory, Review, record_id
@@ -97,7 +97,7 @@ class Reviewer:
                 lesson=lesson,
                 project=project,
                 evidence=tuple(evidence),
-                signature=signature or sole_signature(evidence),
+                signature=signature or signature_about(lesson, evidence),
                 other_signatures=tuple(others),
                 pattern=finding.name if finding else "",
                 created_at=at,
@@ -218,6 +218,7 @@ class Reviewer:
 
     def _memory(self, candidate: Candidate, lesson: Lesson) -> Memory:
         at = now()
+        errors = {*signatures_about(lesson, candidate.evidence), *candidate.other_signatures}
         memory = Memory(
             id=candidate.shared_id
             or record_id("memory", candidate.project.id, candidate.id, lesson.kind, lesson.title),
@@ -226,16 +227,14 @@ class Reviewer:
             project=candidate.project,
             evidence=candidate.evidence,
             signature=candidate.signature,
-            other_signatures=tuple(
-                sorted({*signatures(candidate.evidence), *candidate.other_signatures} - {candidate.signature})
-            ),
+            other_signatures=tuple(sorted(errors - {candidate.signature})),
             pattern=candidate.pattern,
             references=noting.cited(lesson, self.tree_of(candidate.project), candidate.references),
             created_at=at,
             updated_at=at,
         )
         if not candidate.shared_id:
-            return evolve(memory, signature=memory.signature or sole_signature(memory.evidence))
+            return evolve(memory, signature=memory.signature or signature_about(lesson, memory.evidence))
         return memory
 
     def _reworded(self, earlier: Memory, new: Memory) -> Memory:

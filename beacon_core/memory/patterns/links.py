@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from beacon_core.learning import symptoms
+from beacon_core.learning.evidence import is_narrow
 from beacon_core.memory.ranking.matching import telling_terms
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding
 from beacon_core.model.trace import event_id
-
-_NARROW = 12
-"""Evidence of more events than this is a whole session, and says nothing of what the lesson is about."""
 
 
 class Links:
@@ -35,7 +33,7 @@ class Links:
         """Return the pattern that the lesson names, or else the one that its evidence shows, if any."""
         if found := self._by_name.get(record.pattern):
             return found
-        cited = {name for each in record.evidence if len(each.event_ids) <= _NARROW for name in each.event_ids}
+        cited = {name for each in record.evidence if is_narrow(each) for name in each.event_ids}
         clues = [*cited, *(symptoms.key(each) for each in (record.signature, *record.other_signatures) if each)]
         related = {finding.id: finding for clue in clues for finding in self._by_clue.get(clue, ())}
         if not related:
