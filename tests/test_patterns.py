@@ -101,6 +101,18 @@ def test_a_path_that_is_on_disk_today_is_not_called_missing(shop):
     assert "rules.json is on disk now" in run("memory", "patterns", missing["id"], code=1).stderr
 
 
+@pytest.mark.parametrize("rule", ["docs/plans/", "plans", "/docs"])
+def test_a_path_that_git_no_longer_ignores_is_not_advised_against(shop, rule):
+    refusal = "The following paths are ignored by one of your .gitignore files:\ndocs/plans\nhint: Use -f"
+    for _ in range(3):
+        Session(shop).command("git add docs/plans", refusal, 1)
+    (shop / ".gitignore").write_text(rule)
+    [suggestion] = ask("memory", "suggest")["suggestions"]
+    (shop / ".gitignore").write_text("dist/")
+    assert ask("memory", "suggest")["suggestions"] == [] and patterns() == []
+    assert "no longer ignores docs/plans" in run("memory", "patterns", suggestion["id"], code=1).stderr
+
+
 def test_an_error_and_the_tests_that_it_fails_are_one_pattern(shop):
     for name in ("TestCart", "TestCart", "TestTax"):
         Session(shop).command("go test", f"--- FAIL: {name} (0s)\n    a_test.go:3: cannot reach the licence server", 1)

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from project_support import approve_in, memories, path_of, traces
+from project_support import Rollout, approve_in, memories, path_of, traces
 from support import ROOT, Session, ask, git, propose, remember, repository, run, stored_bytes
 
 PROJECTS = ("memory", "projects")
@@ -37,6 +37,13 @@ def test_a_link_places_every_session_below_a_folder_and_unlink_takes_that_back(s
     assert traces(shop) == {each.id for each in sessions}
     run(*PROJECTS, "unlink", home / ".worktrees")
     assert [path_of(each) for each in sessions] == [None] * 3
+
+
+def test_a_link_takes_the_removed_worktrees_in_its_folder_but_no_other_repository(shop, home):
+    ours = [Rollout(home / name, URL) for name in ("old", "old/.team/a/worktrees/one")]
+    Rollout(home / "old/vendor/blog", BLOG)
+    run(*PROJECTS, "link", home / "old", "--project", shop)
+    assert traces(shop) == {each.id for each in ours}
 
 
 def test_a_linked_repository_shares_its_lessons_and_gets_its_own_back(shop):

@@ -66,6 +66,8 @@ class Pattern:
     """The command or the path that it is about, as an instruction file would name it."""
     absent: str = ""
     """A path, from the repository's root, that it says is missing. It is left out while that path is on disk."""
+    ignored: str = ""
+    """A path, from the repository's root, that it says git ignores. It is left out once the repository does not."""
     signatures: tuple[str, ...] = ()
     """Of its errors, the commonest first, by which recall knows a pasted one. `error_signature` makes them."""
 

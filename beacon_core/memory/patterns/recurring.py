@@ -15,9 +15,10 @@ from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.patterns.impact import Impacts
 from beacon_core.memory.patterns.links import Links
 from beacon_core.memory.patterns.stated import Read, Statements, statements_at
+from beacon_core.memory.repository.contents import Repository
 from beacon_core.memory.storage.store import Store
 from beacon_core.model.memory import Candidate, Memory, record_id
-from beacon_core.model.pattern import Finding
+from beacon_core.model.pattern import Finding, Pattern
 from beacon_core.model.project import Project
 from beacon_core.system import database
 from beacon_core.traces.index import Index, Selection
@@ -121,6 +122,8 @@ def in_period(
             return each, found.lessons.get(each.id)
     if finding.pattern.absent and not (since or until):
         raise NotFoundError(f"{finding.id} is no longer a pattern: {finding.pattern.absent} is on disk now")
+    if finding.pattern.ignored and not (since or until):
+        raise NotFoundError(f"{finding.id} is no longer a pattern: git no longer ignores {finding.pattern.ignored}")
     raise NotFoundError(f"{finding.id} was not seen in that period; leave out --since and --until")
 
 
@@ -144,13 +147,18 @@ def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str
 
 
 def _still_true(mined: Mined, statements: Statements) -> list[Finding]:
-    """Return its findings, less those that say that a path is missing which the repository has today."""
-    root = statements.root(mined.scope) if any(each.pattern.absent for each in mined.findings) else None
-    return [
-        each
-        for each in mined.findings
-        if not (root and each.pattern.absent and os.path.lexists(root / each.pattern.absent))
-    ]
+    """Return its findings, less those that call a path missing or ignored which today it is not."""
+    claims = any(each.pattern.absent or each.pattern.ignored for each in mined.findings)
+    if not (claims and (root := statements.root(mined.scope))):
+        return list(mined.findings)
+    return [each for each in mined.findings if _holds(each.pattern, root)]
+
+
+def _holds(pattern: Pattern, root: Path) -> bool:
+    if pattern.ignored:
+        ignores = Repository(root).ignores
+        return ignores.cover(pattern.ignored) or ignores.cover(f"{pattern.ignored}/")
+    return not (pattern.absent and os.path.lexists(root / pattern.absent))
 
 
 def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str, Record]:

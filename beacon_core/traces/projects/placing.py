@@ -63,10 +63,24 @@ class Placer:
                     found = parent._replace(rule="parent")
                 elif parent.project.id and not found.project.id:
                     found = Placed(parent.project, "parent")
-            found = _by_links(session, found, links)
+            found = self._by_links(session, found, links)
             branch = session.seen.branch or (found.project.branch if found.rule == "seen" else "")
             placed[session.id] = found._replace(project=_on_branch(found.project, branch))
         return placed
+
+    def _by_links(self, session: Session, found: Placed, links: Links) -> Placed:
+        # A session that recorded a remote is shown under one of its clones, which need not be the one that it ran in.
+        own = session.seen if found.rule == "seen" else found.project
+        if link := links.over(session.folder, self._around(own, found.project.id)):
+            return Placed(link.project, "link", found.tree)
+        return found._replace(project=own) if links.over(found.project.path, found.project) else found
+
+    def _around(self, own: Project, project_id: str) -> Project:
+        """Return `own` at the highest folder where its repository was seen. A removed worktree may lie in that."""
+        if own.checkout or not own.remote_url:
+            return own
+        above = [key for key in self._folders.upwards(own.path) if (key, project_id) in self._visits]
+        return evolve(own, path=above[-1]) if above[1:] else own
 
     def _current_records(self) -> dict[str, Project]:
         """Return the record that stands for each remote's id: the one with its last name and its main checkout."""
@@ -248,14 +262,6 @@ def _earlier_choice(session: Session, candidates: Sequence[Project]) -> Project 
     if session.placed.rule in ("", "link"):
         return None
     return next((each for each in candidates if each.id == session.placed.project.id), None)
-
-
-def _by_links(session: Session, found: Placed, links: Links) -> Placed:
-    # A session that recorded a remote is shown under one of its clones, which need not be the one that it ran in.
-    own = session.seen if found.rule == "seen" else found.project
-    if link := links.over(session.folder, own):
-        return Placed(link.project, "link", found.tree)
-    return found._replace(project=own) if links.over(found.project.path, found.project) else found
 
 
 @lru_cache(4096)

@@ -132,6 +132,7 @@ def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str
         draft=_draft(*advice, subject, misses) if advice else None,
         subject=subject,
         absent=subject if trouble == "missing" and not in_worktrees else "",
+        ignored=misses[0].path if trouble == "ignored" and places.is_inside(subject) else "",
         signatures=tuple(commonest(signatures, 5)),
     )
 
