@@ -25,8 +25,6 @@ from beacon_core.system.output import row, warn
 _candidate_id = click.argument("candidate_id")
 
 
-def _ranges(ctx: click.Context, param: click.Parameter, value: str | None) -> list[range]:
-    return _numbers(value)
 
 
 def _numbers(value: str | None) -> list[range]:
@@ -45,7 +43,7 @@ def _numbers(value: str | None) -> list[range]:
     "--pattern", "pattern_id", default="", help="Or write the lesson of this pattern, which it stays linked to."
 )
 @click.option("--trace", "trace_ids", multiple=True, help="Or cite this session, as ID or ID#14-19; may be repeated.")
-@click.option("--events", callback=_ranges, help="With one --trace, the events that show it, such as 14-19.")
+@click.option("--events", callback=lambda ctx, param, value: _numbers(value), help="With one --trace, the events that show it, such as 14-19.")
 @click.option("--from", "source", metavar="FILE|-", help="Or check and file a model's batch of drafts, as JSON.")
 @wording_options
 def create(
@@ -67,12 +65,9 @@ def create(
         return
     if suggestion_id and (pattern_id or trace_ids):
         raise click.UsageError("give either --suggestion ID, or any of --pattern ID and --trace ID")
-    if events and len(trace_ids) != 1:
-        raise click.UsageError("--events goes with one --trace; with several, write each as ID#14-19")
-    missing = [f"--{name}" for name in ("kind", "title", "body") if getattr(wording, name) is None]
-    if missing and not (suggestion_id or pattern_id):
-        raise click.UsageError(f"a lesson of your own needs {' and '.join(missing)}; or start from --suggestion ID")
-    cited = [Citation(name, events or _numbers(numbers)) for name, _, numbers in (e.partition("#") for e in trace_ids)]
+    cited = _citations(trace_ids, events)
+    if not (suggestion_id or pattern_id):
+        _require_whole_lesson(wording)
     request = Request(
         suggestion_id=suggestion_id, pattern_id=pattern_id, cited=cited, wording=wording, folder=app.folder
     )
@@ -179,6 +174,18 @@ def supersede(app: App, candidate_id: str, replacement: str, reason: str) -> Non
     with app.reviewer() as reviewer:
         candidate = reviewer.supersede(candidate_id, replacement, reason)
     app.emit(candidate_json(candidate), [f"Superseded {candidate.id} with {candidate.superseded_by}"])
+
+
+def _citations(trace_ids: tuple[str, ...], events: list[range]) -> list[Citation]:
+    if events and len(trace_ids) != 1:
+        raise click.UsageError("--events goes with one --trace; with several, write each as ID#14-19")
+    parts = (each.partition("#") for each in trace_ids)
+    return [Citation(name, events or _numbers(numbers)) for name, _, numbers in parts]
+
+
+def _require_whole_lesson(wording: Wording) -> None:
+    if missing := [f"--{name}" for name in ("kind", "title", "body") if getattr(wording, name) is None]:
+        raise click.UsageError(f"a lesson of your own needs {' and '.join(missing)}; or start from --suggestion ID")
 
 
 def _taken_into_review(app: App, wanted: str) -> str:

@@ -36,7 +36,7 @@ class Checkup:
 
 
 def examine(beacon: Beacon, *, sync: bool, progress: Progress | None) -> Checkup:
-    """Raises `DamagedError` for the index, so that it is salvaged while its sources may still be there."""
+    """Look at plugins, history and memory. Damage to the index is raised, so that it is salvaged at once."""
     checkup = Checkup(beacon.registry.load_all())
     checkup.problems += [f"plugin {each.name}: {error}" for each in checkup.plugins for error in each.errors]
     try:

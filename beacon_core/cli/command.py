@@ -86,7 +86,7 @@ def page_of(records: Sequence[T], size: int, page: int) -> Sequence[T]:
 
 
 def read_text(source: str, limit: int, errors: str = "replace") -> str:
-    """A file or, for `-`, standard input; at most a little over `limit` characters of it."""
+    """Read a file or, for `-`, standard input, stopping a little after `limit` characters."""
     size = 4 * limit + 8
     if source == "-":
         data = sys.stdin.buffer.read(size)

@@ -84,13 +84,16 @@ def _lines(beacon: Beacon, checkup: Checkup, notes: Sequence[str], everything: b
     if notes:
         yield from ("", *notes)
     if checkup.missing_plugins:
-        yield ""
-        told = [each for each in checkup.missing_plugins if everything or each.urgent]
-        yield from (f"{each.harness}: no plugin; {each.hint}" for each in told)
-        if others := [each.harness for each in checkup.missing_plugins if each not in told]:
-            yield f"No plugin is installed for {', '.join(others)}; --all says how to add one."
+        yield from ("", *_missing_plugin_lines(checkup, everything))
     yield ""
     yield from (f"Problem: {problem}" for problem in checkup.problems) if checkup.problems else ["No problems found."]
+
+
+def _missing_plugin_lines(checkup: Checkup, everything: bool) -> Iterator[str]:
+    told = [each for each in checkup.missing_plugins if everything or each.urgent]
+    yield from (f"{each.harness}: no plugin; {each.hint}" for each in told)
+    if others := [each.harness for each in checkup.missing_plugins if each not in told]:
+        yield f"No plugin is installed for {', '.join(others)}; --all says how to add one."
 
 
 def _traceless_lines(report: HarnessReport, everything: bool) -> Iterator[str]:

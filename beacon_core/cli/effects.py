@@ -12,7 +12,7 @@ from beacon_core.traces.views import Json
 
 
 def origin_lines(candidate: Candidate) -> Iterator[str]:
-    """What a model's draft or a shared file brings besides its lesson."""
+    """Yield what a model's draft or a shared file brings besides its lesson."""
     if candidate.writer:
         yield f"Written by {candidate.writer}, from {count(candidate.sessions, 'session')}"
     yield from (f"Check: {each.text}" for each in candidate.marks)
@@ -31,7 +31,7 @@ def quote_lines(evidence: Iterable[Evidence]) -> Iterator[str]:
 
 
 def effect_lines(effects: Effects, lesson: Lesson) -> Iterator[str]:
-    """`lesson` is the wording that is being approved."""
+    """Yield what approving the wording `lesson` does to other memories."""
     if effects.obstacle:
         yield f"Cannot be approved: {effects.obstacle}"
     if old := effects.rewords:
@@ -50,7 +50,7 @@ def retirement_lines(memory: Memory) -> Iterator[str]:
 
 
 def effects_json(candidate: Candidate, effects: Effects, lesson: Lesson) -> Json:
-    """Keys to add to a candidate's own."""
+    """Return the keys to add to a candidate's own JSON."""
     old = effects.rewords
     found = present(
         rewords=old and _brief(old) | {"diff": list(diff(old.lesson, lesson))} | present(restores=old.withdrawn),

@@ -12,8 +12,8 @@ from click.core import ParameterSource
 
 from beacon_core.app import App
 from beacon_core.cli.command import command, page_size, paging
-from beacon_core.cli.duration import DURATION
-from beacon_core.cli.period import period_options
+from beacon_core.cli.time_options import DURATION
+from beacon_core.cli.time_options import period_options
 from beacon_core.cli.writing import write, writing_json, writing_lines
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric
@@ -107,8 +107,8 @@ def run_evaluations(
     """
     if all_projects and app.folder:
         raise click.UsageError("give --project or --all-projects, not both")
-    context, dry_run = click.get_current_context(), dry_run or show_payload
-    flags = context.meta.get(_SETTINGS, {})
+    dry_run = dry_run or show_payload
+    flags = click.get_current_context().meta.get(_SETTINGS, {})
     scoring = Scoring(app, evaluator, flags, timeout or 10) if evaluator or not writer else None
     writing = Writing(app, writer, flags, timeout or 300, max_tokens) if writer else None
     for each in (scoring, writing):
@@ -125,12 +125,7 @@ def run_evaluations(
         page=page,
         page_size=page_size(limit, unlimited=500, cap=2000),
     )
-    # A writer alone reads the whole history, unless a page of it is asked for.
-    is_paged = bool(scoring) or page > 1 or context.get_parameter_source("limit") != ParameterSource.DEFAULT
-    traces: list[Trace] | None = None
-    if is_paged or trace_ids or query or all_projects:
-        with app.fresh_index() as index, app.store() as store:
-            traces = traces_to_score(app, index, store, choice if is_paged else evolve(choice, page_size=10**9))
+    traces = _chosen_traces(app, choice, for_scoring=bool(scoring))
     data: Json = {"dry_run": dry_run, "store_path": str(app.store_path)}
     lines: list[str] = []
     if scoring:
@@ -150,6 +145,16 @@ def run_evaluations(
         lines += writing_lines(writing, dry_run=dry_run, show_payload=show_payload)
     app.emit(data, lines)
     _report_failures(data)
+
+
+def _chosen_traces(app: App, choice: TraceChoice, *, for_scoring: bool) -> list[Trace] | None:
+    """Return the traces that the flags select, or None for a writer alone, which reads the project's whole history."""
+    has_limit = click.get_current_context().get_parameter_source("limit") != ParameterSource.DEFAULT
+    is_paged = for_scoring or choice.page > 1 or has_limit
+    if not (is_paged or choice.trace_ids or choice.query or choice.all_projects):
+        return None
+    with app.fresh_index() as index, app.store() as store:
+        return traces_to_score(app, index, store, choice if is_paged else evolve(choice, page_size=10**9))
 
 
 def _passed(outcome: Outcome) -> list[Trace]:

@@ -33,7 +33,7 @@ def impact(app: App) -> None:
 
 
 def _lines(each: Impact, pin: str, home: str) -> Iterator[str]:
-    yield f"{each.memory.id[:15]}  {each.memory.lesson.title}{' (pinned)' * bool(pin)}"
+    yield f"{each.memory.id[:15]}  {each.memory.lesson.title}{' (pinned)' if pin else ''}"
     if each.finding and each.before and each.after:
         yield f"  Its pattern, {each.finding.id[:14]}: {one_line(each.finding.pattern.label, 120)}"
         yield (

@@ -117,6 +117,11 @@ def lesson_lines(lesson: Lesson, evidence: Sequence[Evidence], history: Sequence
     yield from (f"Kept from redaction: {each}" for each in lesson.keep)
     yield from ("", lesson.body, "")
     yield from (f"Trace {each.trace_id}" + (each.summary and f": {each.summary}") for each in evidence)
+    yield from _history_lines(history)
+
+
+def _history_lines(history: Sequence[Review]) -> Iterator[str]:
+    """Yield each step of a review, with the earlier text of any field that it changed."""
     earlier: Lesson | None = None
     for step in history:
         detail = (step.replacement and f" by {step.replacement}") + (step.reason and f": {step.reason}")

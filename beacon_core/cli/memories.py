@@ -61,7 +61,7 @@ def show(app: App, memory_id: str) -> None:
 
 
 def _point_to_shared_file(app: App, wanted: str, known: set[str]) -> None:
-    """In a fresh clone, a pin names a lesson that only the repository has."""
+    """Raise with the name of the shared file that has this id, if one does, as in a fresh clone."""
     root, start = app.root(), "memory_" + wanted.removeprefix("memory_")
     for name in (f"{team_folder.FOLDER}/{each}" for each in (team_folder.names(root) if root else ())):
         if root and any(each.startswith(start) for each in team_folder.stated_ids(root / name) - known):

@@ -96,8 +96,9 @@ def _report(app: App, outcome: Outcome, joined: str) -> None:
 def _lines(listing: Listing) -> Iterator[str]:
     for each in listing.projects:
         counts = [count(each.sessions, "session"), count(each.memories, "lesson")]
-        counts += [f"{each.candidates:,} to review"] * bool(each.candidates)
-        name = f"{each.project.name or each.project.remote_url}{' (here)' * each.current}"
+        if each.candidates:
+            counts.append(f"{each.candidates:,} to review")
+        name = f"{each.project.name or each.project.remote_url}{' (here)' if each.current else ''}"
         yield row(name, ", ".join(counts), *filter(None, [each.project.remote_url]))
         yield from map(_folder_line, each.folders)
     if listing.unplaced:
@@ -110,7 +111,8 @@ def _folder_line(folder: Folder) -> str:
         count(folder.sessions, "session"),
         *(text for rule, text in _REMARKS.items() if rule in folder.placed_by),
     ]
-    remarks += ["gone"] * bool(folder.path and not folder.exists)
+    if folder.path and not folder.exists:
+        remarks.append("gone")
     return f"    {row(folder.path or '(no folder recorded)', ', '.join(remarks))}"
 
 

@@ -47,7 +47,7 @@ def install(app: App, candidate_id: str, renderer: str, force: bool, redact: boo
     if earlier and not force:
         raise BeaconError(f"this lesson is already installed as {earlier[0]}; use --force to replace it")
     path = skills.install(skill, root, force=force)
-    links = skills.link(skill, root, wirings, app.warn)
+    links = skills.copy_for_harnesses(skill, root, wirings, app.warn)
     removed = [str(each) for folder in earlier for each in skills.retire(folder, skill, root, wirings)]
     data = {"path": str(path), "slug": skill.slug, "written": True, "links": [str(each) for each in links]}
     lines = [

@@ -6,7 +6,7 @@ import click
 
 from beacon_core.app import App
 from beacon_core.cli.command import command, page_size
-from beacon_core.cli.period import period_options
+from beacon_core.cli.time_options import period_options
 from beacon_core.memory.patterns import recurring
 from beacon_core.memory.patterns.pattern_views import suggestion_json
 from beacon_core.memory.patterns.recurring import Survey
@@ -38,7 +38,8 @@ def suggest(app: App, all_projects: bool, since: str, until: str, limit: int) ->
     lines = [line for number, each in enumerate(shown, 1) for line in _lines(number, each, all_projects)]
     app.emit(data, lines[:-1] or [nothing_found(found, place)] + ([_DISTILL] if found.sessions else []))
     if shown and not app.as_json:
-        note(f"\nReview them with `beacon memory review{' --all-projects' * all_projects}`. {_DISTILL}")
+        flag = " --all-projects" if all_projects else ""
+        note(f"\nReview them with `beacon memory review{flag}`. {_DISTILL}")
 
 
 def searched_json(found: Survey, place: str) -> Json:

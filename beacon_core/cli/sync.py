@@ -9,7 +9,7 @@ import click
 
 from beacon_core.app import App
 from beacon_core.cli.command import PATH, command
-from beacon_core.cli.duration import DURATION
+from beacon_core.cli.time_options import DURATION
 from beacon_core.errors import BeaconError
 from beacon_core.memory.upkeep.recleaning import clean_memory
 from beacon_core.system import output

@@ -7,7 +7,7 @@ import click
 
 from beacon_core.app import App
 from beacon_core.cli.command import command, page_of, page_size, paging
-from beacon_core.cli.period import period_options
+from beacon_core.cli.time_options import period_options
 from beacon_core.model.codec import present
 from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
 from beacon_core.system.output import indented, note, row, warn

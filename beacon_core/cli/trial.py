@@ -79,7 +79,7 @@ def _session_json(session: Session) -> Json:
 
 
 def _fields(record: Event | TraceInfo) -> Json:
-    """Those that were set, under the names that a plugin gives them."""
+    """Return the fields that were set, under the names that a plugin gives them."""
     return asdict(record, filter=lambda field, value: bool(value != field.default))
 
 
@@ -109,4 +109,8 @@ def _session_lines(session: Session) -> Iterator[str]:
 
 def _spelt(record: Event | TraceInfo, *left_out: str) -> str:
     values = {name: repr(value) for name, value in _fields(record).items() if name not in left_out}
-    return " ".join(f"{name}={text[:_VALUE_WIDTH]}{'…' * (len(text) > _VALUE_WIDTH)}" for name, text in values.items())
+    return " ".join(f"{name}={_shortened(text)}" for name, text in values.items())
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _VALUE_WIDTH else f"{text[:_VALUE_WIDTH]}…"

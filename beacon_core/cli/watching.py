@@ -40,7 +40,7 @@ def measured(sync: Callable[[], Sequence[HarnessReport]]) -> Synced:
 
 
 def wait_for_cause(beacon: Beacon, last: Synced, interval: float, sleep: Callable[[float], None] = time.sleep) -> None:
-    """Returns after a whole number of intervals, and at least one."""
+    """Sleep for one interval or more, until a sync is worth running again."""
     paths = _likely_to_change(beacon, last.reports)
     before = _stamps(paths)
     # The stamps are taken after the sync, so they would hide a change that it came too early to see.
@@ -76,7 +76,7 @@ def _recent_sources(beacon: Beacon) -> set[Path]:
 
 
 def _just_created(reports: Sequence[HarnessReport]) -> list[Path]:
-    """A harness may create a session's file long before the first message, and until then it gives no trace."""
+    """Return the newest files that give no trace yet. A harness may create one long before the first message."""
     paths = {Path(key.path) for report in reports for key in report.traceless}
     return nlargest(_RECENT_SESSIONS, paths, key=lambda path: _stamp(path) or _Stamp(0, 0))
 

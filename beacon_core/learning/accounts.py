@@ -13,22 +13,27 @@ _SPEAKERS = {"user_message": "user", "agent_message": "agent", "task": "task", "
 
 
 def line(event: Event, root: str, width: int = 160, error: str = "") -> str:
-    """`error` is the decisive line of its output, where the caller knows it."""
-    if event.type not in CALLS:
-        text = one_line(anonymous(event.text[: 4 * width], root), width)
-        said = f"{_SPEAKERS.get(event.type, 'agent')}: {text}" if text else "user: (interrupted)"
-        return f"#{event.number} {said}{' (rewound)' * event.rewound}"
+    """Describe an event in a line. `error` is the decisive line of its output, where the caller knows it."""
+    if event.type in CALLS:
+        said = one_line(anonymous(_call(event, root), root), width) + _outcome(event, root, width, error)
+    elif text := one_line(anonymous(event.text[: 4 * width], root), width):
+        said = f"{_SPEAKERS.get(event.type, 'agent')}: {text}"
+    else:
+        said = "user: (interrupted)"
+    return f"#{event.number} {said}{' (rewound)' if event.rewound else ''}"
+
+
+def _outcome(event: Event, root: str, width: int, error: str) -> str:
     status = runs.true_status(event)
     if status in ("failed", "denied") or error:
         error = one_line(anonymous(error or symptoms.symptom(event.output).line, root), width + 40)
-        outcome = f" -> {'denied' if status == 'denied' else 'failed'}{': ' * bool(error)}{error}"
-    elif runs.hides_outcome(event):
-        outcome = " -> exit status hidden"
-    else:
-        outcome = {"ok": " -> ok" * (event.type != "file"), "interrupted": " -> interrupted"}.get(status, "")
-    return (
-        f"#{event.number} {one_line(anonymous(_call(event, root), root), width)}{outcome}{' (rewound)' * event.rewound}"
-    )
+        outcome = " -> denied" if status == "denied" else " -> failed"
+        return f"{outcome}: {error}" if error else outcome
+    if runs.hides_outcome(event):
+        return " -> exit status hidden"
+    if status == "interrupted" or (status == "ok" and event.type != "file"):
+        return f" -> {status}"
+    return ""
 
 
 def acts(event: Event) -> bool:
@@ -50,7 +55,7 @@ def answered(earlier: Sequence[Event]) -> list[Event]:
 def _call(event: Event, root: str) -> str:
     if event.type == "command":
         place = f"(in {event.cwd}) " if event.cwd and anonymous(event.cwd, root) != "." else ""
-        return f"{place}{'(outside the sandbox) ' * event.escalated}$ {event.command[:1000]}"
+        return f"{place}{'(outside the sandbox) ' if event.escalated else ''}$ {event.command[:1000]}"
     if event.type == "file":
         added = next(
             (each[1:].strip() for each in event.diff.split("\n") if each[:1] == "+" and each[1:].strip("+ \t")), ""

@@ -43,7 +43,7 @@ class _Loaded(NamedTuple):
 
 
 class Beacon:
-    """It may live for days, in a server or under `--watch`, so it follows the config file as that changes."""
+    """The plugins and the two databases. It follows the config file, since a server may live for days."""
 
     def __init__(self, environment: Environment, warn: Callable[[str], None], registry: Registry | None = None) -> None:
         self.environment = environment
@@ -62,13 +62,13 @@ class Beacon:
         return self._plugins().registry
 
     def _plugins(self) -> _Loaded:
-        """Plugins read the config when they are first asked, so a changed file means asking them again."""
+        """Return the registry, made anew if the config file has changed, since plugins read that only once."""
         if (config := config_digest(self.environment)) != self._loaded.config:
             self._loaded = _Loaded(config, Registry(self.environment, self.warn))
         return self._loaded
 
     def index(self, *, write: bool = False) -> closing[Index]:
-        """To read, it is first redacted again if the config has changed, even where no sync is wanted."""
+        """Open the trace index. Before a read it is redacted again if the config has changed, even with no sync."""
         from beacon_core.traces.index import Index
 
         if not write:
@@ -119,7 +119,7 @@ class Beacon:
         return self.registry.all(Normalizer)
 
     def harness_name(self, name: str) -> str:
-        """The name behind an alias. Unknown names pass: the index may hold traces of a removed plugin."""
+        """Return the name behind an alias. An unknown one passes: the index may hold a removed plugin's traces."""
         name = name.strip().lower()
         aliases = {alias: each.name for each in self.normalizers().values() for alias in each.aliases}
         return name if name in self.normalizers() else aliases.get(name, name)
@@ -176,7 +176,7 @@ class Beacon:
                     continue
 
     def _citations(self) -> Callable[[str], Container[int]]:
-        """Memory is opened only when a sync asks, which it does before it would renumber an event."""
+        """Return a function from a trace's id to its cited events. Memory is opened only when that is called."""
 
         @cache
         def by_trace() -> Mapping[str, Container[int]]:
@@ -236,7 +236,7 @@ class Beacon:
         return self.projects.scopes(store, index)
 
     def tree_at(self, folder: Path | None) -> Path | None:
-        """The working tree that holds `folder`, or the working directory; a named folder need not be in git."""
+        """Return the working tree that holds `folder`, or the working directory. A named folder need not be in git."""
         place = Path(Folders(self.environment).local(str(folder or Path.cwd()))).resolve()
         if not is_folder(place):
             return None
@@ -244,7 +244,7 @@ class Beacon:
         return checkout.tree if checkout and checkout.tree != self.environment.home.resolve() else folder and place
 
     def tree_of(self, project: Project, store: Store) -> Path | None:
-        """Where the files of `project` are: the tree that the person is in, else where it was last seen."""
+        """Return where a project's files are: the tree that the person is in, or else where it was last seen."""
         ids = self.scope(project, store).ids
         earlier = (Path(each.path) for each in (project, *store.projects()) if each.id in ids)
         for place in (Path.cwd(), *earlier):
@@ -256,6 +256,6 @@ class Beacon:
         return None
 
     def _holds_project_files(self, root: Path) -> bool:
-        """Files in a home folder would apply to every project, and a bare repository has no files."""
+        """Whether it is neither a bare repository nor the home folder, whose files would apply to every project."""
         bare = not (root / ".git").exists() and all((root / name).exists() for name in ("HEAD", "objects", "refs"))
         return not bare and root != self.environment.home.resolve()

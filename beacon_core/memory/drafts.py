@@ -20,7 +20,7 @@ def authored(wording: Wording, trace: Trace | None) -> Lesson:
 
 
 def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
-    """The evidence of these event numbers, or of the whole trace."""
+    """Return the evidence of these event numbers, or of the whole trace."""
     if not ranges:
         return evidence_from(trace, index.events(trace.id))
     first, last = min(each[0] for each in ranges), max(each[-1] for each in ranges)
@@ -31,15 +31,15 @@ def cited(index: Index, trace: Trace, ranges: list[range]) -> Evidence:
 
 
 def suggested_id(project_id: str, name: str) -> str:
-    """The id of a suggestion's candidate, whatever its wording, so that taking it twice makes one.
+    """Return the id of a suggestion's candidate, whatever its wording, so that taking it twice makes one.
 
-    `name` is its pattern's. In format 1 it was its signature.
+    `name` is its pattern's name, or its signature.
     """
     return record_id("candidate", project_id, "suggested", name)
 
 
 def evidence_of(index: Index, finding: Finding) -> list[Evidence]:
-    """Of its clearest occurrences, one from each of a few traces."""
+    """Return the evidence of a pattern's clearest occurrences, one from each of a few traces."""
     numbers: dict[str, tuple[int, ...]] = {}
     for occurrence in finding.pattern.occurrences:
         numbers.setdefault(occurrence.trace_id, occurrence.events)

@@ -20,7 +20,7 @@ class Effects:
     """Why it cannot be approved, and what to do instead."""
 
     def redacted(self, redact: Callable[[str], str]) -> "Effects":
-        """For showing, since today's redactors may hide more than those at the time of approval did."""
+        """Return it with today's redaction, which may hide more than that at the time of approval did."""
 
         def hide(memory: Memory) -> Memory:
             return evolve(memory, lesson=lessons.redacted(memory.lesson, redact))
@@ -34,7 +34,7 @@ class Effects:
 
 
 def of(store: Store, candidate: Candidate, project_ids: Collection[str]) -> Effects:
-    """`project_ids` are those of the candidate's project: a file never reaches another's memory."""
+    """Work out what approving a candidate would do. Only memories under `project_ids`, its own, can be touched."""
 
     def live(memory_id: str) -> Memory | None:
         memory = store.get(Memory, memory_id)
@@ -59,7 +59,7 @@ def of(store: Store, candidate: Candidate, project_ids: Collection[str]) -> Effe
 
 
 def diff(old: Lesson, new: Lesson) -> Iterator[str]:
-    """Each field that differs, as lines that start with `-`, `+` or a space. No line of the body is left out."""
+    """Yield each field that differs, as lines that start with `-`, `+` or a space. The body is shown whole."""
     from difflib import SequenceMatcher
 
     before, after = lessons.texts(old), lessons.texts(new)

@@ -33,7 +33,7 @@ def load(path: Path) -> bytes:
 
 
 def parse(data: bytes) -> tuple[dict[str, Any], str]:
-    """The fields, with lower-case keys and every scalar as text, and the body."""
+    """Return the fields, with lower-case keys and every scalar as text, and the body."""
     parts = _parts(plain(_text(data)))
     return _fields(parts[1]), parts[2]
 
@@ -45,14 +45,14 @@ def header(fields: Mapping[str, object]) -> str:
 
 
 def updated(path: Path, changes: Mapping[str, Value], body: str | None = None) -> str:
-    """The file's text with these keys set, or removed if empty. All else stays as it was typed, line ends included."""
+    """Return the file's text with these keys set, or removed if empty. All else stays as it was typed."""
     data = load(path)
     mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
     return mark + changed(_text(data), changes, body)
 
 
 def changed(typed: str, changes: Mapping[str, Value], body: str | None = None) -> str:
-    """As `updated`, for a text."""
+    """Return a text with these keys set, as `updated` does for a file."""
     text = typed.replace("\r\n", "\n")
     parts = _PARTS.match(text) or _parts(text := plain(text))
     before, after = text[: parts.start(1)], text[parts.end(1) : parts.start(2)]

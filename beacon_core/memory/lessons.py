@@ -82,7 +82,7 @@ def sparing(keep: Iterable[str], redact: Callable[[str], str]) -> Callable[[str]
 
 
 def checked(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
-    """The lesson as it may be stored."""
+    """Return the lesson redacted and tidied, or raise if it may not be stored."""
     if lesson.kind not in KINDS:
         raise BeaconError(f"unknown kind {lesson.kind[:40]!r}; use one of {', '.join(KINDS)}")
     if len(lesson.tags) > MAX_TAGS:
@@ -102,7 +102,7 @@ def checked(lesson: Lesson, redact: Callable[[str], str]) -> Lesson:
 
 
 def alterations(typed: Mapping[str, str], redact: Callable[[str], str]) -> tuple[str, ...]:
-    """How storing these texts, which are by field, changes them. Their author should be told."""
+    """Return a sentence for each way in which storing these texts, which are by field, changes them."""
     seen = {name: visible(text) for name, text in typed.items()}
     notes = []
     if lost := {name: len(typed[name]) - len(text) for name, text in seen.items() if text != typed[name]}:
@@ -137,7 +137,7 @@ def similar(lesson: Lesson, memories: Iterable[Memory], least: float = NEAR_DUPL
 
 
 class Wordings:
-    """Many lessons, for asking of each of many others whether one of them says much the same."""
+    """An index of lessons' words, for finding near-duplicates among many."""
 
     def __init__(self, lessons: Iterable[Lesson]) -> None:
         self._lessons = list(lessons)
@@ -160,7 +160,7 @@ class Wordings:
 
 
 def likeness(one: Lesson, other: Lesson) -> float:
-    """From 0 to 1, by the words that they share. It is halved if each title names something that the other lacks."""
+    """Return the share of words in common, from 0 to 1. It is halved if each title names what the other lacks."""
     (title, whole), (other_title, other_whole) = _terms(one), _terms(other)
     score = max(_overlap(whole, other_whole), 0.7 * _overlap(title, other_title))
     return score / 2 if score and _names_more(one, other_whole) and _names_more(other, whole) else score
@@ -173,7 +173,7 @@ def _names_more(lesson: Lesson, other_terms: Sequence[str]) -> bool:
 
 @lru_cache(32768)  # A server compares the same lessons again after each change to one of them.
 def _terms(lesson: Lesson) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Of the title and of the whole, each term once."""
+    """Return the distinct terms of the title, and of the title and body."""
     title = set(terms(lesson.title))
     return tuple(title), tuple(title.union(terms(lesson.body)))
 
@@ -200,7 +200,7 @@ def _overlap(one: Sequence[str], other: Sequence[str]) -> float:
 
 
 def redacted_memory(memory: R, redact: Callable[[str], str]) -> R:
-    """With today's redactors, which may hide more than those at the time of approval did."""
+    """Return a memory or candidate with today's redaction, which may hide more than that at its approval."""
     evidence = tuple(
         evolve(
             each,

@@ -34,7 +34,7 @@ class Approval:
 
 
 def memory_of(store: Store, wanted: str) -> Memory:
-    """By its own id or its candidate's."""
+    """Find a memory by its own id or its candidate's."""
     if wanted.startswith("candidate_") and not (wanted := (candidate := store.find(Candidate, wanted)).memory_id):
         raise NotFoundError(f"{candidate.id} is not approved; see `beacon memory candidates show {candidate.id[:18]}`")
     return store.find(Memory, wanted)
@@ -52,7 +52,7 @@ def live_memory(store: Store, wanted: str) -> Memory:
 
 
 def candidate_of(store: Store, wanted: str) -> Candidate:
-    """By its own id or its memory's."""
+    """Find a candidate by its own id or its memory's."""
     if not wanted.startswith("memory_"):
         try:
             return store.find(Candidate, wanted)
@@ -76,7 +76,7 @@ class Reviewer:
     def create(
         self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], finding: Finding | None = None
     ) -> Candidate:
-        """If the same candidate exists it is returned as it stands, review included."""
+        """Put a lesson up for review. If the same candidate exists, it is returned as it stands."""
         is_as_suggested = bool(finding and finding.pattern.draft == lesson)
         lesson = lessons.checked(lesson, self.redact)
         with self.store.transaction():
@@ -108,7 +108,7 @@ class Reviewer:
         return candidate
 
     def approve(self, wanted: str, wording: Wording, reason: str = "") -> Approval:
-        """The memory gets the reviewer's wording; the candidate keeps its own."""
+        """Make a memory in the reviewer's wording. The candidate keeps its own."""
         with self.store.transaction():
             candidate = self._pending(wanted, "approved")
             approval = self.accept(candidate, wording.over(candidate.lesson), reason)
@@ -185,7 +185,7 @@ class Reviewer:
             return self._retire(candidate, replacement.id, reason)
 
     def edit(self, wanted: str, wording: Wording, reason: str = "") -> Memory:
-        """The memory keeps its id, and its history keeps the earlier text."""
+        """Reword a memory. It keeps its id, and its history keeps the earlier text."""
         reason = self._reason(reason)
         with self.store.transaction():
             memory = live_memory(self.store, wanted)
@@ -238,7 +238,7 @@ class Reviewer:
         return memory
 
     def _reworded(self, earlier: Memory, new: Memory) -> Memory:
-        """A teammate's new wording: the memory keeps its id, its evidence and its history."""
+        """Return `earlier` in a teammate's new wording, with its id, evidence and history kept."""
         replaced, at = self._find(earlier.candidate_id), new.updated_at
         self.store.put(evolve(replaced, state="superseded", superseded_at=at, superseded_by=new.id, updated_at=at))
         self.store.move_history(replaced.id, new.candidate_id)
@@ -258,7 +258,7 @@ class Reviewer:
         return self.redact(visible(lessons.bounded("reason", reason))).strip()
 
     def _find(self, wanted: str) -> Candidate:
-        """A whole id is one look-up, where a prefix is a scan."""
+        """Find a candidate, trying the whole id first because a prefix takes a scan."""
         return self.store.get(Candidate, wanted) or self.store.find(Candidate, wanted)
 
     def _pending(self, wanted: str, outcome: str) -> Candidate:
@@ -277,7 +277,7 @@ class Reviewer:
 
 
 def _was_turned_down(candidate: Candidate) -> bool:
-    """Rejected, or passed over in favour of a memory without ever having been one."""
+    """Whether it was rejected, or passed over in favour of a memory without ever having been one."""
     return candidate.state in ("rejected", "superseded") and not candidate.approved_at and not candidate.memory_id
 
 

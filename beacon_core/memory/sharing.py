@@ -14,7 +14,7 @@ from beacon_core.text.anonymising import anonymous
 
 
 def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = None) -> Memory:
-    """Without excerpts, traces' titles, accounts or the checkout's path. `redact` should be the outbound one."""
+    """Return it without excerpts, traces' titles, accounts or the checkout's path. Pass the outbound `redact`."""
     scrub = scrubber(memory, redact, home)
     return evolve(
         memory,
@@ -26,7 +26,7 @@ def shareable(memory: Memory, redact: Callable[[str], str], home: Path | None = 
 
 
 def scrubber(memory: Memory, redact: Callable[[str], str], home: Path | None) -> Callable[[str], str]:
-    """What `shareable` does to each text."""
+    """Return the function that `shareable` applies to each text."""
     return lambda text: anonymous(redact(text), memory.project.path, str(home or ""), prose=False)
 
 

@@ -45,7 +45,7 @@ def promotable(store: Store, wanted: str) -> Memory:
 
 
 def slug_of(title: str, memory_id: str) -> str:
-    """Skill names are ASCII. A title that loses letters to that gets part of the id, to stay distinct."""
+    """Return a skill's name, in ASCII. A title that loses letters gets part of the id, to stay distinct."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", title).casefold() if not unicodedata.combining(c))
     # Cut where the original Beacon does, so that a lesson keeps its skill's folder.
     slug = re.sub("[^a-z0-9]+", "-", letters).strip("-")[:_SLUG_LENGTH].strip("-") or "memory"
@@ -75,7 +75,7 @@ def render(
     root: Path | None = None,
     slug: str = "",
 ) -> Skill:
-    """With `root`, under a name that no other memory's skill has there. `slug` is for one that is installed."""
+    """Render a memory as a skill, under `slug` or else a name that no other memory's skill has in `root`."""
     memory = shareable(memory, redact, home)
     slug = slug or slug_of(memory.lesson.title, memory.id)
     distinct = slug.removesuffix(_suffix(memory.id)) + _suffix(memory.id)
@@ -134,7 +134,7 @@ def install(skill: Skill, root: Path, *, force: bool) -> Path:
 
 
 def earlier_folders(memory_id: str, skill: Skill, root: Path) -> list[Path]:
-    """Where this memory was installed under another title."""
+    """Return the folders where this memory was installed under another title."""
     folders = sorted(atomic.inside(root, FOLDER).glob("beacon-*"))
     return [each for each in folders if each.name != skill.slug and not each.is_symlink() and _owner(each) == memory_id]
 
@@ -163,7 +163,7 @@ def retire(folder: Path, skill: Skill, root: Path, wirings: Iterable[Wiring]) ->
     return removed
 
 
-def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[str], None]) -> list[Path]:
+def copy_for_harnesses(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[str], None]) -> list[Path]:
     """Copy the skill for each harness in use that does not read `.agents/skills`. A link would break on Windows."""
     target = root / FOLDER / skill.slug
     folders = {
@@ -171,16 +171,16 @@ def link(skill: Skill, root: Path, wirings: Iterable[Wiring], warn: Callable[[st
         for wiring in wirings
         if wiring.project_skills != FOLDER and (wiring.present or (root / wiring.project_skills).parent.is_dir())
     }
-    links = []
+    copies = []
     for folder in sorted(folders):
         path = root / folder / skill.slug
         try:
             if path.parent.resolve() != target.parent.resolve():
                 _copy(atomic.inside(root, folder) / skill.slug, target, skill)
-            links.append(path)
+            copies.append(path)
         except (OSError, BeaconError) as error:
             warn(f"the skill is installed, but not copied to {folder}: {describe(error)}")
-    return links
+    return copies
 
 
 def _copy(path: Path, target: Path, skill: Skill) -> None:

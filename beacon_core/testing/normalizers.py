@@ -25,11 +25,8 @@ from beacon_core.traces.trial import try_location
 
 def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 30) -> None:
     """Check a normalizer on a copy of `location`, a small file or folder of sound history: none may be skipped."""
-    assert re.fullmatch(r"[a-z][a-z0-9_]*", normalizer.name), "the name must be lower case, as it is part of trace ids"
     with tempfile.TemporaryDirectory() as folder:
-        for platform in ("linux", "darwin", "win32"):
-            found = list(normalizer.locations(Environment(home=Path(folder), platform=platform)))
-            assert all(isinstance(each, Path) for each in found), "locations() must give paths"
+        _check_declarations(normalizer, Path(folder))
         copy = Path(folder) / location.name
         (shutil.copytree if location.is_dir() else shutil.copy)(location, copy)
         files = _contents(copy)
@@ -46,6 +43,13 @@ def check_normalizer(normalizer: Normalizer, location: Path, *, examples: int = 
             for_examples(examples // 2, partial(_check_append, normalizer, copy, whole, logs))
             for_examples(examples // 3, partial(_check_bad_line, normalizer, copy, whole, logs))
         for_examples(examples, partial(_check_damage, normalizer, copy, list(files)))
+
+
+def _check_declarations(normalizer: Normalizer, home: Path) -> None:
+    assert re.fullmatch(r"[a-z][a-z0-9_]*", normalizer.name), "the name must be lower case, as it is part of trace ids"
+    for platform in ("linux", "darwin", "win32"):
+        found = list(normalizer.locations(Environment(home=home, platform=platform)))
+        assert all(isinstance(each, Path) for each in found), "locations() must give paths"
 
 
 def _what_was_skipped(normalizer: Normalizer, location: Path, whole: History) -> str:

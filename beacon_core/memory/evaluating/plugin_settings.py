@@ -28,13 +28,13 @@ class Settings:
         self._secrets = {self.values[each.name] for each in plugin.settings if each.secret} - {""}
 
     def check(self) -> None:
-        """Raise unless all holds that must before anything is sent."""
+        """Raise unless the plugins and these settings allow a run to start."""
         if self._plugin.remote:
             self._beacon.registry.check_before_sending()
         self._plugin.check(self.values)
 
     def readiness(self) -> dict[str, object]:
-        """For a dry run: whether a key is set, what the vendor keeps, and whether a real run would start."""
+        """Return for a dry run whether a key is set, what the vendor keeps, and whether a real run would start."""
         facts: dict[str, object] = {"key_configured": bool(self._secrets)}
         if self._plugin.remote:
             facts["retention"] = self._plugin.retention(self.values) or "Unknown; ask whoever runs the endpoint."

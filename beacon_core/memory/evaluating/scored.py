@@ -24,7 +24,10 @@ _KIND_WORDS = {
 def record(
     reviewer: Reviewer, evaluation: Evaluation, evidence: Evidence, settings: str
 ) -> tuple[Evaluation, Candidate | None]:
-    """A trace has at most one scored candidate, and scoring again leaves a reviewed or written one as it is."""
+    """Store an evaluation, and return it with its trace's candidate if it has earned one.
+
+    A trace has at most one scored candidate, and scoring again leaves a reviewed or written one as it is.
+    """
     store = reviewer.store
     with store.transaction():
         project = reviewer.register_project(evaluation.project)

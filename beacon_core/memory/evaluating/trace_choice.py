@@ -51,7 +51,7 @@ def _page(beacon: Beacon, index: Index, choice: TraceChoice, project_ids: frozen
 
 
 def _with_a_repository(beacon: Beacon, traces: Sequence[Trace]) -> list[Trace]:
-    """A lesson from any other trace would belong to no project."""
+    """Return the traces whose project is known, and warn of the rest."""
     if unplaced := [trace for trace in traces if not trace.project.id]:
         beacon.warn(
             f"left out {count(len(unplaced), 'trace')} of no known repository, such as {unplaced[0].id}; "

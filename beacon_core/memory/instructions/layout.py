@@ -51,7 +51,7 @@ class Layout:
         return [path for path in dict.fromkeys(paths) if self.text(path) is not None]
 
     def loaded(self, harness: str, added: Additions = NOTHING) -> set[Path]:
-        """Real paths."""
+        """Return the real path of each file that a harness loads, once `added` are written."""
 
         def present(paths: Iterable[Path]) -> set[Path]:
             targets = map(self.real, paths)
@@ -66,9 +66,9 @@ class Layout:
         return found
 
     def hides_a_file(self, added: Additions) -> bool:
-        """Even one that something else hides already, since that may be personal and the additions are not.
+        """Whether writing `added` would stop a harness from loading a file, even one that is hidden already.
 
-        Claude Code overlooks an empty file, so filling one counts as creating it.
+        What hides it now may be personal. Claude Code overlooks an empty file, so filling one counts as creating it.
         """
 
         def is_empty(path: Path) -> bool:
@@ -100,10 +100,11 @@ class Layout:
     def name(self, path: Path) -> str:
         if not path.is_relative_to(self.root):
             return str(path)
-        return "~/" * self.user + path.relative_to(self.root).as_posix()
+        relative = path.relative_to(self.root).as_posix()
+        return f"~/{relative}" if self.user else relative
 
     def _real(self, path: Path) -> Path:
-        """Hard links, and spellings that differ in case on macOS, get the path that was seen first."""
+        """Return one path for a file. Hard links, and spellings that differ in case, get the one seen first."""
         path = files.real(path)
         try:
             status = path.stat()
@@ -128,7 +129,7 @@ class Layout:
         return frozenset(found)
 
     def _direct_imports(self, path: Path) -> set[Path]:
-        """Only of Markdown, and in a repository only its own files: harnesses refuse others, or ask first."""
+        """Return the Markdown files that one imports. Harnesses refuse, or ask about, any outside the repository."""
         names = (name for name in markdown.imports(self.text(path) or "") if name.endswith(".md"))
         targets = {self.real(path.parent / name) for name in names}
         return {each for each in targets if self.user or each.is_relative_to(self.root)}
@@ -140,7 +141,7 @@ def pin_path(declared: InstructionFile) -> Path:
 
 
 def _members(declared: InstructionFile) -> tuple[Path, ...]:
-    """The files that it stands for, which need not all exist."""
+    """Return the files that a declaration stands for, which need not all exist."""
     return (pin_path(declared), *(_rules(declared) if declared.suffix else ()))
 
 

@@ -34,7 +34,7 @@ class Instructions:
 
 
 def survey(layout: Layout) -> list[Instructions]:
-    """The root's first. A file with several names is listed once, and one that is linked from outside not at all."""
+    """Read every instruction file, the root's first. Each is listed once, and none that is linked from outside."""
     readers: dict[Path, list[str]] = {}
     folders: dict[Path, Path] = {}
     for folder, harness, declared in _declarations(layout):
@@ -71,7 +71,7 @@ def _instructions(layout: Layout, path: Path, folder: Path, harnesses: Sequence[
 
 
 def _declarations(layout: Layout) -> Iterator[tuple[Path, str, InstructionFile]]:
-    """Those of the root, and then the nested ones, moved to each subfolder that has something of their name."""
+    """Yield the root's declared files, then the nested ones for each subfolder that has something of their name."""
     everything = [(harness, each) for harness, own in layout.declared.items() for each in own]
     yield from ((layout.root, harness, each) for harness, each in everything)
     nested = [

@@ -45,7 +45,7 @@ class Impact:
 
 
 class Impacts:
-    """Over one project's history, counted by the same sessions and occurrences as its patterns."""
+    """Counts lessons' impact over one project's history, by the same sessions and occurrences as its patterns."""
 
     def __init__(self, history: History, findings: Iterable[Finding]) -> None:
         self.starts: Mapping[str, str] = history.starts(history.traces)
@@ -57,7 +57,7 @@ class Impacts:
         self._recalled = Counter(memory_id for memory_id, _ in recalls)
 
     def of(self, memory: Memory) -> Impact:
-        """A session counts as after only if it started after the approval."""
+        """Count one lesson's sessions. A session is after the approval only if it started after it."""
         finding, approved = self._links.pattern_of(memory), timestamp(memory.created_at)
         hits = {self._origins[each.trace_id] for each in finding.pattern.occurrences} if finding else set()
 

@@ -36,7 +36,7 @@ def overview(index: Index, survey: Survey, findings: Sequence[Finding], with_pro
     second = _fitting(iter(once), room - sum(map(tokens, first)))
     room -= sum(map(tokens, (*first, *second)))
     # In a short history there is room to tell more, and a reader then opens fewer patterns.
-    stories = (_more(index, each) for each in findings if each.sessions > 1)
+    stories = (_further_examples(index, each) for each in findings if each.sessions > 1)
     more = _fitting(islice(stories, len(first)), room)
     for entry, added in zip(first, more, strict=False):
         entry += added
@@ -49,7 +49,7 @@ def overview(index: Index, survey: Survey, findings: Sequence[Finding], with_pro
 
 
 def detail(index: Index, finding: Finding, lesson: Candidate | Memory | None, mentions: Sequence[str]) -> list[str]:
-    """`mentions` are the lines of the repository's instruction files that bear on it."""
+    """Describe one pattern. `mentions` are the lines of the repository's instruction files that bear on it."""
     pattern = finding.pattern
     lines = [_heading(finding, lesson), pattern.label]
     if draft := pattern.draft:
@@ -61,7 +61,7 @@ def detail(index: Index, finding: Finding, lesson: Candidate | Memory | None, me
         lines.pop()
     varied = _varied(pattern.occurrences)
     room = DETAIL_TOKENS - _FRAME_TOKENS - tokens(lines)
-    stories = _fitting((["", *_story(index, finding, each)] for each in varied[:4]), int(0.8 * room))
+    stories = _fitting((["", *_occurrence_lines(index, finding, each)] for each in varied[:4]), int(0.8 * room))
     lines += [line for story in stories for line in story]
     texts = dict.fromkeys(f"  {_text(finding, each, 160)}" for each in varied[len(stories) :] if each.text)
     if others := _fitting(([each] for each in islice(texts, 8)), room - sum(map(tokens, stories))):
@@ -107,7 +107,7 @@ def _heading(finding: Finding, lesson: Candidate | Memory | None, with_project: 
         count(finding.sessions, "session"),
         count(finding.calls, "call"),
         days,
-        (finding.project.name or "an unknown project") * with_project,
+        (finding.project.name or "an unknown project") if with_project else "",
         state(finding, lesson),
         finding.stated_at and f"stated at {finding.stated_at}",
     )
@@ -134,13 +134,14 @@ def _entry(index: Index, finding: Finding, survey: Survey, with_project: bool) -
     return lines
 
 
-def _more(index: Index, finding: Finding) -> list[str]:
-    """Beyond its entry: what agents said and did about it."""
+def _further_examples(index: Index, finding: Finding) -> list[str]:
+    """Return two more occurrences, with what agents said and did about each."""
     varied = _varied(finding.pattern.occurrences)
     lines = []
     for occurrence in varied[1:3]:
         also = f"  also: {_text(finding, occurrence, 150)}"
-        lines += [also] * bool(occurrence.text and also not in lines)
+        if occurrence.text and also not in lines:
+            lines.append(also)
         followed = _what_followed(_events_around(index, occurrence), occurrence)[:2]
         lines += [f"    {accounts.line(each, finding.project.path, 170).partition(' ')[2]}" for each in followed]
     return lines
@@ -150,7 +151,7 @@ def _brief_entry(finding: Finding, survey: Survey) -> list[str]:
     pattern = finding.pattern
     text = pattern.draft.title if pattern.draft else pattern.label
     status = state(finding, survey.lessons.get(finding.id))
-    return [f"{_short_id(finding)}  {one_line(text, 170)}{f' ({status})' * bool(status)}"]
+    return [f"{_short_id(finding)}  {one_line(text, 170)}" + (f" ({status})" if status else "")]
 
 
 def _text(finding: Finding, occurrence: Occurrence, width: int) -> str:
@@ -158,20 +159,20 @@ def _text(finding: Finding, occurrence: Occurrence, width: int) -> str:
 
 
 def _varied(occurrences: Sequence[Occurrence]) -> list[Occurrence]:
-    """In their order, but those from a new trace and in new words first."""
+    """Return the occurrences in their order, but those from a new trace and in new words first."""
     traces: set[str] = set()
     wordings: set[frozenset[str]] = set()
-    ranks: list[tuple[int, int, Occurrence]] = []
+    ranks: list[tuple[bool, bool, Occurrence]] = []
     for each in occurrences[:200]:
         wording = frozenset(terms(each.text))
-        ranks.append((2 * (each.trace_id in traces) + (wording in wordings), len(ranks), each))
+        ranks.append((each.trace_id in traces, wording in wordings, each))
         traces.add(each.trace_id)
         wordings.add(wording)
     return [each for *_, each in sorted(ranks, key=lambda rank: rank[:2])]
 
 
-def _story(index: Index, finding: Finding, occurrence: Occurrence) -> list[str]:
-    """The event, with the act that it answered or with what followed it."""
+def _occurrence_lines(index: Index, finding: Finding, occurrence: Occurrence) -> list[str]:
+    """Show the event, with the act that it answered or with what followed it."""
     events, root = _events_around(index, occurrence), finding.project.path
     if not (event := events.get(occurrence.events[0])):
         return []

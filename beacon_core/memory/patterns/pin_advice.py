@@ -20,7 +20,7 @@ _MACHINE = lazy(
 
 
 def machine_sign(memory: Memory, home: str) -> str:
-    """Why the lesson seems to be true of one machine and not of the repository, if it does."""
+    """Return why the lesson seems to be true of one machine and not of the repository, or ""."""
     lesson = memory.lesson
     if MACHINE_TAG in map(str.lower, lesson.tags):
         return f"it is tagged `{MACHINE_TAG}`"
@@ -30,7 +30,7 @@ def machine_sign(memory: Memory, home: str) -> str:
 
 
 def least_useful(impacts: Iterable[Impact]) -> tuple[Memory, str]:
-    """Of the pinned memories, the one that would be missed least, and why. Of equals, the oldest."""
+    """Return the pinned memory that would be missed least, and why. Of equals, it is the oldest."""
 
     def worth(each: Impact) -> tuple[bool, int, str]:
         return not each.memory.superseded_by, len(each.hits) + each.recalled, each.memory.created_at
@@ -42,7 +42,7 @@ def least_useful(impacts: Iterable[Impact]) -> tuple[Memory, str]:
 
 
 def advice(impact: Impact, pinned: bool) -> Literal["pin", "unpin", ""]:
-    """Pin what sessions still run into. A pin whose trouble has long been absent may have outlived its cause."""
+    """Advise a pin for what sessions still run into, and an unpin for what none has met for long."""
     if not pinned:
         return "pin" if impact.recurs or impact.recent_hits >= _OFTEN else ""
     long_quiet = impact.after and impact.after.sessions >= RECENT_SESSIONS and not impact.recent_hits
@@ -50,7 +50,7 @@ def advice(impact: Impact, pinned: bool) -> Literal["pin", "unpin", ""]:
 
 
 def _advice(lesson: Lesson) -> str:
-    """A drafted body quotes the error first and the proof last. Some hold nothing else, since the title says it all."""
+    """Return the part of a body that says what to do, without a draft's quoted error and proof."""
     if fix := _FIX.search(lesson.body):
         return fix[1]
     return "" if lesson.body.startswith("Said: ") and "\nEvidence: " in lesson.body else lesson.body

@@ -65,7 +65,7 @@ def survey(
     folder: Path | None = None,
     read: Read = statements_at,
 ) -> Survey:
-    """Of these projects, or of all. With a period, only what its sessions show, counted by them.
+    """Return the patterns of these projects, or of all. With a period, only its sessions count.
 
     A project's instruction files are read in `folder`, or the working directory, if that is a clone of it.
     """
@@ -99,7 +99,7 @@ def survey(
 
 
 def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "pattern") -> Finding:
-    """By the id of a pattern or of its suggestion, or a unique prefix, in any project."""
+    """Find a pattern in any project by its id, its suggestion's, or a unique prefix."""
     found = [each for mined in mine(beacon, index, store, None) for each in mined.findings]
     found = [each for each in found if noun == "pattern" or each.pattern.draft]
     start = f"{noun}_{wanted.strip().removeprefix('pattern_').removeprefix('suggestion_')}"
@@ -134,7 +134,7 @@ def impacts(beacon: Beacon, index: Index, store: Store, scope: Scope, folder: Pa
 
 
 def mine(beacon: Beacon, index: Index, store: Store, project_ids: Collection[str] | None) -> list[Mined]:
-    """Traces whose project is unknown are taken as one more project."""
+    """Mine each of these projects. Traces whose project is unknown are taken as one more."""
     scopes = beacon.scopes(store, index) | {"": Scope(Project(), frozenset([""]))}
     members: dict[Scope, dict[str, str]] = defaultdict(dict)
     for trace_id, project_id, fingerprint in index.fingerprints(project_ids):
@@ -171,7 +171,7 @@ def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str
 def _open(
     findings: Sequence[Finding], scope: Scope, records: Sequence[Record], taken: Collection[str]
 ) -> list[Finding]:
-    """Those whose draft has not been decided on, and that no lesson says already."""
+    """Return the findings whose draft has not been decided on, and that no lesson says already."""
 
     def is_decided(finding: Finding) -> bool:
         names = (*finding.names, *finding.pattern.signatures)

@@ -26,7 +26,7 @@ STATED = 0.4
 
 
 def layout(beacon: Beacon, root: Path | None) -> Layout:
-    """Without `root`, of the person's own files."""
+    """Return the instruction files that the harnesses load in `root` or, without it, for the user."""
     folder, declared = files.real(root or beacon.environment.home), {}
     for harness, wiring in beacon.wirings().items():
         try:
@@ -42,7 +42,7 @@ def statements_at(beacon: Beacon, root: Path) -> list[Statement]:
 
 
 class Statements:
-    """Of any project that is on disk: in `folder` or the working directory if that is its tree, else where it was."""
+    """What a project's instruction files say. They are read in `folder` if that is its tree, else where it was."""
 
     def __init__(self, beacon: Beacon, index: Index, store: Store, folder: Path | None, read: Read = statements_at):
         self._beacon, self._index, self._store, self._folder = beacon, index, store, folder
@@ -53,7 +53,7 @@ class Statements:
         return self._read(self._beacon, root) if root else []
 
     def marked(self, findings: list[Finding], scope: Scope) -> list[Finding]:
-        """With each suggestion that the files state saying where, and ranked lower."""
+        """Return the findings, with each suggestion that the files state ranked lower and saying where."""
         said = self.of(scope) if any(each.pattern.draft for each in findings) else []
         return [_marked(each, said) for each in findings] if said else findings
 
@@ -65,7 +65,7 @@ class Statements:
         return list({each.place: f"{each.place}: {redact(each.text)}" for each in found if each}.values())
 
     def root(self, scope: Scope) -> Path | None:
-        """Not `Beacon.tree_of`, which looks through every project each time."""
+        """Return a project's working tree, more cheaply than `Beacon.tree_of`, which looks through every project."""
         root, ids = self._here
         if ids & scope.ids:
             return root

@@ -1,4 +1,4 @@
-"""The `--since` and `--until` flags."""
+"""The `--since` and `--until` flags, and durations as Go spells them, as scripts for the original Beacon do."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,9 +7,13 @@ import click
 
 from beacon_core.cli.command import options
 from beacon_core.model.times import timestamp
+import re
+
+import click
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
-
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
+_PART = re.compile(r"(\d*\.?\d+)(ms|s|m|h|$)")
 
 def _time(ctx: click.Context, param: click.Parameter, value: str) -> str:
     if ago := re.fullmatch(r"(\d{1,4})([hdw])", value):
@@ -26,3 +30,15 @@ period_options = options(
     ),
     click.option("--until", default="", callback=_time, help="Only sessions that ended at or before this."),
 )
+
+class _Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(str(value)))
+        if _PART.sub("", str(value)) or not 0 < seconds <= 86400:
+            self.fail(f"{value!r} is not a duration of up to a day, such as 500ms, 10s or 1m30s", param, ctx)
+        return seconds
+
+
+DURATION = _Duration()
