@@ -25,8 +25,6 @@ from beacon_core.system.output import row, warn
 _candidate_id = click.argument("candidate_id")
 
 
-
-
 def _numbers(value: str | None) -> list[range]:
     ranges = []
     for part in value.split(",") if value else ():
@@ -43,7 +41,11 @@ def _numbers(value: str | None) -> list[range]:
     "--pattern", "pattern_id", default="", help="Or write the lesson of this pattern, which it stays linked to."
 )
 @click.option("--trace", "trace_ids", multiple=True, help="Or cite this session, as ID or ID#14-19; may be repeated.")
-@click.option("--events", callback=lambda ctx, param, value: _numbers(value), help="With one --trace, the events that show it, such as 14-19.")
+@click.option(
+    "--events",
+    callback=lambda ctx, param, value: _numbers(value),
+    help="With one --trace, the events that show it, such as 14-19.",
+)
 @click.option("--from", "source", metavar="FILE|-", help="Or check and file a model's batch of drafts, as JSON.")
 @wording_options
 def create(

@@ -12,8 +12,7 @@ from click.core import ParameterSource
 
 from beacon_core.app import App
 from beacon_core.cli.command import command, page_size, paging
-from beacon_core.cli.time_options import DURATION
-from beacon_core.cli.time_options import period_options
+from beacon_core.cli.time_options import DURATION, period_options
 from beacon_core.cli.writing import write, writing_json, writing_lines
 from beacon_core.environment import Environment
 from beacon_core.evaluation import rubric

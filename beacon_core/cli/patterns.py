@@ -4,8 +4,8 @@ import click
 
 from beacon_core.app import App
 from beacon_core.cli.command import command
-from beacon_core.cli.time_options import period_options
 from beacon_core.cli.suggest import all_projects_option, searched_json, where_searched
+from beacon_core.cli.time_options import period_options
 from beacon_core.memory.patterns import overview, recurring
 from beacon_core.memory.patterns.pattern_views import pattern_json
 from beacon_core.memory.patterns.stated import Statements

@@ -7,13 +7,11 @@ import click
 
 from beacon_core.cli.command import options
 from beacon_core.model.times import timestamp
-import re
-
-import click
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24}
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 _PART = re.compile(r"(\d*\.?\d+)(ms|s|m|h|$)")
+
 
 def _time(ctx: click.Context, param: click.Parameter, value: str) -> str:
     if ago := re.fullmatch(r"(\d{1,4})([hdw])", value):
@@ -30,6 +28,7 @@ period_options = options(
     ),
     click.option("--until", default="", callback=_time, help="Only sessions that ended at or before this."),
 )
+
 
 class _Duration(click.ParamType[float]):
     name = "duration"

@@ -29,7 +29,9 @@ def audit(app: App, code_only: bool) -> None:
     app.emit(data, [_line(each, root) for each in found] or [nothing])
     if found:
         if not app.as_json:
-            evidence = " `beacon memory patterns ID` shows the sessions." * any(each.sessions for each in found)
+            evidence = (
+                " `beacon memory patterns ID` shows the sessions." if any(each.sessions for each in found) else ""
+            )
             note(f"\n{count(len(found), 'finding')} in {count(len(names), 'instruction file')}.{evidence}")
         raise click.exceptions.Exit(1)
 
@@ -37,4 +39,4 @@ def audit(app: App, code_only: bool) -> None:
 def _line(finding: AuditFinding, root: Path) -> str:
     place = f"{finding_json(finding, root)['path']}:{finding.line}"
     evidence = f" (failed in {count(finding.sessions, 'session')}, {finding.pattern_id[:14]})"
-    return one_line(f"{place}: {finding.problem}", 500) + evidence * bool(finding.sessions)
+    return one_line(f"{place}: {finding.problem}", 500) + (evidence if finding.sessions else "")

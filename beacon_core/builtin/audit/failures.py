@@ -48,7 +48,7 @@ class Failures:
 
     def of(self, cited: Citation, lookup: Lookup) -> Failure | None:
         """Several patterns may come of one citation, as with the files of a folder that has gone."""
-        if cited.tone.warns:
+        if cited.intent.warns:
             return None
         met = [(each, traces) for each in self._findings if (traces := self._traces(cited, lookup, each))]
         sessions = len(self._history.starts(trace for _, traces in met for trace in traces))
@@ -99,16 +99,16 @@ class Failures:
 
 def _misleads(cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: bool) -> bool:
     subject, name, repository = pattern.subject.rstrip("/"), joined("", cited.subject), lookup.repository
-    if cited.tone.supposes or not name or set(name.split("/")).isdisjoint(subject.split("/")):
+    if cited.intent.supposes or not name or set(name.split("/")).isdisjoint(subject.split("/")):
         return False
     if not is_inside(subject):
-        return name == subject and cited.tone.directs
+        return name == subject and cited.intent.directs
     places = lookup.places(cited)
     if lookup.is_there(cited):  # One that was missed has since been made, or is another of that name.
         is_unreadable = pattern.key.startswith(("large ", "folder ")) and not cited.subject.endswith("/")
-        return is_unreadable and cited.tone.directs and subject in places and not is_stated
+        return is_unreadable and cited.intent.directs and subject in places and not is_stated
     is_optional = repository.may_lack(subject)
-    if repository.has(subject) or pattern.key.startswith("ignored ") or (is_optional and not cited.tone.directs):
+    if repository.has(subject) or pattern.key.startswith("ignored ") or (is_optional and not cited.intent.directs):
         return False
     is_tail = "/" in name and f"/{name}/" in f"/{subject}/"
     return is_tail or any(f"{each}/".startswith(f"{subject}/") or subject.startswith(f"{each}/") for each in places)
@@ -116,7 +116,7 @@ def _misleads(cited: CitedPath, lookup: Lookup, pattern: Pattern, is_stated: boo
 
 def _recommends(cited: CitedCommand, lookup: Lookup, pattern: Pattern) -> bool:
     # One word in backticks may only name a tool.
-    is_command = cited.in_block or cited.tone.directs or len(cited.step.words) > 1
+    is_command = cited.in_block or cited.intent.directs or len(cited.step.words) > 1
     if not (is_command and _is_obstacle(pattern) and _runs_job(cited.step, pattern.subject)):
         return False
     # Where the cure is to run it from a folder, the file may be in it, or have gone there a line earlier.

@@ -106,7 +106,9 @@ def _commands(line: str, shell: str, folder: str, escalated: bool) -> tuple[Call
 
 
 def _call(step: Step, folder: str, exported: tuple[str, ...], escalated: bool) -> Call:
-    words = tuple(map(_short, step.words[:_MOST_WORDS])) + ("…",) * (len(step.words) > _MOST_WORDS)
+    words = tuple(map(_short, step.words[:_MOST_WORDS]))
+    if len(step.words) > _MOST_WORDS:
+        words += ("…",)
     launcher = _LAUNCHER.match(" ".join(words)) if not step.looks else None
     start = len(launcher[0].split()) if launcher else 0
     if not words[start:]:

@@ -91,7 +91,7 @@ def error_lines(output: str) -> tuple[str, ...]:
     troubled = [line for part in parts for line in islice(_troubled(part), 10 * _MOST) if line not in named]
     said = [line for line in map(without_prefix, lines[-2:]) if line and line not in named and not _ASIDE.match(line)]
     causes = [line for line in troubled if not is_verdict(line)]
-    chosen = causes[:_MOST] or troubled[:1] or said * (len(lines) <= 3)
+    chosen = causes[:_MOST] or troubled[:1] or (said if len(lines) <= 3 else [])
     telling = symptom(output)
     if telling.cause in ("tool", "environment", "usage") or (telling.cause != "other" and len(lines) <= _ENDING):
         chosen = [line for line in causes if without_prefix(telling.line).endswith(line)][:1] + chosen

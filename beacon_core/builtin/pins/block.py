@@ -85,7 +85,8 @@ def find(text: str) -> Block | None:
 
 def render(contents: Contents, newline: str = "\n") -> str:
     """Sorted by id, so that pins added on two branches tend to land on different lines."""
-    made = " new-file" * contents.new_file + "".join(f" new-link={name}" for name in contents.new_links)
+    made = " new-file" if contents.new_file else ""
+    made += "".join(f" new-link={name}" for name in contents.new_links)
     pins = sorted(contents.pins, key=lambda pin: pin.memory_id)
     items = [*(f"- {each}" for each in contents.pointers), *(_old_entry(pin) for pin in pins if pin.digest)]
     paragraphs = (

@@ -54,7 +54,7 @@ class Pinboard:
         self.rules = rules.rules_in(self.layout)
         self.pins = pin_files.pins_in(self.blocks)
         self.present = [name for name, each in app.wirings().items() if each.present and name in self.layout.declared]
-        self.flag = " --user" * self.layout.user
+        self.flag = " --user" if self.layout.user else ""
         self.names = {*self.pins, *(each.label for each in self.rules.values())}
         """The label of each lesson that an instruction file holds, or whose shared file says that it is pinned."""
         self.names |= self.sources.marked

@@ -33,6 +33,14 @@ def outdated(
                 yield Problem(path=path, problem=describe(error)), []
 
 
+def _removal(app: App, folder: Path, links: list[Path], ending: str) -> list[Edit]:
+    """Return the edits that delete a skill and its links, and warn of files that people added to it."""
+    for other in sorted(each for each in folder.iterdir() if each.name not in _OWN_FILES):
+        app.warn(f"{other} is part of the skill of a {ending} lesson; delete it unless you need it")
+    unlinked = [Edit(path=each, before=str(each.readlink()), after=None, is_link=True) for each in links]
+    return unlinked + _edits(folder, {})
+
+
 def _problem(
     app: App,
     root: Path,
@@ -53,14 +61,9 @@ def _problem(
     cites = [references.parsed(each) for each in references.listed(str(metadata.get("beacon_cites", "")))]
     edits: list[Edit] = []
     if ending := sources.ending(name):
-        successor = sources.successor(name)
-        problem = (
-            f"its memory was {ending}{successor and f' by {sources.whole_id(successor)}'}; {FIX} to delete the skill"
-        )
-        edits = [Edit(path=each, before=str(each.readlink()), after=None, is_link=True) for each in links]
-        edits += _edits(path.parent, {})
-        for other in sorted(each for each in path.parent.iterdir() if each.name not in _OWN_FILES):
-            app.warn(f"{other} is part of the skill of a {ending} lesson; delete it unless you need it")
+        by = f" by {sources.whole_id(successor)}" if (successor := sources.successor(name)) else ""
+        problem = f"its memory was {ending}{by}; {FIX} to delete the skill"
+        edits = _removal(app, path.parent, links, ending)
     elif lesson and (reason := _reason_to_render(lesson, digest, body)):
         shown = sources.outgoing(memory) if memory else _stand_in(sources, name, metadata.get("beacon_candidate_id"))
         if (file := sources.files.get(name)) and memory_id not in texts:

@@ -189,15 +189,17 @@ class _Survey:
         if plan.reached and (missed := sorted(set(board.present) - set(plan.reached))):
             self._found.advice.append(f"the pins do not reach {', '.join(missed)}; run `beacon memory pin{board.flag}`")
 
+    def _unexplained_rule(self, path: Path) -> str:
+        if rule := self._board.rules.get(path):
+            return "" if rule.label in self._explained else "this rule does not say what its lesson does"
+        return "" if self._explained.intersection(self._put) else "the rule of a pinned lesson is missing"
+
     def _unexplained(self, edit: Edit) -> str:
         before, after = (
             found.contents if (found := block.find(text or "")) else None for text in (edit.before, edit.after)
         )
         if not before and not after:
-            name = self._board.rules[edit.path].label if edit.path in self._board.rules else ""
-            if name in self._explained or (not name and self._explained.intersection(self._put)):
-                return ""
-            return "this rule does not say what its lesson does" if name else "the rule of a pinned lesson is missing"
+            return self._unexplained_rule(edit.path)
         had, has = ([pin.label for pin in each.pins] if each else [] for each in (before, after))
         if lacking := sorted(set(has) - {*had, *self._explained}):
             return f"it lacks the pin of {', '.join(lacking)}"

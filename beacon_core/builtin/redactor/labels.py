@@ -126,7 +126,12 @@ def _read_assignment(text: str, start: int, end: int) -> list[Span]:
         return []
     if joint != ":" and (wrapped := _NEXT_LINE.match(text, end)):
         end = wrapped.end()
-    value = read_value(text, end, in_query=before.endswith(("?", "&")) and joint == "=")
+    return _read_assigned_value(text, end, name, before, joint)
+
+
+def _read_assigned_value(text: str, start: int, name: str, before: str, joint: str) -> list[Span]:
+    """Return the span of the value at `start` if it is a secret. `joint` is what stands between it and its name."""
+    value = read_value(text, start, in_query=before.endswith(("?", "&")) and joint == "=")
     if scheme := _SCHEME.match(text, value.start):
         value = _after_scheme(text, value, scheme.end())
         header = name.lower().endswith("authorization") and len(value.sample) >= 8

@@ -147,7 +147,8 @@ def _toml_with(text: str, keys: Sequence[str], entry: dict[str, Any] | None) -> 
 
     import tomlkit
 
-    mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    crlf = "\r\n" in text
     text = text.removeprefix(mark).replace("\r\n", "\n")
     document = tomlkit.parse(text)
     table: Any = document

@@ -70,7 +70,7 @@ class LiveMemories(Sequence[Memory]):
 def load(
     store: Store, project_ids: Collection[str], kind: str, project_names: Collection[str], overlay: Overlay
 ) -> LiveMemories:
-    """Newest first. A blank `kind` means every kind."""
+    """Read a project's live memories, newest first. A blank `kind` means every kind."""
     added = [each for each in overlay.memories if kind in ("", each.lesson.kind)]
     replaced = overlay.retired.union(each.id for each in overlay.memories)
     records, entries = [], list(map(_entry_of, added))
@@ -92,7 +92,7 @@ _indexed: dict[tuple[int, ...], LiveMemories] = {}
 
 
 def indexed(memories: Sequence[Memory]) -> LiveMemories:
-    """For a ranker that passes on memories of its own choosing. It tends to pass the same, so a few sets are kept."""
+    """Return the memories with their search index. A ranker tends to pass the same ones, so a few are kept."""
     if isinstance(memories, LiveMemories):
         return memories
     key = tuple(map(id, memories))
@@ -106,7 +106,7 @@ def indexed(memories: Sequence[Memory]) -> LiveMemories:
 
 
 def _live_entry(record: bytes) -> Entry | None:
-    """None for a superseded memory."""
+    """Decode what recall needs of a record, or return None if it is superseded."""
     fields = msgspec.json.decode(record)
     if fields.get("superseded_by"):
         return None

@@ -128,7 +128,7 @@ def _shared_terms(number: int, scores: Scores) -> list[str]:
 
 
 def _why(entry: Entry, shared: Sequence[str], question: Question, corpus: Corpus) -> str:
-    """Names only words that the lesson has."""
+    """Say why a lesson matched, naming only words that it has."""
     own = entry.document.lesson_terms()
     if same := [term for term in shared if term in own]:
         return f"shares {_spelled(same, entry, question)}"
@@ -138,7 +138,7 @@ def _why(entry: Entry, shared: Sequence[str], question: Question, corpus: Corpus
 
 
 def _spelled(wanted: Sequence[str], entry: Entry, question: Question) -> str:
-    """As the lesson spells them, but in the query's upper and lower case where it has the same word."""
+    """Return terms as the lesson spells them, but in the query's case where that has the same word."""
     runs = text_of(entry.lesson).split()
     found = (_spelling(term, runs) for term in wanted[:_NAMED_WORDS])
     return ", ".join(dict.fromkeys(question.spellings.get(word.lower(), word) for word in found))

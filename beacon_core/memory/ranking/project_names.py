@@ -22,7 +22,7 @@ _LONGEST_NAME = 100
 
 
 def names_of(project: Project, root: Path | None = None) -> frozenset[str]:
-    """Its folder's, its remote's with the owner's, and those that the manifests in `root` declare."""
+    """Return the names of its folder, its remote and its owner, and those that the manifests in `root` declare."""
     paths = [*_declared(root)] if root else []
     if project.remote_url:
         paths.append(remote_key(project.remote_url))
@@ -31,7 +31,7 @@ def names_of(project: Project, root: Path | None = None) -> frozenset[str]:
 
 
 def without_names(text: str, names: Collection[str]) -> str:
-    """Without each name, however its parts are joined, and the path that leads up to it, as `github.com/acme/` does."""
+    """Remove each name, however its parts are joined, with any path before it, such as `github.com/acme/`."""
     spellings = {r"[-_. ]?".join(parts) for name in names if (parts := re.findall(r"[^\W_]+", name))}
     if not spellings:
         return text

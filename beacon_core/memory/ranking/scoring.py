@@ -108,5 +108,5 @@ def _about_the_same_error(query: str, corpus: Corpus) -> frozenset[int]:
 
 
 def _best_first(totals: dict[int, float]) -> dict[int, float]:
-    """Of two that tie, the newer."""
+    """Sort lessons by their totals. Of two that tie, the newer comes first."""
     return {number: totals[number] for number in sorted(sorted(totals), key=totals.__getitem__, reverse=True)}

@@ -81,7 +81,7 @@ def _ranked(text: str, memories: LiveMemories, rankers: Iterable[Ranker], warn: 
 
 
 def _containing(text: str, memories: LiveMemories) -> list[Hit]:
-    """Callers of the original Beacon search by id, kind or part of a word."""
+    """Return the lessons that hold each word as it is, since the original's callers search by id or part of a word."""
     words = text.casefold().split()
     if len(words) > 4 or min(map(len, words)) < 3 or not terms(text):
         return []

@@ -30,7 +30,7 @@ _SHORT_ID = len("memory_") + 8
 
 
 def briefs_json(hits: Sequence[Hit], redact: Callable[[str], str]) -> list[Json]:
-    """Text is cut, the least relevant lesson's most, until the list fits; `get_memory` has it whole."""
+    """Return the hits as JSON that fits the budget, cutting the least relevant lesson's text most."""
     whole = [lessons.redacted(hit.entry.lesson, redact) for hit in hits]
     verdicts = [_verdict_json(hit, lesson, redact) for hit, lesson in zip(hits, whole, strict=True)]
     budget, room = BRIEFS_BYTES * max(len(hits) / CONTEXT_LIMIT, 1), float(4 * BRIEF_BODY)
@@ -62,7 +62,7 @@ def also_json(
 
 
 def _lesson_json(lesson: Lesson, size: int) -> Json:
-    """With about `size` bytes of its body."""
+    """Return a lesson with about `size` bytes of its body."""
     return {
         "kind": lesson.kind,
         "title": cut(lesson.title, max(size, 160)),
@@ -80,7 +80,7 @@ def _verdict_json(hit: Hit, shown: Lesson, redact: Callable[[str], str]) -> Json
 
 
 def _without_hidden_words(why: str, stored: Lesson, shown: Lesson) -> str:
-    """A word taken from a lesson may be a piece of something that a newer pattern hides, and knows only whole."""
+    """Redact each word of `why` that today's redaction hides in the lesson. A pattern may know it only whole."""
     if stored == shown:
         return why
     before, after = text_of(stored).lower(), text_of(shown).lower()
@@ -99,7 +99,7 @@ def _short_title(title: str) -> str:
 
 
 def _short_id(memory_id: str, every_id: Sequence[str]) -> str:
-    """A start of the id that no other has, since `get_memory` looks in every project."""
+    """Return a start of the id that no other in any project has."""
     place = bisect_left(every_id, memory_id)
     neighbours = [each for each in every_id[max(place - 1, 0) : place + 2] if each != memory_id]
     starts = (memory_id[:end] for end in range(_SHORT_ID, len(memory_id)))

@@ -1,7 +1,7 @@
 """What an agent asks of memory, over MCP or the CLI. Nothing here writes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,14 +120,18 @@ def _recall(beacon: Beacon, query: Query, key: str, cap: int, *, with_also: bool
         from beacon_core.memory.recall import leads
 
         reply |= present(past_sessions=leads.past_sessions(beacon, scope, root, text))
-    # A folder that is gone is allowed, so a mistyped one would otherwise pass for a project with no lessons.
-    if not memories and not root:
-        notes.append("no lesson is stored for that project, and it is not on disk; check its path or id")
-    if outdated:
-        notes.append(standing.outdated_note(len(outdated)))
-    if sharing.overlay.problems:  # They may quote a file, so they are for a person.
-        notes.append("some of the trusted branch cannot be read; a person can run `beacon doctor`")
+    notes += _warnings(is_unknown=not memories and not root, outdated=len(outdated), overlay=sharing.overlay)
     return reply | present(note="; ".join(filter(None, (*notes, waiting.note))), shared_waiting=waiting.count or None)
+
+
+def _warnings(*, is_unknown: bool, outdated: int, overlay: Overlay) -> Iterator[str]:
+    # A folder that is gone is allowed, so a mistyped one would otherwise pass for a project with no lessons.
+    if is_unknown:
+        yield "no lesson is stored for that project, and it is not on disk; check its path or id"
+    if outdated:
+        yield standing.outdated_note(outdated)
+    if overlay.problems:  # They may quote a file, so they are for a person.
+        yield "some of the trusted branch cannot be read; a person can run `beacon doctor`"
 
 
 def _files_in_hand(files: tuple[str, ...], root: Path | None) -> tuple[list[str], list[str]]:
@@ -146,7 +150,7 @@ def _files_in_hand(files: tuple[str, ...], root: Path | None) -> tuple[list[str]
 def _live_memories(
     beacon: Beacon, store: Store, scope: Scope, kind: str, root: Path | None, overlay: Overlay
 ) -> LiveMemories:
-    """A server reads them again only when they have changed."""
+    """Return the project's live memories, reading them again only when they have changed."""
     key, stamp = (scope.ids, kind), f"{store.memories_stamp(scope.ids)} {hash(overlay)}"
     if key not in beacon.recalled or beacon.recalled[key][0] != stamp:
         beacon.recalled[key] = stamp, live.load(store, scope.ids, kind, names_of(scope.project, root), overlay)

@@ -64,7 +64,7 @@ def lacking(lesson: Lesson, repository: Repository) -> list[str]:
 
 
 class Lookup:
-    """For one text. `homes` are the folder that it is in, and the one that it is about."""
+    """Looks up what one text cites. `homes` are the folder that it is in, and the one that it is about."""
 
     def __init__(self, repository: Repository, homes: Sequence[str] = ()) -> None:
         self.repository = repository
@@ -73,12 +73,12 @@ class Lookup:
     def absences(self, citations: Sequence[Citation]) -> Iterator[Absence]:
         yield from self._paths([each for each in citations if isinstance(each, CitedPath)])
         for each in citations:
-            if isinstance(each, CitedCommand) and not (each.tone.warns or each.tone.supposes):
+            if isinstance(each, CitedCommand) and not (each.intent.warns or each.intent.supposes):
                 yield from self._tasks(each)
         yield from self._identifiers(citations)
 
     def places(self, cited: CitedPath) -> list[str]:
-        """Every path from the root that it may mean."""
+        """Return every path from the root that a citation may mean."""
         names = [cited.subject.lstrip("/") if cited.form == "link" else cited.subject]
         if cited.form == "branch":
             names.append(cited.subject.partition("/")[2])  # A tree often starts at the repository's own name.
@@ -92,7 +92,7 @@ class Lookup:
         if cited.form == "branch" and not repository.ending(name.partition("/")[0]):
             return "/" in name and bool(repository.ending(name.partition("/")[2]))
         # A module is named without its extension, and `pkg/file.Symbol` with something else.
-        is_file = posixpath.splitext(name)[1] in repository.extensions - {""} or self._twin(name)
+        is_file = posixpath.splitext(name)[1] in repository.extensions - {""} or self._with_other_extension(name)
         return not is_file and not cited.subject.endswith("/") and bool(repository.namesakes(tail))
 
     def bases(self, cited: Citation) -> list[str]:
@@ -113,14 +113,14 @@ class Lookup:
             vouched = bool(each.group) and 2 * missing[each.group] < listed[each.group]
             if not below_gone and not self._is_excused(each) and self._is_ours(each, vouched):
                 problem = f"`{each.subject}` does not exist"
-                if twin := self._twin(name):
+                if twin := self._with_other_extension(name):
                     problem += f"; there is `{twin}`"
                 yield Absence("path", each.written or each.subject, problem, each)
 
     def _is_excused(self, cited: CitedPath) -> bool:
-        repository, tone, name = self.repository, cited.tone, joined("", cited.subject)
+        repository, intent, name = self.repository, cited.intent, joined("", cited.subject)
         is_followed = cited.form in ("link", "run")
-        if tone.warns or tone.supposes or (tone.is_made and not is_followed):
+        if intent.warns or intent.supposes or (intent.is_made and not is_followed):
             return True
         if _PLACEHOLDER.search(cited.subject) or _UNTRACKED.search(name):
             return True
@@ -150,20 +150,28 @@ class Lookup:
             return anchored and extension in repository.extensions - {""}
         if anchored:
             return is_file or is_folder or vouched or cited.subject.count("/") > 1
+        return self._is_ours_without_anchor(cited, vouched)
+
+    def _is_ours_without_anchor(self, cited: CitedPath, vouched: bool) -> bool:
+        """Whether a name that starts at none of the repository's folders is still meant as one of its paths."""
+        name = joined("", cited.subject)
+        extension, is_file = posixpath.splitext(name)[1], bool(_EXTENSION.fullmatch(name))
         if _HOST.match(name):
             return False
-        if is_folder:
+        if cited.subject.endswith("/"):
             return vouched
         if "/" in name:
-            return is_file and (vouched or cited.tone.directs)
+            return is_file and (vouched or cited.intent.directs)
         # A bare name may as well be a method, a product, or a file that the program reads when it runs.
-        is_source = is_file and extension in repository.extensions - {""} and extension not in _DATA
-        return bool(self._twin(name) and name.startswith(".")) or (is_source and (vouched or cited.tone.directs))
+        is_source = is_file and extension in self.repository.extensions - {""} and extension not in _DATA
+        return bool(self._with_other_extension(name) and name.startswith(".")) or (
+            is_source and (vouched or cited.intent.directs)
+        )
 
     def _has_start(self, path: str) -> bool:
         return "/" in path and path.partition("/")[0] in self.repository.folders
 
-    def _twin(self, name: str) -> str:
+    def _with_other_extension(self, name: str) -> str:
         start, extension = posixpath.splitext(name)
         others = sorted(other for family in _TWINS if extension in family for other in family - {extension})
         return next((path for other in others for path in self.repository.ending(start + other)), "")
@@ -180,16 +188,20 @@ class Lookup:
         if not any(each.names for each in defined) and not self._needs_a_file(asked.kind):
             return
         for name in asked.names:
-            is_literal = re.fullmatch(r"\w[\w:-]*", name) and not _PLACEHOLDER.search(name)
-            is_file = asked.kind == "make" and self.repository.namesakes(name) and name not in ("test", "docs")
-            if is_literal and not is_file and not any(each.may_have(name) for each in defined):
+            if self._must_be_defined(asked.kind, name) and not any(each.may_have(name) for each in defined):
                 where = f" in {place}" if (place := asked.package or joined("", asked.folder)) else ""
                 problem = f"the {tasks.RUNNERS[asked.kind].noun} `{name}` does not exist{where}"
                 yield Absence("task", name, problem, cited)
 
+    def _must_be_defined(self, kind: str, name: str) -> bool:
+        """Whether a task's name is neither a placeholder nor a file that make can build by its own rules."""
+        if not re.fullmatch(r"\w[\w:-]*", name) or _PLACEHOLDER.search(name):
+            return False
+        return kind != "make" or name in ("test", "docs") or not self.repository.namesakes(name)
+
     def _identifiers(self, cited: Sequence[Citation]) -> Iterator[Absence]:
         for each in cited:
-            if not isinstance(each, CitedName) or each.tone.warns or each.tone.supposes:
+            if not isinstance(each, CitedName) or each.intent.warns or each.intent.supposes:
                 continue
             is_error = each.word.endswith(("Error", "Exception", "Warning"))  # What a run printed.
             if is_error or _PLACEHOLDER.search(each.subject) or self.repository.namesakes(each.word):
@@ -205,7 +217,7 @@ class Lookup:
         return cited.is_call or any(_is_source(path) for each in cited.beside for path in repository.ending(each))
 
     def task_folders(self, cited: CitedCommand, asked: Invocation) -> list[str] | None:
-        """Where it may be defined: anywhere, unless the command says. None if it says a place that is not known."""
+        """Return where a task may be defined: anywhere, unless the command says. None if that place is unknown."""
         repository = self.repository
         if asked.package:
             return repository.workspaces(asked.package) or None
@@ -216,7 +228,7 @@ class Lookup:
         return sorted({*named, *(() if asked.kind == "make" else above)}) or None
 
     def _needs_a_file(self, kind: str) -> bool:
-        """With none in the repository. Other runners also have a user's own tasks, or a namesake."""
+        """Whether this runner fails when the repository has no file for it. Others have a user's own tasks too."""
         if kind == "make":
             return not self.repository.holding(_MAKEFILE_SOURCES) and not self.repository.may_lack("Makefile")
         return kind in ("script", "just")

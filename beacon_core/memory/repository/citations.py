@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from attrs import evolve, frozen
 
-from beacon_core.memory.repository.intent import Tone, is_legible, tone
+from beacon_core.memory.repository.intent import Intent, intent_of, is_legible
 from beacon_core.memory.repository.invocations import PROGRAMS, Invocation, invocation
 from beacon_core.memory.repository.passages import SPAN, Passage
 from beacon_core.text.regex import lazy
@@ -49,7 +49,7 @@ command; given to a command."""
 @frozen(kw_only=True)
 class Citation:
     line: int
-    tone: Tone
+    intent: Intent
     subject: str = ""
     """As written."""
     near: tuple[str, ...]
@@ -111,30 +111,34 @@ def citations(passages: Sequence[Passage]) -> Iterator[Citation]:
 
 def guesses(passage: Passage) -> Iterator[Citation]:
     """Yield whatever else may be a path or a command. A guess counts only if it exists, so none is ever absent."""
-    at = Citation(line=passage.line, tone=Tone(), near=_near(passage, ()))
+    at = Citation(line=passage.line, intent=Intent(), near=_near(passage, ()))
     for command in _UNMARKED_COMMAND.finditer(passage.prose if passage.language is None else passage.text):
         yield from _in_line(command[1], at, in_block=False)
     spellings = [each[2] for each in _QUOTED.finditer(passage.text) if " " in each[2]]
-    for run in _RUN.findall(passage.text):
+    for name in (*spellings, *_unquoted_names(passage.text)):
+        if len(name) < 256 and _ANY_PATH.fullmatch(name):
+            yield CitedPath(line=at.line, intent=at.intent, near=at.near, subject=name, form="word")
+
+
+def _unquoted_names(text: str) -> Iterator[str]:
+    """Yield each way of cutting a run of characters that may give a path."""
+    for run in _RUN.findall(text):
         # Brackets, commas and CJK letters may be in a path or around it, so each is tried as an edge.
         edges = [i for i, letter in enumerate(run) if letter in ",()[]" or unicodedata.east_asian_width(letter) == "W"]
         ends = [*(each for each in edges if run[each - 1] != "/"), len(run)] if re.search(r"/|\.\w|file", run) else []
         for start in [0, *(each + 1 for each in edges)][: 4 * _MOST_EDGES]:
-            spellings += [run[start:end].rstrip(".") for end in ends if end > start][:_MOST_EDGES]
-    for name in spellings:
-        if len(name) < 256 and _ANY_PATH.fullmatch(name):
-            yield CitedPath(line=at.line, tone=at.tone, near=at.near, subject=name, form="word")
+            yield from [run[start:end].rstrip(".") for end in ends if end > start][:_MOST_EDGES]
 
 
 def launched(step: Step) -> tuple[str, ...]:
-    """Its words without quotes, and from the program on that a launcher such as `uv run` starts."""
+    """Return a step's words without quotes, and without a launcher such as `uv run`."""
     words = tuple(map(unquoted, step.words))
     return words[2:] if words[2:] and _LAUNCHER.fullmatch(" ".join(words[:2])) and words[0] != "pdm" else words
 
 
 def _in_doubt(cited: Citation) -> Citation:
     is_listed = isinstance(cited, CitedPath) and cited.form == "entry"
-    return cited if is_listed else evolve(cited, tone=evolve(cited.tone, is_made=True))
+    return cited if is_listed else evolve(cited, intent=evolve(cited.intent, is_made=True))
 
 
 def _near(passage: Passage, recent: Sequence[str]) -> tuple[str, ...]:
@@ -143,7 +147,7 @@ def _near(passage: Passage, recent: Sequence[str]) -> tuple[str, ...]:
 
 
 def _folders(text: str) -> list[str]:
-    """Whatever may be one. Those that are not on disk count for nothing."""
+    """Return whatever in a text may name a folder."""
     spans = (each[0].strip("` ") for each in SPAN.finditer(text))
     found = (*spans, *re.findall(r"(?<![\w./-])[\w.-][\w./-]*/(?![\w.])", text))
     return [each.removeprefix("cd ").rstrip("/") for each in found if re.fullmatch(r"(?:cd )?[\w.][\w./-]*", each)]
@@ -154,12 +158,12 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
         written = name if "://" in name else _POSITION.sub("", name)
         return CitedPath(
             line=passage.line_at(found.start()),
-            tone=tone(passage, *found.span()),
+            intent=intent_of(passage, *found.span()),
             near=near,
             subject=unquote(written) if form == "link" else written,
             written=written,
             form=form,
-            group=passage.group * (form == "entry"),
+            group=passage.group if form == "entry" else 0,
         )
 
     prose = passage.prose
@@ -170,24 +174,9 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
         if _PATH.fullmatch(text):
             opens = passage.group and not passage.text[: span.start()].strip("|*_ ")
             yield path(span, text, "entry" if opens else "run" if re.fullmatch(r"\./.*\.sh", text) else "span")
-        line, said = passage.line_at(span.start()), tone(passage, *span.span())
-        if (name := _IDENTIFIER.fullmatch(text)) and _COMPOUND.search(name[2]):
-            beside = (
-                each[0].strip("` ")
-                for each in SPAN.finditer(" ".join((*passage.headings[-1:], passage.lead, passage.text)))
-            )
-            others = tuple(_POSITION.sub("", each) for each in beside if each != text)
-            is_call = name[3] == "()" or bool(name[3] and name[2][0].islower())  # `List(Item)` is a type.
-            yield CitedName(
-                line=line,
-                tone=said,
-                near=near,
-                subject=name[1] + name[2],
-                word=name[2],
-                is_call=is_call,
-                beside=others,
-            )
-        for each in _in_line(text, Citation(line=line, tone=said, near=near), in_block=False):
+        at = Citation(line=passage.line_at(span.start()), intent=intent_of(passage, *span.span()), near=near)
+        yield from _as_identifier(text, passage, at)
+        for each in _in_line(text, at, in_block=False):
             if " " in text or isinstance(each, CitedCommand):
                 yield each
     for link in _LINK.finditer(prose):
@@ -197,6 +186,23 @@ def _in_prose(passage: Passage, near: tuple[str, ...]) -> Iterator[Citation]:
         is_import = word[1] and word[2].endswith(".md")
         if is_import or ("/" in word[2] and not word[1]):
             yield path(word, word[2], "link" if is_import else "word")
+
+
+def _as_identifier(text: str, passage: Passage, at: Citation) -> Iterator[CitedName]:
+    """Yield the text of a code span if it names a function, a type or a field."""
+    if not (name := _IDENTIFIER.fullmatch(text)) or not _COMPOUND.search(name[2]):
+        return
+    around = " ".join((*passage.headings[-1:], passage.lead, passage.text))
+    spans = (each[0].strip("` ") for each in SPAN.finditer(around))
+    yield CitedName(
+        line=at.line,
+        intent=at.intent,
+        near=at.near,
+        subject=name[1] + name[2],
+        word=name[2],
+        is_call=name[3] == "()" or bool(name[3] and name[2][0].islower()),  # `List(Item)` is a type.
+        beside=tuple(_POSITION.sub("", each) for each in spans if each != text),
+    )
 
 
 def _in_tree(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[CitedPath]:
@@ -209,10 +215,10 @@ def _in_tree(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[CitedP
         name = posixpath.join(parents[-1][1] if parents else "", found[2])
         parents.append((depth, name))
         if _PATH.fullmatch(found[2]):
-            said = tone(passage, 0, len(passage.text))
+            said = intent_of(passage, 0, len(passage.text))
             yield CitedPath(
                 line=passage.line,
-                tone=said,
+                intent=said,
                 near=near,
                 subject=name,
                 written=found[2],
@@ -233,7 +239,7 @@ def _in_block(lines: Sequence[Passage], near: tuple[str, ...]) -> Iterator[Citat
             return
         if prompted and not text.startswith("$ "):  # It is output.
             continue
-        at = Citation(line=passage.line, tone=tone(passage, 0, len(passage.text)), near=near)
+        at = Citation(line=passage.line, intent=intent_of(passage, 0, len(passage.text)), near=near)
         for each in _in_line(text.removeprefix("$ "), at, in_block=True):
             if isinstance(each, CitedCommand) and each.step.program == "cd":
                 near = (*each.step.words[1:2], *near)[: 2 * _MOST_NEAR]
@@ -248,11 +254,11 @@ def _in_line(text: str, at: Citation, in_block: bool) -> Iterator[Citation]:
         if not step.words or step.nested:
             continue
         yield CitedCommand(
-            line=at.line, tone=at.tone, near=near, subject=step.text, step=step, folder=folder, in_block=in_block
+            line=at.line, intent=at.intent, near=near, subject=step.text, step=step, folder=folder, in_block=in_block
         )
         for name, form in _paths_of(step):
             subject = _POSITION.sub("", name)
-            yield CitedPath(line=at.line, tone=at.tone, near=near, subject=subject, folder=folder, form=form)
+            yield CitedPath(line=at.line, intent=at.intent, near=near, subject=subject, folder=folder, form=form)
         if step.program == "cd" and step.words[1:]:
             folder = posixpath.join(folder, unquoted(step.words[1]))
             near = (folder, *near)

@@ -19,7 +19,7 @@ _LARGEST_SOURCE = 2_000_000
 
 
 class Repository:
-    """Paths are from the root, with forward slashes; the root is the empty one."""
+    """A working tree. Paths are from its root, with forward slashes, and the root is the empty one."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -63,7 +63,7 @@ class Repository:
 
     @property
     def faults(self) -> list[str]:
-        """Of the definitions that have been asked for."""
+        """A sentence for each file of tasks that was asked for and could not be read."""
         return [
             f"the {tasks.RUNNERS[kind].noun}s in {folder or 'the root'} cannot be read ({each.fault})"
             for (kind, folder), each in self._defined.items()

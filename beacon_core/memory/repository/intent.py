@@ -47,7 +47,7 @@ _LIST_WARNS = lazy(r"(?i)^\W*(?:never|avoid|do not|don['’]?ts?)\b|\b(?:never|a
 
 
 @frozen(kw_only=True)
-class Tone:
+class Intent:
     warns: bool = False
     """It is what not to use, or what has gone."""
     supposes: bool = False
@@ -64,8 +64,8 @@ def is_legible(passages: Iterable[Passage]) -> bool:
     return sum(not letter.isascii() for letter in letters) <= _MOST_FOREIGN * len(letters)
 
 
-def tone(passage: Passage, start: int, end: int) -> Tone:
-    """Of `passage.text[start:end]`."""
+def intent_of(passage: Passage, start: int, end: int) -> Intent:
+    """Return what the words around `passage.text[start:end]` say of it."""
     prose, lead = passage.prose, masked(passage.lead)
     before, after = (
         each.replace("\n", " ") for each in (prose[max(start - REACH, 0) : start], prose[end : end + REACH])
@@ -76,7 +76,7 @@ def tone(passage: Passage, start: int, end: int) -> Tone:
     nearest, around = "".join(headings[-1:]), f"{lead} {before} {after}"
     # "Before writing a test, read X" does not write X.
     making = f"{MASK} {after}" if _READS.search(before) else f"{lead} {before}{MASK} {after}"
-    return Tone(
+    return Intent(
         warns=bool(
             NEGATION.search(_TURN.split(before.rstrip(":* "))[-1])
             or _FAILS.search(after)

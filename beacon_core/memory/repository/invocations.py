@@ -55,7 +55,7 @@ class Invocation:
 
 
 def invocation(program: str, arguments: Iterable[str]) -> Invocation:
-    """`program` is one of `PROGRAMS`, and the arguments have no quotes. Prose may follow the command."""
+    """Parse the unquoted arguments of one of `PROGRAMS`. Prose may follow the command."""
     syntax, words = _SYNTAXES[program], iter(arguments)
     names: list[str] = []
     folder = package = ""

@@ -8,6 +8,7 @@ from beacon_core.memory.repository import references
 from beacon_core.memory.repository.absence import Lookup, lesson_text
 from beacon_core.memory.repository.citations import Citation, CitedCommand, CitedPath, citations, guesses
 from beacon_core.memory.repository.contents import Repository, joined
+from beacon_core.memory.repository.invocations import Invocation
 from beacon_core.memory.repository.passages import passages
 from beacon_core.model.memory import Lesson, Reference
 
@@ -48,11 +49,15 @@ def _meanings(
             paths = (joined(folder, each.subject) for folder in _folders(each))
             yield [[Reference(kind="path", name=path) for path in paths if path]]
         elif isinstance(each, CitedCommand) and (asked := each.invocation):
-            # A package or a folder that has gone can no longer be found.
-            folders = (repository and Lookup(repository).task_folders(each, asked)) or []
-            folders.sort(key=lambda folder: (not folder and bool(asked.folder), folder not in text))
-            folders += [old.folder for old in earlier]
+            # A package or a folder that has gone can no longer be found, so the earlier ones are tried too.
+            folders = [*_task_folders(each, asked, repository, text), *(old.folder for old in earlier)]
             yield [[Reference(kind=asked.kind, name=name, folder=at) for at in folders] for name in asked.names]
+
+
+def _task_folders(cited: CitedCommand, asked: Invocation, repository: Repository | None, text: str) -> list[str]:
+    """Return where a task may be defined, first the folders that the command or the text names."""
+    folders = (repository and Lookup(repository).task_folders(cited, asked)) or []
+    return sorted(folders, key=lambda folder: (not folder and bool(asked.folder), folder not in text))
 
 
 def _folders(cited: Citation) -> Iterable[str]:
@@ -60,7 +65,7 @@ def _folders(cited: Citation) -> Iterable[str]:
 
 
 def _is_tracked(reference: Reference, repository: Repository) -> bool:
-    """An ignored file, such as `.env` or build output, is missing from every fresh clone, which means nothing."""
+    """Whether it exists and a fresh clone would have it too, unlike `.env` or build output."""
     if not references.exists(reference, repository.root):
         return False
     return reference.kind != "path" or not (

@@ -35,7 +35,7 @@ class Passage:
 
     @cached_property
     def prose(self) -> str:
-        """As long as `text`, with code masked."""
+        """The text with each character of code replaced by `MASK`."""
         return masked(self.text) if self.language is None else MASK * len(self.text)
 
     def line_at(self, position: int) -> int:
@@ -47,7 +47,7 @@ def masked(text: str) -> str:
 
 
 def passages(text: str) -> Iterator[Passage]:
-    """Not frontmatter or HTML comments."""
+    """Yield the sentences and lines of code of a Markdown text, but not its frontmatter or HTML comments."""
     from markdown_it import MarkdownIt
 
     body = "\n".join(line[:_LONGEST_LINE] for line in text.split("\n"))
@@ -85,12 +85,12 @@ def passages(text: str) -> Iterator[Passage]:
 
 
 def _introduction(sentence: str) -> str:
-    """One that is left open, or is set in bold like a heading."""
+    """Return the sentence if it introduces what follows: it is left open, or is set in bold like a heading."""
     return "" if sentence.endswith((".", "!", "。", "|")) else sentence[-REACH:]
 
 
 def _sentences(text: str, around: Passage, last: str) -> Iterator[Passage]:
-    """A row of a table is one, introduced by the table's first row."""
+    """Yield a paragraph's sentences. Each row of a table is one, introduced by the table's first row."""
     if text.startswith("|"):
         rows = text.split("\n")
         lead = f"{around.lead} {_introduction(last)} {rows[0]}"
@@ -100,7 +100,7 @@ def _sentences(text: str, around: Passage, last: str) -> Iterator[Passage]:
     line = around.line
     for start, end in pairwise([0, *(found.end() for found in _BREAK.finditer(masked(text))), len(text)]):
         if sentence := text[start:end].rstrip():
-            yield evolve(around, line=line, text=sentence, group=around.group * (start == 0))
+            yield evolve(around, line=line, text=sentence, group=around.group if start == 0 else 0)
         line += text.count("\n", start, end)
 
 
@@ -110,6 +110,7 @@ def _code(text: str, around: Passage) -> Iterator[Passage]:
         if not line.strip():
             comment = ""
             continue
-        is_comment = line.lstrip().startswith(("#", "//"))
-        comment = line if is_comment else comment
-        yield evolve(around, line=around.line + number, text=line, lead=f"{around.lead} {comment * (not is_comment)}")
+        above = comment
+        if line.lstrip().startswith(("#", "//")):
+            comment, above = line, ""
+        yield evolve(around, line=around.line + number, text=line, lead=f"{around.lead} {above}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
-from beacon_core.memory.repository.intent import NEGATION, tone
+from beacon_core.memory.repository.intent import NEGATION, intent_of
 from beacon_core.memory.repository.passages import MASK, SPAN, Passage, masked
 from beacon_core.model.pattern import Pattern
 from beacon_core.text.regex import lazy
@@ -71,7 +71,7 @@ class _Claim:
     def _agrees(self, statement: Statement, name: str) -> bool:
         passage = statement.passage
         start = passage.text.find(name)
-        warns = bool(name) and start >= 0 and tone(passage, start, start + len(name)).warns
+        warns = bool(name) and start >= 0 and intent_of(passage, start, start + len(name)).warns
         if self.negative:
             return warns or bool(NEGATION.search(statement.text))
         return not warns if name else not NEGATION.match(passage.text.lstrip("*_"))

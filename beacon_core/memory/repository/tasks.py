@@ -166,7 +166,9 @@ def _hatch(folder: Path) -> Iterator[str]:
         for name, environment in environments.items():
             template = str(_table(environment).get("template", "default"))
             for script in (*_table(environment, "scripts"), *_table(environments, template, "scripts")):
-                yield from (f"{name}:{script}", f"{name}.{ANY}:{script}", *[script] * (name == "default"))
+                yield from (f"{name}:{script}", f"{name}.{ANY}:{script}")
+                if name == "default":
+                    yield script
 
 
 def _pixi(folder: Path) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Reading a project's `.agents/memory/` against a store, for import, export and check: which memory each file is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from attrs import Factory, define, evolve
@@ -47,23 +47,7 @@ def read(
     contents: Mapping[str, bytes] | None = None,
 ) -> Folder:
     """Parse the working tree's files, or else `contents`. `skip` gives the ids of files not to parse, by name."""
-    unlistable: list[OSError] = []
-    names = team_folder.names(root, unlistable.append) if contents is None else list(contents)
-    folder = Folder(fully_listed=not unlistable)
-    for failure in unlistable:
-        path = Path(team_folder.printable(failure.filename))
-        folder.problems.append(Problem(path=path, problem=f"{failure.strerror}; make it a folder that you can read"))
-    files: dict[str, TeamFile] = {}
-    for name in (each for each in names if each not in skip):
-        try:
-            files[name] = _read(root, name, redact, contents)
-        except (BeaconError, OSError) as error:
-            folder.problems.append(Problem(path=root / FOLDER / team_folder.printable(name), problem=describe(error)))
-            folder.unreadable |= team_folder.stated_ids(root / FOLDER / name)
-            folder.unreadable |= {
-                team_folder.ending_of(name),
-                *team_folder.path_ids(name, scope, team_notes.former_ids(store)),
-            }
+    folder, files = _parse_files(store, scope, root, redact, skip, contents)
     folder.skipped = set(skip.values())
     if not files:
         return folder
@@ -89,6 +73,35 @@ def candidate_id(project_id: str, memory_id: str, lesson: Lesson, replaced: str)
 def retired_here(memory: Memory) -> bool:
     """Whether the person retired it, rather than following the deletion of its file."""
     return memory.withdrawn and memory.superseded_by == memory.candidate_id
+
+
+def _parse_files(
+    store: Store,
+    scope: Scope,
+    root: Path,
+    redact: Callable[[str], str],
+    skip: Collection[str],
+    contents: Mapping[str, bytes] | None,
+) -> tuple[Folder, dict[str, TeamFile]]:
+    """Return a folder that holds only the problems, and the readable files by name."""
+    unlistable: list[OSError] = []
+    names = team_folder.names(root, unlistable.append) if contents is None else list(contents)
+    folder = Folder(fully_listed=not unlistable)
+    for failure in unlistable:
+        path = Path(team_folder.printable(failure.filename))
+        folder.problems.append(Problem(path=path, problem=f"{failure.strerror}; make it a folder that you can read"))
+    files: dict[str, TeamFile] = {}
+    for name in (each for each in names if each not in skip):
+        try:
+            files[name] = _read(root, name, redact, contents)
+        except (BeaconError, OSError) as error:
+            folder.problems.append(Problem(path=root / FOLDER / team_folder.printable(name), problem=describe(error)))
+            folder.unreadable |= team_folder.stated_ids(root / FOLDER / name)
+            folder.unreadable |= {
+                team_folder.ending_of(name),
+                *team_folder.path_ids(name, scope, team_notes.former_ids(store)),
+            }
+    return folder, files
 
 
 def _read(root: Path, name: str, redact: Callable[[str], str], contents: Mapping[str, bytes] | None) -> TeamFile:

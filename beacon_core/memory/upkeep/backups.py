@@ -39,7 +39,7 @@ class Restored:
 
 
 def back_up(beacon: Beacon, folder: Path | None) -> Backup:
-    """Into a new or empty folder, which gets its files whole or not at all."""
+    """Copy both databases into a new or empty folder, which gets its files whole or not at all."""
     backup = Backup(folder or beacon.backups_folder / now().replace(":", ""))
     if backup.folder.exists() and (not backup.folder.is_dir() or any(backup.folder.iterdir())):
         raise BeaconError(f"{backup.folder} is not an empty folder, and a backup replaces nothing; name a new one")
@@ -111,7 +111,7 @@ def contents(beacon: Beacon, folder: Path, *, index_only: bool) -> list[Path]:
 
 
 def restore(beacon: Beacon, files: list[Path]) -> Restored:
-    """Memory becomes what it was, and the index gains what it lacks. What was forgotten stays forgotten."""
+    """Put memory back as it was, and add what the index lacks. What was forgotten stays forgotten."""
     restored, paths = Restored(), {path.name: path for path in files}
     # The index first: if it turns out damaged it is salvaged and all this is run again.
     if INDEX_NAME in paths:

@@ -1,8 +1,7 @@
 """Finding lessons that are no longer true of a repository."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
 from beacon_core.interfaces import Check
@@ -13,6 +12,7 @@ from beacon_core.memory.repository.contents import Repository
 from beacon_core.memory.sharing import shareable
 from beacon_core.memory.storage.store import Store
 from beacon_core.memory.team import reading
+from beacon_core.memory.team.lesson_files import TeamFile
 from beacon_core.model.check import Problem, Report
 from beacon_core.model.memory import Memory
 from beacon_core.system.working_tree import walk
@@ -36,7 +36,7 @@ class StaleLessons(Check):
 
 
 def _problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: Redact, home: Path) -> list[Problem]:
-    """Committed files are enough: the store, when there is one, only adds to what they say."""
+    """Return the problems of the shared files, and of the store's memories when there are any."""
     folder = reading.read(store, scope, root, redact)
     files, found = folder.files, folder.problems
     memories = {each.id: shareable(each, outbound, home) for each in store.all(Memory, scope.ids)}
@@ -44,24 +44,29 @@ def _problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: 
     names = cache(partial(_file_names, repository))
     for name in {**memories, **files}:
         file, memory = files.get(name), memories.get(name)
-        reasons = [
-            references.stale_reason(each.references, root) or ", and ".join(lacking(each.lesson, repository))
-            for each in (memory, file)
-            if each and not each.superseded_by
-        ]
-        if reason := next(filter(None, reasons), ""):
-            step = "`beacon memory edit`, then export" if reasons[0] and memory else "editing or exporting its file"
-            found.append(
-                Problem(
-                    memory_id=name, path=file.path if file else None, problem=f"stale: {reason}; mend it with {step}"
-                )
-            )
-        paths = (each.lesson.paths for each in (memory, file) if each and not each.superseded_by)
-        for glob in dict.fromkeys(chain.from_iterable(paths)):
-            if not any(globs.matches([glob], each) for each in names()) and not _may_be_absent(glob, repository):
-                problem = f"{glob} matches no file; give the lesson its paths again with `beacon memory edit --path`"
-                found.append(Problem(memory_id=name, path=file.path if file else None, problem=problem))
+        live = [each for each in (memory, file) if each and not each.superseded_by]
+        problems = (*_stale(live, repository, has_memory=bool(memory)), *_unmatched_globs(live, repository, names))
+        found += [Problem(memory_id=name, path=file.path if file else None, problem=each) for each in problems]
     return found
+
+
+def _stale(versions: Sequence[Memory | TeamFile], repository: Repository, *, has_memory: bool) -> Iterator[str]:
+    """Yield a problem if a lesson's memory, or else its file, cites what the repository lacks."""
+    reasons = [
+        references.stale_reason(each.references, repository.root) or ", and ".join(lacking(each.lesson, repository))
+        for each in versions
+    ]
+    if reason := next(filter(None, reasons), ""):
+        step = "`beacon memory edit`, then export" if reasons[0] and has_memory else "editing or exporting its file"
+        yield f"stale: {reason}; mend it with {step}"
+
+
+def _unmatched_globs(
+    versions: Sequence[Memory | TeamFile], repository: Repository, names: Callable[[], list[str]]
+) -> Iterator[str]:
+    for glob in dict.fromkeys(glob for each in versions for glob in each.lesson.paths):
+        if not any(globs.matches([glob], each) for each in names()) and not _may_be_absent(glob, repository):
+            yield f"{glob} matches no file; give the lesson its paths again with `beacon memory edit --path`"
 
 
 def _file_names(repository: Repository) -> list[str]:

@@ -32,7 +32,7 @@ def clean(store: Store, redact: Callable[[str], str]) -> list[str]:
 
 
 def _clean_candidate(store: Store, candidate: Candidate, redact: Callable[[str], str]) -> bool:
-    """With its history. Return whether anything changed."""
+    """Redact a candidate and its history, and return whether anything changed."""
     cleaned = evolve(
         shown_memory(candidate, redact),
         project=candidate.project,

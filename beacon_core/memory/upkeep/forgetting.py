@@ -114,7 +114,7 @@ def copies(beacon: Beacon, path: Path) -> list[Path]:
 
 
 def _may_hold(path: Path, record_id: str) -> bool:
-    """By its bytes, since a copy may be damaged."""
+    """Whether a file's bytes hold the id. It is not opened as a database, since a copy may be damaged."""
     try:
         return record_id.encode() in path.read_bytes()
     except OSError:

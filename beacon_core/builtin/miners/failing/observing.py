@@ -99,14 +99,21 @@ def _failure(trace: Trace, events: Sequence[Event], position: int) -> Failure | 
     )
 
 
+def _own_complaints(event: Event) -> str:
+    """Return the errors of a search or a read. All else that it prints is the repository's text."""
+    lines = list(error_lines.complaints(event.output))
+    if not lines and event.status == "failed":
+        printed = error_lines.without_help(event.output).split("\n")
+        lines = [line for line in printed if line.startswith(("fatal: ", "error: "))]
+    return "\n".join(lines)
+
+
 def _lines(event: Event, calls: Sequence[Call]) -> tuple[str, ...]:
     if event.status == "denied":
         return tuple(filter(None, [" ".join(event.output[:600].split())[:300]]))
     output = event.output
     if event.type == "command" and (all(call.looks for call in calls) or true_status(event) == "ok"):
-        # What a search or a read prints is the repository's text, but for its own complaint.
-        own = [line for line in error_lines.without_help(output).split("\n") if line.startswith(("fatal: ", "error: "))]
-        output = "\n".join(error_lines.complaints(output) or own * (event.status == "failed"))
+        output = _own_complaints(event)
     errors = [each for each in diagnostics(output) if not each.warning]
     if errors and all(each.sort == "rule" for each in errors):
         return ()  # The checks miner has these.

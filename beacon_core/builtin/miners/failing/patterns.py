@@ -35,9 +35,13 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
         _pattern(cure.cases, min((founders.get(case, case) for case in cure.cases), key=_moment), cure)
         for cure in lasting
     ]
-    # Of two groups that began with the same error, the first has its name.
+    yield from _with_distinct_keys((*cured, *uncured))
+
+
+def _with_distinct_keys(found: Sequence[Pattern]) -> Iterator[Pattern]:
+    """Number the keys of groups that began with the same error, all but the first."""
     named: Counter[str] = Counter()
-    for pattern in (*cured, *uncured):
+    for pattern in found:
         named[pattern.key] += 1
         yield pattern if named[pattern.key] == 1 else evolve(pattern, key=f"{pattern.key} {named[pattern.key]}")
 

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from beacon_core import Event, Observation, Trace, error_signature, matching_lines
 from beacon_core.builtin.miners import error_lines, places
-from beacon_core.builtin.miners.calls import CALLS, calls_of
+from beacon_core.builtin.miners.calls import CALLS, Call, calls_of
 
 _TROUBLES = {
     "large": re.compile(r"(?i)exceeds (?:the )?max|too (?:large|big|long)"),
@@ -70,30 +70,34 @@ def observe(trace: Trace, events: Sequence[Event]) -> Iterator[Note]:
 
 
 def _troubles(event: Event, started_in: str) -> Iterator[tuple[str, str, str]]:
-    """The sort of trouble, the path and the line that says so."""
+    """Yield the sort of trouble, the path and the line that says so."""
     if event.type in ("tool_call", "mcp") and event.path and event.status == "failed":
         line = event.output.strip().partition("\n")[0]
         if trouble := _trouble(line):
             yield trouble, places.absolute(event.path), line
     elif event.type == "command" and (".gitignore files" in event.output or error_lines.failed(event)):
         calls = calls_of(event, started_in)
-        if (ignored := _IGNORED.search(event.output)) and (adds := [each for each in calls if each.job == "git add"]):
-            for path in ignored[1].split("\n")[:-1] or [ignored[1]]:
-                yield (
-                    "ignored",
-                    places.absolute(path, adds[0].folder),
-                    f"The following paths are ignored by one of your .gitignore files: {path}",
-                )
-        lines = (
-            line for line, _ in matching_lines("|".join(each.pattern for each in _TROUBLES.values()), event.output)
-        )
-        for line in lines if event.status == "failed" else error_lines.complaints(event.output):
-            if len(line) < 400 and (trouble := _trouble(line)):
-                named = set(_PATH_LIKE.findall(line.replace(": ", " ")))
-                asked = (
-                    places.absolute(each, call.folder) for call in calls if call.looks for each in call.tokens & named
-                )
-                yield from ((trouble, path, line.strip()) for path in sorted(set(asked))[:1])
+        yield from _ignored_paths(event, calls)
+        yield from _unreadable_paths(event, calls)
+
+
+def _ignored_paths(event: Event, calls: Sequence[Call]) -> Iterator[tuple[str, str, str]]:
+    adds = [each for each in calls if each.job == "git add"]
+    if adds and (ignored := _IGNORED.search(event.output)):
+        for path in ignored[1].split("\n")[:-1] or [ignored[1]]:
+            line = f"The following paths are ignored by one of your .gitignore files: {path}"
+            yield "ignored", places.absolute(path, adds[0].folder), line
+
+
+def _unreadable_paths(event: Event, calls: Sequence[Call]) -> Iterator[tuple[str, str, str]]:
+    any_trouble = "|".join(each.pattern for each in _TROUBLES.values())
+    lines = (line for line, _ in matching_lines(any_trouble, event.output))
+    for line in lines if event.status == "failed" else error_lines.complaints(event.output):
+        if len(line) < 400 and (trouble := _trouble(line)):
+            named = set(_PATH_LIKE.findall(line.replace(": ", " ")))
+            asked = [places.absolute(each, call.folder) for call in calls if call.looks for each in call.tokens & named]
+            if asked:
+                yield trouble, min(asked), line.strip()
 
 
 def _trouble(line: str) -> str:

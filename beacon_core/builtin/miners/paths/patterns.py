@@ -107,16 +107,8 @@ def _only_worktrees_lack(misses: Sequence[_Miss]) -> bool:
 
 def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Pattern:
     misses = sorted(reversed(misses), key=lambda miss: not miss.meant)
-    in_worktrees, advice = trouble == "missing" and _only_worktrees_lack(misses), None
-    if places.is_inside(subject):
-        if in_worktrees:
-            title = f"{code(subject)} is missing from worktrees: read it in the main checkout"
-            advice = title, "From a worktree, read it in the main checkout by its absolute path."
-        elif trouble == "missing":
-            advice = _replacement(subject, misses, seen)
-        elif trouble == "ignored" and _sessions(misses) >= _HABIT:
-            title = f"{code(subject)} is git-ignored: do not try to commit it"
-            advice = title, "Leave it out of `git add`, and do not force it in unless you are asked to."
+    in_worktrees = trouble == "missing" and _only_worktrees_lack(misses)
+    advice = _advice(trouble, subject, misses, seen) if places.is_inside(subject) else None
     # Most signatures say only that some file is missing, and would match any other that is.
     signatures = (miss.note.signature for miss in misses if places.name(subject).lower() in miss.note.signature)
     return Pattern(
@@ -137,6 +129,19 @@ def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str
     )
 
 
+def _advice(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> tuple[str, str] | None:
+    """Return the title and the fix of a draft, if the misses have earned one."""
+    if trouble == "missing" and _only_worktrees_lack(misses):
+        title = f"{code(subject)} is missing from worktrees: read it in the main checkout"
+        return title, "From a worktree, read it in the main checkout by its absolute path."
+    if trouble == "missing":
+        return _replacement(subject, misses, seen)
+    if trouble == "ignored" and _sessions(misses) >= _HABIT:
+        title = f"{code(subject)} is git-ignored: do not try to commit it"
+        return title, "Leave it out of `git add`, and do not force it in unless you are asked to."
+    return None
+
+
 def _replacement(subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> tuple[str, str] | None:
     """The title and the fix, if several sessions went on to the same place and the path has not been seen since."""
     if seen.get(subject.rstrip("/"), "") >= min(miss.trace.started_at or "-" for miss in misses):
@@ -150,6 +155,10 @@ def _replacement(subject: str, misses: Sequence[_Miss], seen: dict[str, str]) ->
     agreeing = _sessions(miss for miss, place in went if place == meant)
     if agreeing < _HABIT or 2 * agreeing <= _sessions(found) or not places.is_inside(meant):
         return None
+    return _replacement_wording(subject, meant, agreeing, is_folder=is_folder)
+
+
+def _replacement_wording(subject: str, meant: str, agreeing: int, *, is_folder: bool) -> tuple[str, str]:
     is_beside = not is_folder and posixpath.dirname(meant) == posixpath.dirname(subject)
     advice = f"{'look in' if is_folder else 'use'} {code(places.name(meant) if is_beside else meant)}"
     title = wording.title(*(f"{code(each)} does not exist: {advice}" for each in (subject, places.name(subject))))
