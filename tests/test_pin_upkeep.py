@@ -39,6 +39,18 @@ def fix(**options):
     return ask("memory", "check", "--fix", "--yes", **options)
 
 
+def test_what_redaction_now_hides_is_found_and_cleaned_in_every_file(everywhere, session, shop, home):
+    remember(session, "Rounding", "Round down to whole cents.")
+    run("memory", "export")
+    (home / ".beacon/config.toml").write_text("[redaction]\npatterns = ['whole cents']")
+    run("endpoint", "sync")
+    before = holding(shop, "whole cents")
+    reported = {each["path"] for each in ask("memory", "check", code=1)["problems"]}
+    assert len(before) >= 4 and reported == {str(shop / each) for each in before}
+    fix()
+    assert holding(shop, "whole cents") == []
+
+
 def commit(folder):
     git(folder, "add", "-A")
     git(folder, "commit", "-m", "Change")

@@ -93,7 +93,9 @@ class Sources:
             if self.ending(name):
                 is_behind = self.ending(name) != "superseded" or not file.superseded_by
             elif memory and self._noted.get(memory.id) in file.digests:
-                is_behind = file.digests.isdisjoint((memory.lesson.digest, self.outgoing(memory).lesson.digest))
+                # As typed, or a file would pass that holds what redaction has since taken out of memory.
+                ours = (memory.lesson.digest, self.outgoing(memory).lesson.digest)
+                is_behind = file.typed.digest not in ours
             else:
                 is_behind = False
             if is_behind:
