@@ -47,6 +47,7 @@ class App(Beacon):
         self.as_json = as_json
         self.needs_sync = needs_sync
         """Whether the index is still to be refreshed before traces are read."""
+        self._has_synced_project = False
 
     def emit(self, data: object, lines: Iterable[str]) -> None:
         """Print `data` with `--json`, and otherwise `lines`."""
@@ -84,7 +85,7 @@ class App(Beacon):
         """Return the project's traces, newest first."""
         from beacon_core.traces.index import Selection
 
-        with self.fresh_index() as index, self.store() as store:
+        with self.project_index() as index, self.store() as store:
             return list(index.traces(index.ids(Selection(project_ids=self.project_scope(store, index).ids))))
 
     def events(self, trace_id: str) -> list[Event]:
@@ -158,6 +159,19 @@ class App(Beacon):
         if self.needs_sync:
             self.refresh_with_progress()
         return self.index()
+
+    def project_index(self) -> closing[Index]:
+        """Open the index as `fresh_index` does, but with other projects' sessions perhaps still unread."""
+        if self.needs_sync and not self._has_synced_project:
+            with output.progress("Reading history") as progress:
+                self.refresh(progress, project=self.project_at(self.folder))
+            self._has_synced_project = True
+            clean_memory(self)
+        return self.index()
+
+    def set_aside(self, error: DamagedError) -> bool:
+        self._has_synced_project = False
+        return super().set_aside(error)
 
     def refresh_with_progress(self, *, strict: bool = False) -> None:
         with output.progress("Reading history") as progress:

@@ -23,7 +23,9 @@ _LONGEST_BATCH = 2_000_000
 @contextmanager
 def project_history(app: App, trace_ids: Sequence[str] = (), part: PartId | None = None) -> Iterator[ProjectHistory]:
     """Open the project that `--project` names, else the part's or the first trace's, else the current one."""
-    with app.fresh_index() as index, app.store() as store:
+    with app.store() as store:
+        may_be_elsewhere = trace_ids or (part and not part.is_of(app.project_scope(store).ids))
+    with app.fresh_index() if may_be_elsewhere else app.project_index() as index, app.store() as store:
         scope = app.project_scope(store, index)
         if not app.folder:
             origins = [index.find(trace_ids[0]).project] if trace_ids else []

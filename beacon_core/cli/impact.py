@@ -17,7 +17,7 @@ def impact(app: App) -> None:
 
     Names the lessons that are worth pinning, and the pins that may no longer be needed.
     """
-    with app.fresh_index() as index, app.store() as store:
+    with app.project_index() as index, app.store() as store:
         scope = app.project_scope(store, index)
         impacts = recurring.impacts(app, index, store, scope, app.folder)
         found = [impacts.of(memory) for memory in store.live_memories(scope.ids)]

@@ -1,15 +1,19 @@
 """`beacon memory patterns`."""
 
+from contextlib import suppress
+
 import click
 
 from beacon_core.app import App
 from beacon_core.cli.command import command
 from beacon_core.cli.suggest import all_projects_option, searched_json, where_searched
 from beacon_core.cli.time_options import period_options
+from beacon_core.errors import BeaconError
 from beacon_core.memory.patterns import overview, recurring
 from beacon_core.memory.patterns.pattern_views import pattern_json
 from beacon_core.memory.patterns.stated import Statements
 from beacon_core.model.codec import present
+from beacon_core.model.pattern import Finding
 from beacon_core.text.cleaning import count
 
 _JSON_LIMIT = 50
@@ -25,7 +29,7 @@ def list_patterns(app: App, pattern_id: str | None, all_projects: bool, since: s
     if pattern_id is not None:
         _show(app, pattern_id, since, until)
         return
-    with app.fresh_index() as index, app.store() as store:
+    with app.fresh_index() if all_projects else app.project_index() as index, app.store() as store:
         scope = None if all_projects else app.project_scope(store, index)
         found = recurring.survey(app, index, store, scope.ids if scope else None, since, until, app.folder)
         shown = found.findings[: limit if limit > 0 else _JSON_LIMIT if app.as_json else None]
@@ -41,9 +45,18 @@ def list_patterns(app: App, pattern_id: str | None, all_projects: bool, since: s
     )
 
 
-def _show(app: App, pattern_id: str, since: str, until: str) -> None:
+def _find(app: App, pattern_id: str) -> Finding:
+    """Look in this project first, since looking in all of them means reading and mining every session."""
+    with suppress(BeaconError), app.project_index() as index, app.store() as store:
+        return recurring.find(app, index, store, pattern_id, among=app.project_scope(store, index).ids)
     with app.fresh_index() as index, app.store() as store:
-        finding, lesson = recurring.in_period(app, index, store, pattern_id, since, until, app.folder)
+        return recurring.find(app, index, store, pattern_id)
+
+
+def _show(app: App, pattern_id: str, since: str, until: str) -> None:
+    finding = _find(app, pattern_id)
+    with app.index() as index, app.store() as store:
+        finding, lesson = recurring.in_period(app, index, store, finding, since, until, app.folder)
         mentions = Statements(app, index, store, app.folder).mentions(finding)
         lines = overview.detail(index, finding, lesson, mentions)
     ending = f"To write its lesson: `beacon memory candidates create --pattern {finding.id[:14]}`."

@@ -25,7 +25,7 @@ _DISTILL = "Rules draft only proven cures; `beacon memory distill` has your agen
 @click.option("--limit", default=20, show_default=True, help="Most suggestions to print.")
 def suggest(app: App, all_projects: bool, since: str, until: str, limit: int) -> None:
     """List the cures that this project's history proves, each with a draft lesson. Local; writes no memory."""
-    with app.fresh_index() as index, app.store() as store:
+    with app.fresh_index() if all_projects else app.project_index() as index, app.store() as store:
         scope = None if all_projects else app.project_scope(store, index)
         found = recurring.survey(app, index, store, scope.ids if scope else None, since, until, app.folder)
     shown = found.open[: page_size(limit)]

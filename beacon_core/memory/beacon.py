@@ -140,8 +140,13 @@ class Beacon:
         return catalogue.harness_hint(name)
 
     def sync(
-        self, harnesses: Sequence[str] = (), paths: Sequence[Path] = (), progress: Progress | None = None
+        self,
+        harnesses: Sequence[str] = (),
+        paths: Sequence[Path] = (),
+        progress: Progress | None = None,
+        project: Project | None = None,
     ) -> list[HarnessReport]:
+        """Bring the index up to date. With `project`, sessions that are certainly another's may be left for later."""
         normalizers = self.normalizers()
         names = list(dict.fromkeys(map(self.harness_name, harnesses))) or list(normalizers)
         for name in names:
@@ -149,7 +154,7 @@ class Beacon:
                 raise BeaconError(f"no plugin reads the harness {name}; {catalogue.harness_hint(name)}")
         if not names:
             self.warn(f"no harness plugin is installed, so no history is read; {catalogue.harness_hint()}")
-        reports = self._sync(names, paths, progress)
+        reports = self._sync(names, paths, progress, project)
         for report in reports:
             if report.warning:
                 self.warn(report.warning)
@@ -157,10 +162,15 @@ class Beacon:
                 self.warn(report.shrinkage)
         return reports
 
-    def _sync(self, names: list[str], paths: Sequence[Path], progress: Progress | None) -> list[HarnessReport]:
+    def _sync(
+        self, names: list[str], paths: Sequence[Path], progress: Progress | None, project: Project | None = None
+    ) -> list[HarnessReport]:
+        from beacon_core.traces.backlog import Focus
         from beacon_core.traces.sync import Sync
         from beacon_core.traces.writers import ConfigChangedError
 
+        # Which sessions belong to a mere folder cannot be told before all have been read.
+        focus = Focus(project, partial(self._ids_of, project)) if project and project.checkout else None
         while True:
             config, registry = self._plugins()
             normalizers = [each for name in names if (each := registry.all(Normalizer).get(name))]
@@ -168,12 +178,16 @@ class Beacon:
                 sync = Sync(
                     index, self.environment, registry,
                     disk=self.projects.disk(), remembered=self.projects,
-                    cited=self._citations(), started=self._started, config=config,
+                    cited=self._citations(), started=self._started, config=config, focus=focus,
                 )  # fmt: skip
                 try:
                     return sync.run(normalizers, paths, progress)
                 except ConfigChangedError:
                     continue
+
+    def _ids_of(self, project: Project, index: Index) -> frozenset[str]:
+        with self.store() as store:
+            return self.scope(project, store, index).ids
 
     def _citations(self) -> Callable[[str], Container[int]]:
         """Return a function from a trace's id to its cited events. Memory is opened only when that is called."""
@@ -188,10 +202,12 @@ class Beacon:
 
         return lambda trace_id: by_trace()[trace_id]
 
-    def refresh(self, progress: Progress | None = None, *, strict: bool = False) -> None:
+    def refresh(
+        self, progress: Progress | None = None, *, strict: bool = False, project: Project | None = None
+    ) -> None:
         """Sync before a read. Unless `strict`, an index that cannot be written is served as it stands."""
         try:
-            reports = self.sync(progress=progress)
+            reports = self.sync(progress=progress, project=project)
         except UnwritableError as error:
             if strict:
                 raise

@@ -192,8 +192,11 @@ class Index:
             return next(map(Stored.of_row, self._named("SELECT * FROM traces WHERE id = ?", trace_id)), None)
 
     def projects(self) -> list[Project]:
-        """Each as its traces have it, oldest first."""
-        rows = self.query("SELECT project FROM traces GROUP BY project ORDER BY min(started_at)")
+        """Each as its sessions have it, also those that are still unread, oldest first."""
+        rows = self.query(
+            """SELECT project FROM (SELECT project, started_at FROM traces UNION ALL
+            SELECT project, started_at FROM backlog) GROUP BY project ORDER BY min(started_at)"""
+        )
         with self.decoding():
             return [decode(record, Project) for (record,) in rows]
 
@@ -220,6 +223,11 @@ class Index:
     def source(self, key: SourceKey) -> SourceState | None:
         rows = self._named("SELECT * FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", *key)
         return next(map(SourceState.of_row, rows), None)
+
+    def backlog(self, normalizer: str) -> set[SourceKey]:
+        """Return the sources that were left for a command about another project."""
+        rows = self.query("SELECT normalizer, path, part FROM backlog WHERE normalizer = ?", normalizer)
+        return {SourceKey(*row) for row in rows}
 
     def locations(self, normalizer: str) -> list[Path]:
         """Those that were once given with `--path`."""

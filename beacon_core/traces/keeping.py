@@ -6,6 +6,8 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
+from beacon_core.model.project import Project
+from beacon_core.model.trace import TraceInfo
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import growth, imports, merging, projects, writing
 from beacon_core.traces.assemble import Assembled
@@ -54,12 +56,22 @@ class Keeper:
         old = index.stored(new.trace.id)
         if not new.blobs or (old and self._is_outranked(new, old, done)):
             return Verdict("copy")
-        project, tree = self._disk.seen_by(new.place, new.trace.started_at)
-        seen = Seen(projects.redacted(project, self._redact_name), self._redact_name(tree))
+        seen = self.seen_by(new.place, new.trace.started_at)
         if old is None:
-            self._put(new, done, Merged(blobs=new.blobs), seen)
+            self._put(new, done, Merged(blobs=new.blobs), self._seen_when_left(new) or seen)
             return Verdict("trace")
         return self._update(old, new, done, seen)
+
+    def seen_by(self, place: TraceInfo, started_at: str) -> Seen:
+        """Return what a session alone says of its project, redacted."""
+        project, tree = self._disk.seen_by(place, started_at)
+        return Seen(projects.redacted(project, self._redact_name), self._redact_name(tree))
+
+    def _seen_when_left(self, new: Assembled) -> Seen | None:
+        """Return what was seen when its source was left unread. The folder may have moved or gone since."""
+        query = "SELECT seen_project, tree FROM backlog WHERE id = ? AND folder = ?"
+        rows = self._index.query(query, new.trace.id, new.trace.info.cwd)
+        return next((Seen(self._index.decode(record, Project), tree) for record, tree in rows), None)
 
     def note_emptied(self, key: SourceKey) -> list[Shrunk]:
         """For a source that used to give traces, and now gives none."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
@@ -29,29 +29,46 @@ class Remembered(Protocol):
     def stored(self) -> Sequence[Project]: ...
 
 
-def place_traces(index: Index, disk: Disk, remembered: Remembered, redact: Callable[[str], str]) -> None:
+def place_traces(
+    index: Index, disk: Disk, remembered: Remembered, redact: Callable[[str], str], readable: Container[str] = ()
+) -> set[str]:
+    """If a rule asks for the events of unread sessions that are `readable`, change nothing and return their ids."""
     if not index.fact("unplaced") and index.fact("placed_for_links") == _digest(remembered.links()):
-        return
+        return set()
     from beacon_core.traces.projects.placing import Placer
 
     redact = cache(redact)
     hidden = cache(lambda project: projects.redacted(project, redact))
     with writing.changing(index):
         sessions, links = _sessions(index), remembered.links()
-        placer = Placer(disk, sessions, remembered.stored(), lambda session: _work(index, session))
-        placed = placer.place(Links(links, disk.folders))
+        unread, asked_for = {row[0] for row in index.query("SELECT id FROM backlog")}, set[str]()
+
+        def work_of(session: "Session") -> "Work":
+            asked_for.add(session.id)
+            return _work(index, session)
+
+        placed = Placer(disk, sessions, remembered.stored(), work_of).place(Links(links, disk.folders))
+        if wanted := {each for each in asked_for & unread if each in readable}:
+            return wanted
         for session in sessions:
             project, rule, tree = placed[session.id]
             project, tree = hidden(project), redact(tree)
             if (project, rule, tree) != session.placed:
-                index.query(
-                    "UPDATE traces SET project = ?, project_id = ?, placed_by = ?, tree = ? WHERE id = ?",
-                    *(encode(project), project.id, rule, tree, session.id),
-                )
+                _put(index, session.id, project, rule, tree)
         writing.put_fact(index, "moved_ids", msgspec.json.encode(_moved_ids(sessions, placed, disk)).decode())
         writing.put_fact(index, "placed_for_links", _digest(links))
         index.query("DELETE FROM facts WHERE name = 'unplaced'")
+        if asked_for & unread:
+            writing.mark_unplaced(index)
         writing.put_fact(index, "indexed_at", now())
+    return set()
+
+
+def _put(index: Index, trace_id: str, project: Project, rule: str, tree: str) -> None:
+    change = "SET project = ?, project_id = ?, placed_by = ?, tree = ? WHERE id = ?"
+    values = encode(project), project.id, rule, tree, trace_id
+    index.query(f"UPDATE traces {change}", *values)
+    index.query(f"UPDATE backlog {change} AND id NOT IN (SELECT id FROM traces)", *values)
 
 
 def _digest(links: Sequence[Link]) -> str:
@@ -62,9 +79,10 @@ def _sessions(index: Index) -> "list[Session]":
     from beacon_core.traces.projects.sessions import Placed, Session
 
     project_of = cache(lambda record: index.decode(record, Project))
+    columns = "id, parent, started_at, folder, seen_project, project, placed_by, tree"
     rows = index.query(
-        """SELECT id, parent, started_at, folder, seen_project, project, placed_by, tree
-        FROM traces ORDER BY started_at, id"""
+        f"""SELECT {columns} FROM traces UNION ALL
+        SELECT {columns} FROM backlog WHERE id NOT IN (SELECT id FROM traces) ORDER BY started_at, id"""
     )
     return [
         Session(trace_id, parent, started_at, folder, project_of(seen), Placed(project_of(project), rule, tree))
@@ -76,7 +94,7 @@ def _work(index: Index, session: "Session") -> "Work":
     """Worked out from its events when a rule first asks, and kept until they change."""
     from beacon_core.traces.projects.sessions import work_of
 
-    [(stored,)] = index.query("SELECT work FROM traces WHERE id = ?", session.id)
+    stored = "".join(row[0] for row in index.query("SELECT work FROM traces WHERE id = ?", session.id))
     with index.decoding():
         if stored:
             return dict(msgspec.json.decode(stored))

@@ -12,6 +12,11 @@ _SINCE_3 = (
         trace TEXT, last_chunk INTEGER, stamp TEXT, record BLOB, PRIMARY KEY (trace, last_chunk))""",
     "CREATE TABLE findings (project TEXT PRIMARY KEY, stamp TEXT, record BLOB)",
     "CREATE TABLE bookmarks (normalizer TEXT, path TEXT, part TEXT, record BLOB, PRIMARY KEY (normalizer, path, part))",
+    """CREATE TABLE backlog (
+        normalizer TEXT, path TEXT, part TEXT, stamp TEXT, id TEXT, session_id TEXT, first_key INTEGER, parent TEXT,
+        started_at TEXT, folder TEXT, seen_project TEXT, tree TEXT, redactors TEXT,
+        project TEXT, project_id TEXT, placed_by TEXT, PRIMARY KEY (normalizer, path, part))""",
+    "CREATE INDEX backlog_by_id ON backlog (id)",
 )
 # `records` says what the columns of `sources` and `traces` mean. `placement` writes `project`, `placed_by` and `work`.
 _TABLES = (

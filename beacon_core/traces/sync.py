@@ -1,7 +1,7 @@
 """Bringing the index up to date with the harnesses' files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,7 +16,8 @@ from beacon_core.model.trace import Skipped, Source, Trace
 from beacon_core.registry import Registry
 from beacon_core.system.database import DamagedError
 from beacon_core.text.redaction import RedactionError
-from beacon_core.traces import assemble, imports, listing, placement, writing
+from beacon_core.traces import assemble, backlog, imports, listing, placement, writing
+from beacon_core.traces.backlog import Backlog, Focus
 from beacon_core.traces.index import Index
 from beacon_core.traces.jobs import Done, Job, Task, read
 from beacon_core.traces.keeping import Cited, Keeper
@@ -44,8 +45,12 @@ class Sync:
         cited: Cited,
         started: float,
         config: str,
+        focus: Focus | None = None,
     ) -> None:
-        """`started` is when the process loaded its code, and `config` the digest of the file that `registry` read."""
+        """`started` is when the process loaded its code, and `config` the digest of the file that `registry` read.
+
+        With a `focus`, sources that are certainly of another project may be left for later.
+        """
         self._index = index
         self._environment = environment
         self._disk = disk
@@ -55,6 +60,7 @@ class Sync:
         self._workers = Workers(environment, registry)
         self._redact = registry.redaction()
         self._keeper = Keeper(index, self._redact, disk, cited)
+        self._backlog = Backlog(index, self._workers, self._keeper, focus)
         self._versions = {name: f"{each.version}/{assemble.VERSION}" for name, each in registry.all(Normalizer).items()}
         self._writer = Writer(
             started=started, config=config, redactors=sorted(self._redact.versions), normalizers=self._versions
@@ -72,17 +78,26 @@ class Sync:
         """With `paths`, read those instead of the usual locations, and remember them for later runs."""
         self._writer.check(self._index)
         must_erase = bool(self._outdated_redactors())
+        backlog.drop_outdated(self._index, self._keeper)
         jobs = sorted((job for normalizer in normalizers for job in self._plan(normalizer, paths)), key=_modified)
-        self._read(jobs, progress)
-        imports.leave_out_where_the_original_came(self._index, self._cited)
-        self._redact_what_was_not_read()
-        placement.place_traces(self._index, self._disk, self._remembered, self._redact)
+        due = self._backlog.leave_others(jobs, self._claim)
+        while True:
+            self._read(due, progress)
+            imports.leave_out_where_the_original_came(self._index, self._cited)
+            self._redact_what_was_not_read()
+            unread = self._backlog.trace_ids()
+            wanted = placement.place_traces(self._index, self._disk, self._remembered, self._redact, unread)
+            if not (due := self._backlog.take_traces(wanted) or self._backlog.take_the_projects()):
+                break
         if must_erase:
             writing.erase(self._index)
         if self._index.fact("redacted_for") != self._writer.config:
             writing.put_fact(self._index, "redacted_for", self._writer.config)
-        self._finish_reports(jobs, paths)
+        self._finish_reports([job for job in jobs if job.key not in self._backlog.sources()], paths)
         return list(self._reports.values())
+
+    def _claim(self) -> None:
+        self._writer.claim(self._index, self._environment)
 
     def _plan(self, normalizer: Normalizer, paths: Sequence[Path]) -> list[Job]:
         report = self._reports[normalizer.name] = HarnessReport(normalizer.name)
@@ -93,8 +108,12 @@ class Sync:
         if not paths and (gone := known.keys() - found.keys()):
             writing.drop_sources(self._index, gone)
         self._listed |= {key: known.get(key) for key in found}
-        changed = (source for key, source in found.items() if not self._is_current(key, source, known.get(key)))
-        return [Job(normalizer.name, source) for source in changed]
+        changed = {key: source for key, source in found.items() if not self._is_current(key, source, known.get(key))}
+        if not paths and (settled := self._index.backlog(normalizer.name) - changed.keys()):
+            with writing.changing(self._index):
+                for key in settled:
+                    writing.drop_from_backlog(self._index, key)
+        return [Job(normalizer.name, source) for source in changed.values()]
 
     def _is_current(self, key: SourceKey, source: Source, state: SourceState | None) -> bool:
         if state is None or (state.stamp, state.version) != (source.stamp, self._versions[key.normalizer]):
@@ -102,20 +121,28 @@ class Sync:
         return self._keeper.covers(state.redactors)
 
     def _read(self, jobs: list[Job], progress: Progress | None) -> None:
-        size_done, total = 0, sum(job.source.size + 1 for job in jobs)
         forks: list[Done] = []
         continuations: list[Done] = []
-        tasks = (Task.of(self._index, job) for job in jobs)
-        for results in self._workers.run(read, tasks, lambda task: task.job.source.size, total):
-            batch = [Done(task.job, reading) for task, reading in results]
-            continuations += [done for done in batch if _continued(done)]
-            forks += [done for done in batch if _forked_from(done) and not _continued(done)]
-            self._store([done for done in batch if not (_forked_from(done) or _continued(done))])
-            size_done += sum(done.job.source.size + 1 for done in batch)
-            if progress:
-                progress(size_done, total)
+        while jobs:
+            originals: set[str] = set()
+            for batch in self._batches(jobs, progress):
+                continuations += [done for done in batch if _continued(done)]
+                forks += [done for done in batch if _forked_from(done) and not _continued(done)]
+                self._store([done for done in batch if not (_forked_from(done) or _continued(done))])
+                originals.update(*map(_sessions_named, batch))
+            # A session keeps the events that another has copied, whatever their projects.
+            jobs = self._backlog.take_sessions(originals)
         self._store_forks(forks)
         self._store_continuations(continuations)
+
+    def _batches(self, jobs: list[Job], progress: Progress | None) -> Iterator[list[Done]]:
+        size_done, total = 0, sum(job.source.size + 1 for job in jobs)
+        tasks = (Task.of(self._index, job) for job in jobs)
+        for results in self._workers.run(read, tasks, lambda task: task.job.source.size, total):
+            yield [Done(task.job, reading) for task, reading in results]
+            size_done += sum(task.job.source.size + 1 for task, _ in results)
+            if progress:
+                progress(size_done, total)
 
     def _store_forks(self, forks: list[Done]) -> None:
         """After their parents, so that the parents own the events that they share."""
@@ -137,7 +164,7 @@ class Sync:
         if not batch:
             return
         with writing.changing(self._index):
-            self._writer.claim(self._index, self._environment)
+            self._claim()
             for done in batch:
                 job = done.job
                 # Another process has stored this source meanwhile, perhaps from a later state of it.
@@ -191,6 +218,7 @@ class Sync:
         )
         writing.put_source(self._index, job.key, state)
         writing.put_bookmark(self._index, job.key, reading.bookmark if set(outcomes) == {"trace"} else b"")
+        writing.drop_from_backlog(self._index, job.key)
         earlier = self._known.get(job.key)
         if earlier and earlier.outcome == "trace" and earlier.stamp not in ("", job.source.stamp):
             emptied = outcome in ("empty", "unread") and reading.complete and not reading.traces
@@ -205,7 +233,7 @@ class Sync:
         for redactors in self._outdated_redactors():
             for (trace_id,) in self._index.query("SELECT id FROM traces WHERE redactors = ?", redactors):
                 with writing.changing(self._index):
-                    self._writer.claim(self._index, self._environment)
+                    self._claim()
                     writing.redact_again(self._index, trace_id, self._redact, self._keeper.redactors)
 
     def _finish_reports(self, jobs: list[Job], paths: Sequence[Path]) -> None:
@@ -216,6 +244,8 @@ class Sync:
             for key in self._listed:
                 if state := states.get(key):
                     self._reports[key.normalizer].add(key, state, replayed=key not in taken)
+                elif key in self._backlog.sources():
+                    self._reports[key.normalizer].sources_understood += 1
         for report in self._reports.values():
             report.traces = counts.get(report.name, 0)
             for path in paths if report.sources_understood else ():
@@ -282,6 +312,11 @@ def _drift_notice(job: Job) -> Skipped:
 
 def _forked_from(done: Done) -> set[str]:
     return {_original(each.trace) for each in done.reading.traces if each.keys} - {""}
+
+
+def _sessions_named(done: Done) -> set[str]:
+    infos = (each.trace.info for each in done.reading.traces)
+    return {name for info in infos for name in (info.session_id, info.forked_from, info.imported_from)}
 
 
 def _original(trace: Trace) -> str:

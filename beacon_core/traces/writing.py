@@ -118,6 +118,12 @@ def put_bookmark(index: Index, key: SourceKey, record: bytes) -> None:
         index.put_row("bookmarks", **key._asdict(), record=record)
 
 
+def drop_from_backlog(index: Index, key: SourceKey) -> None:
+    index.query("DELETE FROM backlog WHERE (normalizer, path, part) = (?, ?, ?)", *key)
+    if index.query("SELECT changes()")[0][0]:
+        mark_unplaced(index)
+
+
 def note_if_traceless(index: Index, key: SourceKey, outcome: Outcome) -> None:
     """Say why a source that gave a trace no longer has one."""
     index.query(
@@ -215,7 +221,17 @@ def mark_all_changed(index: Index) -> None:
 def clear(index: Index) -> None:
     """Empty the index, but for the list of forgotten traces."""
     with changing(index):
-        for table in ("sources", "locations", "traces", "chunks", "observations", "findings", "bookmarks", "facts"):
+        for table in (
+            "sources",
+            "locations",
+            "traces",
+            "chunks",
+            "observations",
+            "findings",
+            "bookmarks",
+            "backlog",
+            "facts",
+        ):
             index.query(f"DELETE FROM {table}")
         # A forgotten trace keeps its keys, so that a fork's copy of it stays out too.
         _drop_keys(index, "NOT IN", index.forgotten())

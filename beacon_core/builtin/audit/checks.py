@@ -13,6 +13,6 @@ class AuditFindings(Check):
     def run(self, app: App, root: Path | None) -> Report:
         if not root:
             return Report()
-        with app.fresh_index() as index, app.store() as store:
+        with app.project_index() as index, app.store() as store:
             found = Audit(app, root).of_all(index, store)
         return Report(details={"findings": [finding_json(each, root) for each in found]})

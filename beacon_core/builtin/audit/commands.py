@@ -19,7 +19,7 @@ def audit(app: App, code_only: bool) -> None:
     if code_only or not checking.files:
         found = checking.of_code()
     else:
-        with app.fresh_index() as index, app.store() as store:
+        with app.project_index() as index, app.store() as store:
             found = checking.of_all(index, store)
     names = [each.name for each in checking.files]
     nothing = (

@@ -13,7 +13,7 @@ class Drafts(Check):
     priority = 40
 
     def run(self, app: App, root: Path | None) -> Report:
-        with app.fresh_index() as index, app.store() as store:
+        with app.project_index() as index, app.store() as store:
             suggestions = recurring.survey(app, index, store, app.project_scope(store, index).ids, folder=root).open
         number = len(app.candidates()) + len(suggestions)
         text = f"{count(number, 'draft waits', 'drafts wait')} for review"

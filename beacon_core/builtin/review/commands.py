@@ -20,7 +20,7 @@ def review(app: App, all_projects: bool) -> None:
         )
     from beacon_core.builtin.review.keys import Terminal
 
-    with app.fresh_index() as index, app.store() as store:
+    with app.fresh_index() if all_projects else app.project_index() as index, app.store() as store:
         scope = app.project_scope(store, index)
         found = gathering.gather(app, index, store, None if all_projects else scope.ids)
         waiting = standing.waiting(store, scope, app.root())

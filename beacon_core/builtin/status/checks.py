@@ -29,7 +29,7 @@ class Recurring(Check):
     priority = 20
 
     def run(self, app: App, root: Path | None) -> Report:
-        with app.fresh_index() as index, app.store() as store:
+        with app.project_index() as index, app.store() as store:
             scope = app.project_scope(store, index)
             if not (memories := store.live_memories(scope.ids)):
                 return Report()

@@ -98,9 +98,11 @@ def survey(
     )
 
 
-def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "pattern") -> Finding:
-    """Find a pattern in any project by its id, its suggestion's, or a unique prefix."""
-    found = [each for mined in mine(beacon, index, store, None) for each in mined.findings]
+def find(
+    beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "pattern", among: Collection[str] | None = None
+) -> Finding:
+    """Find a pattern by its id, its suggestion's, or a unique prefix, in the projects `among` or else in any."""
+    found = [each for mined in mine(beacon, index, store, among) for each in mined.findings]
     found = [each for each in found if noun == "pattern" or each.pattern.draft]
     start = f"{noun}_{wanted.strip().removeprefix('pattern_').removeprefix('suggestion_')}"
     hint = f"see `beacon memory {'patterns' if noun == 'pattern' else 'suggest'}`"
@@ -111,10 +113,9 @@ def find(beacon: Beacon, index: Index, store: Store, wanted: str, noun: str = "p
 
 
 def in_period(
-    beacon: Beacon, index: Index, store: Store, wanted: str, since: str, until: str, folder: Path | None = None
+    beacon: Beacon, index: Index, store: Store, finding: Finding, since: str, until: str, folder: Path | None = None
 ) -> tuple[Finding, Record | None]:
     """One pattern, as the sessions of a period show it, and the lesson that is about it."""
-    finding = find(beacon, index, store, wanted)
     ids = beacon.scope(finding.project, store, index).ids if finding.project.id else [""]
     found = survey(beacon, index, store, ids, since, until, folder)
     for each in found.findings:
