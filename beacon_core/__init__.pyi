@@ -34,7 +34,9 @@ from .model.evaluation import (
     Answer as Answer,
     Preview as Preview,
     Projection as Projection,
+    Prompt as Prompt,
     Question as Question,
+    Reply as Reply,
     Request as Request,
     Setting as Setting,
     Usage as Usage,
@@ -68,7 +70,6 @@ from .model.project import Project as Project
 from .model.times import timestamp as timestamp
 from .model.trace import Item as Item, Skipped as Skipped, Source as Source, Trace as Trace, TraceInfo as TraceInfo
 from .model.wiring import InstructionFile as InstructionFile, McpConfig as McpConfig, Note as Note, Wiring as Wiring
-from .model.writing import Prompt as Prompt, Reply as Reply
 from .reading.editors import editor_folder as editor_folder, uri_path as uri_path
 from .reading.events import place_events as place_events, prompt_event as prompt_event
 from .reading.files import find_sources as find_sources, open_source as open_source

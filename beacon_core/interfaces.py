@@ -16,13 +16,12 @@ if TYPE_CHECKING:
     from beacon_core.app import App
     from beacon_core.environment import Environment
     from beacon_core.model.check import Change, Report
-    from beacon_core.model.evaluation import Preview, Request, Setting, Verdict
+    from beacon_core.model.evaluation import Preview, Prompt, Reply, Request, Setting, Verdict
     from beacon_core.model.event import Event
     from beacon_core.model.memory import Match, Memory
     from beacon_core.model.pattern import Observation, Observed, Pattern
     from beacon_core.model.trace import Item, Skipped, Source, Trace
     from beacon_core.model.wiring import Wiring
-    from beacon_core.model.writing import Prompt, Reply
     from beacon_core.reading.jsonl import Lines
 
 

@@ -402,7 +402,7 @@ def test_every_instruction_file_is_listed_without_beacons_block(lesson, shop):
     assert sorted(found) == sorted([*loaded, RULE])
     agents = found["AGENTS.md"]
     assert [(n, line) for n, line in enumerate(agents.text.split("\n"), 1) if line] == [(1, "Ours"), (10, "Later")]
-    assert (agents.block_lines, "gemini_cli" in agents.harnesses) == (range(3, 10), True)
+    assert "gemini_cli" in agents.harnesses
     assert (found["web/.cursor/rules/b.mdc"].folder, found["docs/style.md"].folder) == (shop / "web", shop)
     assert [each.pin.memory_id for each in pinning.pinned(beacon, shop)] == [lesson]
 

@@ -117,10 +117,12 @@ def test_every_hook_and_public_name_is_in_the_pages():
     assert [name for name in names if name not in BY_HEADING and not re.search(rf"[` ]{name}\b", text)] == []
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "docs/tutorial.md"], ids=lambda page: page.name)
-def test_links_lead_to_a_heading_in_the_manual_and_never_to_source(page):
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        assert re.fullmatch(r"([\w-]+\.md)?", target)
+def test_links_lead_to_a_heading_in_the_manual_and_never_to_source():
+    texts = {page: page.read_text("utf-8") for page in (*PAGES, ROOT / "docs/tutorial.md")}
+    links = [(page, *link) for page, text in texts.items() for link in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text)]
+    assert any(anchor for _, _, anchor in links)
+    for page, target, anchor in links:
+        assert re.fullmatch(r"([\w-]+\.md)?", target), page
         headings = re.findall(r"^#+ (.+)", (page.parent / (target or page.name)).read_text("utf-8"), re.M)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 

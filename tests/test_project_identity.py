@@ -12,8 +12,7 @@ from project_support import approve_in, approve_under, memories, project_of, tra
 from support import ROOT, Session, ask, git, repository, run, spawn
 
 from beacon_core import Environment, Project
-from beacon_core.system.birth import birth_ns
-from beacon_core.traces.git import find_checkout
+from beacon_core.traces.git import birth_ns, find_checkout
 from beacon_core.traces.projects import remote_key
 from beacon_core.traces.projects.git_config import Remotes
 

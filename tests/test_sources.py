@@ -201,3 +201,26 @@ def test_harnesses_that_the_person_does_not_have_are_only_in_json(shop, command)
     printed = run(*command).stdout
     assert "claude_code: 1 trace" in printed and "gemini" not in printed
     assert "gemini_cli" in [each["harness"] for each in ask(*command)["harnesses"]]
+
+
+def test_a_source_whose_name_is_not_unicode_is_read_though_its_listing_cannot_be_kept(plugin, home):
+    plugin(
+        "acme",
+        """
+        class Acme(Normalizer):
+            name = "acme"
+            def locations(self, environment):
+                return [environment.home]
+            def listing_stamp(self, location):
+                return "1"
+            def sources(self, location):
+                return [Source(path=location / "caf\\udce9", stamp="1")]
+            def read(self, source):
+                return [TraceInfo(session_id="one"), Event(type="user_message", text="Hello")]
+        @hookimpl
+        def beacon_normalizers():
+            yield Acme()
+        """,
+    )
+    [report] = ask("endpoint", "sync", "--harness", "acme")["harnesses"]
+    assert (report["skipped"], titles("session:acme:one")) == ([], ["Hello"])

@@ -21,7 +21,7 @@ def find_corrections(events: Sequence[Event]) -> Iterator[Episode]:
     for position, event in enumerate(events):
         if event.type in ("command", "file"):
             acts.append(event)
-        if event.type != "user_message" or not acts or not len(words := event.text.split()) > 2:
+        if event.type != "user_message" or not acts or len(words := event.text.split()) <= 2:
             continue
         before = events[max(position - 2, 0) : position]
         stopped = any(each.type == "interruption" or each.status in ("denied", "interrupted") for each in before)

@@ -39,13 +39,13 @@ def is_narrow(evidence: Evidence) -> bool:
 
 
 def signatures(evidence: Iterable[Evidence]) -> set[str]:
-    """Of the errors in the excerpts."""
+    """Return the signatures of the errors in the excerpts."""
     failures = (e for each in evidence for e in each.excerpts if e.type == "command" and e.status == "failed")
     return {symptoms.error_signature(each.output) for each in failures} - {""}
 
 
 def sole_signature(evidence: Iterable[Evidence]) -> str:
-    """If the evidence shows just one error, the lesson is about that."""
+    """Return the signature of the only error in the evidence, or "" if there are none or several."""
     found = signatures(evidence)
     return found.pop() if len(found) == 1 else ""
 

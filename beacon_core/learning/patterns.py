@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from attrs import evolve, frozen
@@ -10,7 +10,6 @@ from attrs import evolve, frozen
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
 from beacon_core.learning.notes import Notes
-from beacon_core.learning.origins import origins
 from beacon_core.model.memory import KINDS, Lesson, record_id
 from beacon_core.model.pattern import Finding, Observation, Observed, Occurrence, Pattern
 from beacon_core.model.project import Project
@@ -50,7 +49,7 @@ class History:
 
 
 def find(history: History, miners: Mapping[str, Miner], warn: Callable[[str], None]) -> list[Finding]:
-    """Best first. A miner that raises costs only its own findings."""
+    """Return every miner's findings, best first. A miner that raises costs only its own."""
     found: dict[str, Finding] = {}
     for name, miner in miners.items():
         try:
@@ -67,7 +66,7 @@ def find(history: History, miners: Mapping[str, Miner], warn: Callable[[str], No
 
 
 def within(findings: Iterable[Finding], history: History, trace_ids: Container[str]) -> list[Finding]:
-    """Counted and ranked by these traces alone. Drafts still rest on the whole history."""
+    """Return the findings counted and ranked by these traces alone. Drafts still rest on the whole history."""
     found = []
     for finding in findings:
         if occurrences := tuple(each for each in finding.pattern.occurrences if each.trace_id in trace_ids):
@@ -80,7 +79,7 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def discounted(finding: Finding, factor: float) -> Finding:
-    floor = RECURS * (finding.sessions > 1)
+    floor = RECURS if finding.sessions > 1 else 0
     return evolve(finding, score=round(floor + (finding.score - floor) * factor, 3))
 
 
@@ -112,7 +111,7 @@ def _finding(history: History, miner: str, pattern: Pattern) -> Finding:
         name=name,
         pattern=pattern,
         project=history.project,
-        score=round(RECURS * (len(starts) > 1) + pattern.confidence * math.log2(1 + cost), 3),
+        score=round((RECURS if len(starts) > 1 else 0) + pattern.confidence * math.log2(1 + cost), 3),
         starts=starts,
         period=history.period,
         first_seen=starts[0],
@@ -169,7 +168,7 @@ def _presentable(pattern: Pattern, root: str) -> Pattern:
 
 
 def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
-    """Where two miners tell of the same events in most of a pattern's traces, the better account stays."""
+    """Leave out a finding if another miner's better one tells of the same events in most of its traces."""
     told: dict[tuple[str, int], set[str]] = {}
     for finding in sorted(findings, key=lambda each: (not each.pattern.draft, -each.pattern.confidence)):
         events = {(each.trace_id, each.events[0]) for each in finding.pattern.occurrences}
@@ -179,3 +178,15 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
             yield finding
             for event in events:
                 told.setdefault(event, set()).add(finding.miner)
+
+
+def origins(traces: Sequence[Trace]) -> dict[str, str]:
+    """Return the id of each trace's session, by the trace's id. One whose parent is not among them is top-level."""
+    parents = {trace.id: trace.parent for trace in traces}
+    found: dict[str, str] = {}
+    for trace in traces:
+        chain = dict.fromkeys([top := trace.id])
+        while top not in found and parents[top] in parents and parents[top] not in chain:
+            chain[top := parents[top]] = None
+        found |= dict.fromkeys(chain, found.get(top, top))
+    return found

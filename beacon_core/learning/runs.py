@@ -79,11 +79,14 @@ def proves(event: Event) -> bool:
         return event.status == "ok"
     if shows_error(event.output):
         return False
+    if _SUCCESS.search(event.output):
+        return True
     parts = steps(event.command, event.shell)
     filtered = any(step.then in ("||", "&") or (step.piped and step.program not in ("tail", "tee")) for step in parts)
-    return bool(
-        _SUCCESS.search(event.output) if filtered and is_check(event.command) else event.output.strip()
-    ) and not (parts[-1].looks and parts[-2:][0].then == "||" and not _SUCCESS.search(event.output))
+    if filtered and is_check(event.command):
+        return False
+    ends_in_fallback = parts[-1].looks and parts[-2:][0].then == "||"  # As `make || echo failed` does.
+    return bool(event.output.strip()) and not ends_in_fallback
 
 
 def hides_outcome(event: Event) -> bool:

@@ -167,7 +167,7 @@ def error_signature(output: str) -> str:
 
 
 def key(signature: str) -> str:
-    """What signatures are compared by. A shared file holds only this."""
+    """Return the hash by which signatures are compared. A shared file holds only this."""
     return (
         signature
         if signature.startswith("sha256:")
@@ -176,7 +176,7 @@ def key(signature: str) -> str:
 
 
 def signature_keys(text: str) -> set[str]:
-    """Of the errors that may be in pasted text, even with words before or after them on their line."""
+    """Return the keys of the errors that may be in pasted text, even with other words on their line."""
     lines = [line for line in text.split("\n") if line.strip()]
     found = set()
     for line in lines[:20] + lines[20:][-40:]:
@@ -191,13 +191,13 @@ def signature_keys(text: str) -> set[str]:
 
 
 def _port(found: re.Match[str]) -> str:
-    """Joined to a word, so that it is not taken for a volatile number."""
+    """Return `port` and a service's number as one word, so that the number is not dropped as volatile."""
     number = found[1] or found[2]
     return f"port{number}" if number in _PORTS else "port"
 
 
 def _module_name(found: re.Match[str]) -> str:
-    """A relative path to a module or a script is the same on every machine."""
+    """Return a relative path whole, since it is the same on every machine, and any other as `_file_name` does."""
     name = _file_name(found)
     return found[0].removeprefix("./") if name == "<path>" and not re.match(r"[/\\~]|[a-z]:", found[0]) else name
 

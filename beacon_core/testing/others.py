@@ -11,12 +11,11 @@ from beacon_core.evaluation import projection, rubric
 from beacon_core.interfaces import Evaluator, Redactor, SkillRenderer, Writer
 from beacon_core.learning.drafts import batch_schema, parse_batch
 from beacon_core.memory import skills
-from beacon_core.model.evaluation import Request
+from beacon_core.model.evaluation import Prompt, Request
 from beacon_core.model.event import EVENT_TYPES, STATUSES, Event
 from beacon_core.model.memory import Evidence, Lesson, Memory
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace, TraceInfo
-from beacon_core.model.writing import Prompt
 from beacon_core.reading.jsonl import parse_json
 from beacon_core.testing.examples import for_examples
 from beacon_core.text.cleaning import plain

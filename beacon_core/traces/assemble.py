@@ -184,7 +184,7 @@ class Assembly:
 
 
 def _read_ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """In runs: the processor's caches cannot hold a normalizer and the redactors at once, and turns cost 7%."""
+    """Yield the items in runs. Taking turns with the redactors item by item costs 7% in the processor's caches."""
     run: list[Item] = []
     size = 0
     try:
@@ -473,7 +473,7 @@ def _mark_rewound(rows: list[Row], first: int, start: int, stop: int) -> None:
 
 
 def _is_read(row: Row) -> bool:
-    """A `cat` or a `grep` is a read too. They are most of a history, and what is not kept need not be scanned."""
+    """Whether it is a command that only reads, such as `cat` or `grep`, whose long output is not kept."""
     return row["type"] == "command" and only_looks(row.get("command", ""), row.get("shell", ""))
 
 

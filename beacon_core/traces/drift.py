@@ -1,4 +1,4 @@
-"""Noticing that a harness's format has moved on, when its normalizer finds nothing and sees nothing wrong."""
+"""Noticing a file that holds messages although its normalizer found none, as when a format has changed."""
 
 import re
 

@@ -2,16 +2,20 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
-
-from beacon_core.system.birth import birth_ns
 
 NO_COMMITS = "none"
 """The `history` of a repository that has none yet."""
 _USUAL_BRANCHES = frozenset(("", "HEAD", "main", "master", "develop", "trunk"))
 _LONGEST_LINE = 4096
+# From <fcntl.h> and <linux/stat.h>. `struct statx` is the same on every architecture.
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE = 256
+_STATX_LAYOUT = "=I76xqI"  # The mask of fields given, then the birth time's seconds and nanoseconds.
 
 
 class Checkout(NamedTuple):
@@ -27,7 +31,7 @@ class Checkout(NamedTuple):
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
 
     def git_folder(self) -> str:
-        """See `Project.git_folder`. An inode's number alone would not do: a deleted folder's goes to the next."""
+        """Return `Project.git_folder`. An inode's number alone would not do: a deleted folder's goes to the next."""
         try:
             # Without birth times, a folder that git seldom writes to gives a time that cannot be set or copied.
             made = birth_ns(self.common) or (self.common / "objects" / "info").stat().st_ctime_ns
@@ -36,7 +40,7 @@ class Checkout(NamedTuple):
             return ""
 
     def history(self) -> str:
-        """See `Project.history`. It is the reflog's first entry, which has no commit before it."""
+        """Return `Project.history`, from the reflog's first entry if that has no commit before it."""
         if entry := read(self.common / "logs" / "HEAD", _LONGEST_LINE).partition("\n")[0]:
             return _digest(entry) if entry.startswith("0" * 40) else ""
         try:
@@ -46,11 +50,11 @@ class Checkout(NamedTuple):
         return "" if has_branches else NO_COMMITS
 
     def time_stamp(self) -> str:
-        """See `Project.checkout`."""
+        """Return `Project.checkout`."""
         return _digest(str(written)) if (written := self.set_up_ns()) else "unknown"
 
     def set_up_ns(self) -> int:
-        """Roughly when: `git init` and `git clone` write these, and git seldom touches them again."""
+        """Return roughly when it was made, from files that `git init` and `git clone` write and git seldom touches."""
         for name in ("description", "branches", "hooks", "HEAD"):
             try:
                 return (self.common / name).stat().st_mtime_ns
@@ -101,7 +105,7 @@ def is_folder(path: Path | str) -> bool:
 
 
 def read(path: Path, limit: int = -1) -> str:
-    """Empty for anything but a file that can be read: opening a pipe would never return."""
+    """Return the stripped text of a regular file, and "" for anything else: opening a pipe would never return."""
     try:
         if not path.is_file():
             return ""
@@ -113,3 +117,24 @@ def read(path: Path, limit: int = -1) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def birth_ns(path: Path) -> int:
+    """Return when a file was made, or 0 if that is not recorded. Nothing sets it later, and no copy inherits it."""
+    stat = path.stat()
+    if sys.platform == "linux":
+        return _from_statx(path)
+    return int(getattr(stat, "st_birthtime", stat.st_ctime if os.name == "nt" else 0) * 1e9)
+
+
+def _from_statx(path: Path) -> int:
+    """Return the birth time from `statx`, since `os.stat` leaves it out on Linux."""
+    import ctypes
+    import struct
+
+    statx = getattr(ctypes.CDLL(None), "statx", None)
+    answer = ctypes.create_string_buffer(_STATX_SIZE)
+    if statx is None or statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer):
+        return 0
+    given, seconds, nanoseconds = struct.unpack_from(_STATX_LAYOUT, answer)
+    return int(seconds * 10**9 + nanoseconds) if given & _STATX_BTIME else 0

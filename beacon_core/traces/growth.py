@@ -21,7 +21,7 @@ _OF_NOTHING = Checksum(0, 0)
 
 
 def checksum(source: Source) -> Checksum | None:
-    """None for a part of a file, and for what cannot be read as one."""
+    """Return the checksum of a source's file, or None for a part of a file or what cannot be read as one."""
     return None if source.part else _extended(source.path, _OF_NOTHING, None)
 
 

@@ -11,7 +11,7 @@ from beacon_core.traces.index import Index
 
 
 def are_copies(index: Index, info: TraceInfo) -> bool:
-    """False only when the original is named and was never read, so that the imported events are all there is."""
+    """Whether a trace's imported events count elsewhere. They do unless their original is named and was never read."""
     if not info.imported_from:
         return True
     indexed = index.query(
@@ -25,7 +25,7 @@ def left_out(assembled: Assembled) -> Assembled:
 
 
 def leave_out_where_the_original_came(index: Index, cited: Callable[[str], Container[int]]) -> None:
-    """For traces that were stored before the session that they copied. They stay whole if a lesson cites them."""
+    """Drop imported events whose original has since been read, unless that would renumber a cited event."""
     for (trace_id,) in index.query("SELECT id FROM traces WHERE imported_from != ''"):
         if any(are_copies(index, trace.info) for trace in index.traces([trace_id])):
             with writing.changing(index):

@@ -22,6 +22,6 @@ def sources(normalizer: Normalizer, location: Path, index: Index) -> Iterable[So
     found = list(normalizer.sources(location))
     # A listing with a problem is not kept, as the problem may be a passing lock.
     if all(isinstance(each, Source) for each in found):
-        with suppress(UnwritableError, TypeError):
+        with suppress(UnwritableError, UnicodeEncodeError):  # JSON cannot hold a name that is not Unicode.
             put_fact(index, name, heading + encode(found))
     return found

@@ -32,7 +32,7 @@ class Merged:
 
 
 def merge(stored: list[bytes], count: int, new: list[bytes]) -> Merged:
-    """The first `count` stored events in their places, brought up to date, then the events that only `new` has."""
+    """Return the first `count` stored events in their places and up to date, then those that only `new` has."""
     if not count:
         return Merged(blobs=new)
     shared = _shared_chunks(stored[: count // chunks.SIZE], new)
@@ -169,7 +169,7 @@ def _is_same_event(stored: Row, read: Row) -> bool:
 
 
 def _was_timed_again(one: Row, other: Row) -> bool:
-    """A harness may record an event twice, and a reader prefer the second record once that is there."""
+    """Whether two rows are one event that a harness recorded twice, with different times."""
     if (one["type"], _subject(one)) != (other["type"], _subject(other)) or not (
         "timestamp" in one and "timestamp" in other
     ):

@@ -102,7 +102,7 @@ def _has_schema(connection: sqlite3.Connection) -> bool:
 
 
 def _take_with_a_new_header(path: Path, index: Index) -> Salvage:
-    """SQLite reads nothing of a file whose first bytes are wrong, and those are alike in every index."""
+    """Salvage a copy that is given a sound header. SQLite reads nothing of a file whose first bytes are wrong."""
     with database.draft(path) as mended:
         shutil.copyfile(path, mended)
         with index.path.open("rb") as sound, mended.open("r+b") as stream:
@@ -143,7 +143,7 @@ def _both(one: Stored, other: Stored) -> str:
 
 
 def _take_notes(other: sqlite3.Connection, index: Index) -> None:
-    """All but the traces. What is lost of these is found again by reading the sources."""
+    """Copy every table but the traces and their events. What is lost of these is found again in the sources."""
     for row in _rows(other, "forgotten", "id"):
         if not index.traces([str(row["id"])]):  # Else it has been let back in since.
             index.put_row("forgotten", id=str(row["id"]))

@@ -45,7 +45,7 @@ def forget(index: Index, trace_id: str) -> list[str]:
 
 
 def plan_pruning(index: Index, days: int, size: int) -> Pruning:
-    """Of the traces whose source has gone: those older than `days`, then the oldest until `size` bytes are enough.
+    """Choose traces whose source has gone: those older than `days`, then the oldest until the index fits `size`.
 
     Zero means no limit. If dropping all of them would not be enough, none is dropped for the sake of size.
     """
@@ -69,7 +69,7 @@ def prune(index: Index, pruning: Pruning) -> None:
 
 
 def _fewest_to_drop(index: Index, ids: list[str], at_least: int, size: int) -> int:
-    """Found by bisection on copies, since a trace's share of the search table cannot be worked out."""
+    """Return how many of `ids` must go, by bisection on copies: a trace's share of the search table is unknown."""
     too_few, enough, dropped = at_least - 1, len(ids), 0
     with ExitStack() as copies:
         while enough - too_few > 1:

@@ -46,7 +46,7 @@ class Writer:
         return other
 
     def claim(self, index: Index, environment: Environment) -> None:
-        """Call it under the write lock, before storing any text."""
+        """Record this process as the writer. Call it under the write lock, before storing any text."""
         if config_digest(environment) != self.config:
             raise ConfigChangedError(f"{environment.config_path} changed during the sync; run it again")
         other = self.check(index)

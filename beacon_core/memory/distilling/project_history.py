@@ -8,7 +8,7 @@ from beacon_core.errors import describe
 from beacon_core.evaluation.withholding import without_remotes
 from beacon_core.learning.digest.conversation import Clean
 from beacon_core.learning.digest.parts import key_of
-from beacon_core.learning.origins import origins
+from beacon_core.learning.patterns import origins
 from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.patterns import recurring
 from beacon_core.memory.storage.store import Store

@@ -15,8 +15,7 @@ from beacon_core.memory.distilling.filing import Filed, Filing
 from beacon_core.memory.distilling.project_history import ProjectHistory
 from beacon_core.memory.distilling.unread import Choice
 from beacon_core.memory.evaluating.plugin_settings import Flags, Settings
-from beacon_core.model.evaluation import Preview, Usage
-from beacon_core.model.writing import Prompt
+from beacon_core.model.evaluation import Preview, Prompt, Usage
 from beacon_core.system import catalogue
 from beacon_core.text.budget import bytes_in, tokens
 from beacon_core.text.cleaning import one_line

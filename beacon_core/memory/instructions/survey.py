@@ -29,8 +29,6 @@ class Instructions:
     """Those that read a file of this name, or one that imports it."""
     text: str
     """What people wrote. Beacon's block is blank lines, so `text.split("\\n")` is numbered as the file is."""
-    block_lines: range
-    """Counted from 1; empty without a block."""
 
 
 def survey(layout: Layout) -> list[Instructions]:
@@ -66,7 +64,6 @@ def _instructions(layout: Layout, path: Path, folder: Path, harnesses: Sequence[
         folder=folder,
         harnesses=tuple(dict.fromkeys(harnesses)),
         text=plain("\n".join("" if number in ours else line for number, line in enumerate(lines, 1))),
-        block_lines=ours,
     )
 
 
