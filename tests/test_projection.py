@@ -43,6 +43,14 @@ def test_the_last_run_of_a_check_that_failed_is_kept_however_much_else_fails():
     assert {"2 failed", "9 passed"} <= {each.get("output") for each in entries}
 
 
+@pytest.mark.parametrize("status", ["failed", "ok"])
+def test_the_last_run_of_a_check_that_never_passed_is_kept_even_if_a_pipe_hid_its_failure(status):
+    others = [Event(type="command", command=f"job{n}", status="failed") for n in range(300)]
+    check = Event(type="command", command="go test ./... | tail", status=status, output="FAIL shop")
+    entries = projected([*others[:150], check, *others[150:]])["events"]
+    assert "FAIL shop" in {each.get("output") for each in entries}
+
+
 @given(
     st.sampled_from(["a", "数", "😀", '"', "\n", "\\"]),
     st.integers(1, 8000),

@@ -149,7 +149,7 @@ class Browser:
         """
         wanted = timelines.Filter(query=query.strip(), event_type=event_type, mark=mark)
         with self._beacon.index() as index:
-            return timelines.timeline(self._beacon, index, trace_id, wanted, only_matches, _page(offset, limit))
+            return timelines.timeline(index, trace_id, wanted, only_matches, _page(offset, limit))
 
     def trace_context(self, trace_id: str) -> Json:
         """Its `evaluations` and their `gates`, the `lessons` that cite it, the `patterns` that it shows, and by id the

@@ -17,7 +17,7 @@ from beacon_core.model.codec import present
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding, Occurrence
 from beacon_core.model.project import Project
-from beacon_core.traces import search
+from beacon_core.traces import windows
 from beacon_core.traces.projects import Scope
 from beacon_core.traces.views import Json, event_json, trace_json
 
@@ -172,6 +172,6 @@ def _occurrences_json(visit: Visit, occurrences: Sequence[Occurrence]) -> list[J
     found = []
     for each in occurrences:
         if trace := traces.get(each.trace_id):  # It may have been forgotten since the survey.
-            events = search.events_at(visit.index, each.trace_id, each.events)
+            events = windows.events_at(visit.index, each.trace_id, each.events)
             found.append({"trace": trace, "text": each.text, "events": [event_json(trace["id"], e) for e in events]})
     return found

@@ -1,16 +1,15 @@
 """Finding traces, and one trace's events with what was made of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from attrs import frozen
 
 from beacon_core.browse import evaluations, lessons, prefixes, recurring, shown
 from beacon_core.browse.visit import Visit
-from beacon_core.interfaces import Miner
-from beacon_core.learning import observations, runs, symptoms
+from beacon_core.learning import runs, symptoms
 from beacon_core.learning.corrections import find_corrections
-from beacon_core.learning.patterns import History, find
-from beacon_core.memory.beacon import Beacon
+from beacon_core.learning.endings import Ending, ending, ending_in, ending_json
 from beacon_core.model.codec import present
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Trace
@@ -34,31 +33,43 @@ class Filter:
 def listed(visit: Visit, query: str, project_id: str, harness: str, page: slice) -> Json:
     index = visit.index
     selection = Selection(harness=harness and visit.beacon.harness_name(harness), project_ids=visit.ids(project_id))
-    ids = list(search.ranked(index, query, selection))
-    hits = search.best_events(index, query, ids[page], _SNIPPETS)
-    return {
-        "traces": [
-            trace_json(trace) | present(snippets=[_snippet_json(hit) for hit in hits.get(trace.id, ())])
-            for trace in index.traces(ids[page])
-        ],
-        "total_matched": len(ids),
-        "harnesses": sorted(index.harness_counts()),
+    scores, words, partial = search.best_traces(index, query, selection)
+    ids = list(scores)[page]
+    snippets = {
+        trace_id: [search.snippet_json(each) | ending_json(ending_in(index, trace_id, each.event)) for each in hits]
+        for trace_id, hits in search.best_events(index, words, ids, _SNIPPETS).items()
     }
+    return {
+        "traces": [trace_json(trace) | present(snippets=snippets.get(trace.id)) for trace in index.traces(ids)],
+        "total_matched": len(scores),
+        "harnesses": sorted(index.harness_counts()),
+    } | present(partial=partial, found_by=partial and words)
 
 
-def timeline(beacon: Beacon, index: Index, trace_id: str, wanted: Filter, only_matches: bool, page: slice) -> Json:
+def timeline(index: Index, trace_id: str, wanted: Filter, only_matches: bool, page: slice) -> Json:
     trace = _find(index, trace_id)
-    marks = _marks(beacon, index, trace)
-    numbers: Sequence[int] = range(1, trace.event_count + 1)
+    events = list(index.events(trace.id))
+    endings = {
+        each.number: ending(each, islice(events, each.number, None))
+        for each in events
+        if runs.true_status(each) == "failed"
+    }
+    marks = _marks(events, endings)
     searched: Json = {}
     if wanted != Filter():
-        matches, every_word = search.numbers_holding(_filtered(index, trace, wanted, marks), wanted.query)
-        numbers = matches if only_matches else numbers
+        fitting = (
+            each
+            for each in events
+            if wanted.event_type in ("", each.type) and wanted.mark in ("", marks.get(each.number))
+        )
+        matches, every_word = search.numbers_holding(fitting, wanted.query)
         searched = {"matches": matches, "every_word": every_word}
+        if only_matches:
+            events = [events[number - 1] for number in matches]
     return searched | {
         "trace": trace_json(trace) | present(child_trace_ids=index.children(trace.id)),
-        "events": [_event_json(trace, each, marks) for each in search.events_at(index, trace.id, numbers[page])],
-        "total_matched": len(numbers),
+        "events": [_event_json(trace, each, marks, endings) for each in events[page]],
+        "total_matched": len(events),
     }
 
 
@@ -80,35 +91,20 @@ def _find(index: Index, trace_id: str) -> Trace:
         return index.find(trace_id)
 
 
-def _snippet_json(hit: search.EventHit) -> Json:
-    return {"number": hit.event.number, "type": hit.event.type, "text": hit.snippet}
-
-
-def _filtered(index: Index, trace: Trace, wanted: Filter, marks: Mapping[int, str]) -> Iterator[Event]:
-    for event in index.events(trace.id):
-        if wanted.event_type in ("", event.type) and (not wanted.mark or wanted.mark == _mark(event, marks)):
-            yield event
-
-
-def _event_json(trace: Trace, event: Event, marks: Mapping[int, str]) -> Json:
-    mark = _mark(event, marks)
-    found = event_json(trace.id, event) | present(mark=mark)
+def _event_json(trace: Trace, event: Event, marks: Mapping[int, str], endings: Mapping[int, Ending | None]) -> Json:
+    mark = marks.get(event.number)
+    found = event_json(trace.id, event) | present(mark=mark) | ending_json(endings.get(event.number))
     if mark == "failure" and event.status == "ok":
         found["masked_error"] = symptoms.symptom(event.output).line
+    if mark == "fix":
+        found["ends"] = [number for number, each in endings.items() if each and each.passed.number == event.number]
     return found
 
 
-def _mark(event: Event, marks: Mapping[int, str]) -> str:
-    return "failure" if runs.true_status(event) == "failed" else marks.get(event.number, "")
-
-
-def _marks(beacon: Beacon, index: Index, trace: Trace) -> dict[int, str]:
-    """From what the trace shows by itself."""
-    miners = beacon.registry.all(Miner)
-    observed = observations.Observations(index, Workers(beacon.environment, beacon.registry), [trace])
-    history = History.of(trace.project, [trace], {trace.id: observed.of(trace)})
-    marks = {each.events[-1].number: "correction" for each in find_corrections(list(index.events(trace.id)))}
-    for pattern in (each.pattern for each in find(history, miners, beacon.warn)):
-        for _, *followed in (each.events for each in pattern.occurrences):
-            marks |= dict.fromkeys(followed[:-1], "change") | dict.fromkeys(followed[-1:], "fix")
-    return marks
+def _marks(events: Sequence[Event], endings: Mapping[int, Ending | None]) -> dict[int, str]:
+    """Return by number each event's mark. `endings` has every failure."""
+    marks = {each.events[-1].number: "correction" for each in find_corrections(events)}
+    # What was changed before a job's last failure did not mend it.
+    latest = {each.passed.number: each for each in endings.values() if each}
+    marks |= {change.number: "change" for each in latest.values() for change in each.changes}
+    return marks | dict.fromkeys(latest, "fix") | dict.fromkeys(endings, "failure")

@@ -9,12 +9,14 @@ import msgspec
 from attrs import evolve
 
 from beacon_core.evaluation.withholding import without_source
+from beacon_core.learning.endings import main_jobs
+from beacon_core.learning.runs import true_status
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Projection
 from beacon_core.model.event import Event
 from beacon_core.model.trace import Trace
 from beacon_core.text.cleaning import cut, cut_middle, one_line
-from beacon_core.text.shell import only_looks, steps
+from beacon_core.text.shell import only_looks
 
 MAX_ENTRIES = 80
 """Events and gap markers together."""
@@ -27,6 +29,7 @@ _ROLES = {
     "task": (1000, 12.0),
     "ending": (900, 5.0),
     "person": (100, 5.0),
+    "still failing": (150, 4.0),
     "last run": (110, 3.0),
     "failure": (90, 4.0),
     "pass": (85, 2.0),
@@ -94,7 +97,7 @@ def _roles(events: Iterable[Event]) -> dict[int, str]:
     roles: dict[int, str] = {}
     ending: deque[int] = deque(maxlen=_ENDING)
     failures: dict[int, int] = {}
-    reruns: dict[object, int] = {}  # Of each job that failed, its latest later run; 0 while there is none.
+    last_runs: dict[object, tuple[int, str]] = {}  # Of each job that has failed: its number and its role.
     has_task = failing = False
     last_command = 0
     for event in events:
@@ -110,19 +113,29 @@ def _roles(events: Iterable[Event]) -> dict[int, str]:
         elif event.type == "agent_message":
             role = "reply"
         elif event.type == "command" and (not only_looks(event.command) or (event.status == "failed" and event.output)):
-            role = "failure" if event.status == "failed" else "pass" if failing else "command"
-            failing, last_command = event.status == "failed", event.number
+            failed = true_status(event) == "failed"
+            role = "failure" if failed else "pass" if failing else "command"
+            failing, last_command = failed, event.number
             # Of identical failures, the first tells the story.
             if failing and failures.setdefault(hash((event.command, event.output)), event.number) != event.number:
                 role = "command"
-            job = tuple(step.words for step in steps(event.command, event.shell) if not step.looks)
-            if job and (failing or job in reruns):
-                reruns[job] = event.number if job in reruns else 0
+            _note_run(event, last_runs, failed=failed)
         roles[event.number] = role
         if role not in ("routine", "task"):
             ending.append(event.number)
-    roles |= dict.fromkeys(filter(None, reruns.values()), "last run")
+    roles |= {number: role for number, role in last_runs.values() if role}
     return roles | dict.fromkeys(filter(None, (*ending, last_command)), "ending")
+
+
+def _note_run(event: Event, last_runs: dict[object, tuple[int, str]], *, failed: bool) -> None:
+    """Record this as the latest run of each of its jobs that has failed, now or earlier."""
+    for job in main_jobs(event):
+        if failed and job.is_check:
+            last_runs[job.operands] = event.number, "still failing"
+        elif job.operands in last_runs:
+            last_runs[job.operands] = event.number, "last run"
+        elif failed and not job.is_look:
+            last_runs[job.operands] = event.number, ""
 
 
 def _choose(roles: dict[int, str], total: int) -> dict[int, str]:

@@ -17,7 +17,6 @@ from beacon_core.traces.failures import shows_error
 
 SCHEMA = "CREATE VIRTUAL TABLE search USING fts5(summary, prompts, actions, replies, content='')"
 RANK = "bm25(search, 4.0, 3.0, 1.5, 1.0)"
-MAX_WORDS = 64
 _WORD = re.compile(r"[^\W_]")
 _UNSUCCESSFUL = ("failed", "denied", "interrupted")
 _COLUMNS = "rowid, summary, prompts, actions, replies"
@@ -66,10 +65,15 @@ def texts(rows: list[Row]) -> tuple[str, ...]:
     return tuple("\n".join(each) for each in (prompts, actions, replies))
 
 
-def phrases(query: str) -> list[str]:
-    """One quoted prefix phrase for each word, so that nothing a person types is FTS syntax."""
-    words = dict.fromkeys(word for word in normalised(query).split() if _WORD.search(word))
-    return ['"' + _spaced(word).replace('"', " ") + '"*' for word in list(words)[:MAX_WORDS]]
+def phrase(text: str, *, whole: bool = False) -> str:
+    """Return `text` as one quoted phrase, so that nothing a person types is FTS syntax; "" if it has no word.
+
+    Unless it must be `whole`, its last word also matches the start of a longer one.
+    """
+    if not _WORD.search(text):
+        return ""
+    quoted = '"' + _spaced(normalised(text)).replace('"', " ") + '"'
+    return quoted if whole else f"{quoted}*"
 
 
 def normalised(text: str) -> str:
