@@ -42,8 +42,9 @@ def pages(home: Path) -> dict[str, str]:
     timeline, project = f"/traces/{quote(longest['id'])}", urlencode({"project_id": busiest})
     return {
         "Stylesheet (floor)": "/static/style.css",
-        "Memory, all projects": "/?project_id=",
-        "Memory, one project": f"/?{project}",
+        "Status": f"/?{project}",
+        "Memory, all projects": "/memory.html?project_id=",
+        "Memory, one project": f"/memory.html?{project}",
         "A memory": f"/memory/{ask(home, 'memory', 'list', *scope)[0]['id']}",
         "Patterns, all projects": "/patterns?project_id=",
         "Patterns, one project": f"/patterns?{project}",

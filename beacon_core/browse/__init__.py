@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from beacon_core.app import App
-from beacon_core.browse import evaluations, instruction_files, lessons, projects, recurring, timelines
+from beacon_core.browse import attention, evaluations, instruction_files, lessons, projects, recurring, timelines
 from beacon_core.browse.prefixes import AmbiguousError
 from beacon_core.browse.recurring import PATTERN_STATES
 from beacon_core.browse.visit import Cache, Visit, visit
@@ -16,9 +16,25 @@ from beacon_core.environment import Environment
 from beacon_core.model.memory import KINDS, STATES
 from beacon_core.system.database import DamagedError
 from beacon_core.system.loopback import allowed_hosts, authority, listen
+from beacon_core.traces.query import parse
 from beacon_core.traces.views import Json
 
-__all__ = ["KINDS", "PATTERN_STATES", "STATES", "AmbiguousError", "Browser", "allowed_hosts", "authority", "listen"]
+__all__ = [
+    "KINDS",
+    "PATTERN_STATES",
+    "STATES",
+    "AmbiguousError",
+    "Browser",
+    "allowed_hosts",
+    "authority",
+    "highlights",
+    "listen",
+]
+
+
+def highlights(text: str, query: str) -> list[tuple[int, int]]:
+    """Return the start and end of each part of `text` that a search for `query` matches, in order."""
+    return parse(query).spans(text)
 
 
 class Browser:
@@ -48,6 +64,11 @@ class Browser:
         with self._visit() as here:
             return projects.find(here, wanted)
 
+    def status(self, project_id: str) -> Json:
+        """One project's `beacon status`: its folder as `project`, its number of `lessons`, and what is `todo`."""
+        with self._visit() as here:
+            return attention.status(here, project_id)
+
     def overview(self, project_id: str = "") -> Json:
         """`memories` (live ones, each with any `stale`), `candidates`, `evaluations`, `suggestions`, `sessions`."""
         with self._visit() as here:
@@ -74,7 +95,8 @@ class Browser:
         """By a memory's or a candidate's id, superseded ones too.
 
         `candidate` (with `history`), `gates`, `indexed_trace_ids` (the cited traces that can be opened), their
-        `evaluations`, and `gone_lesson_ids` (its replacements that were forgotten);
+        `evaluations`, and `gone_lesson_ids` (its replacements that were forgotten), and by event id the
+        `endings` of the failures that it cites;
         when they exist, `memory`, `evaluation`, `pattern`, `impact`, and
         `sessions`: for each of the project's, its `started_at` and whether it `hit` the lesson's error.
         """
@@ -92,7 +114,8 @@ class Browser:
         limit: int = 50,
     ) -> Json:
         """`patterns` (best first) and `total_matched`; and the project's `total`, `counts` by state, `kinds` and
-        `sessions`.
+        `sessions`. One seen in a single session is listed only under a `state` or a `query`, and counts in `total`
+        only once it recurs.
 
         Each adds its `states`, the `starts` of its sessions, the project's `period`, and any `lesson` and `impact`.
         """
@@ -100,7 +123,10 @@ class Browser:
             return recurring.listed(here, project_id, query, state, kind, _page(offset, limit))
 
     def pattern(self, pattern_id: str, *, offset: int = 0, limit: int = 50) -> Json:
-        """By its id or its suggestion's: `pattern`, and `occurrences`, each with its `trace`, `text` and `events`."""
+        """By its id or its suggestion's: `pattern`; `root`, if its project is checked out here; its lesson's
+        `successor`, if that was superseded; and `occurrences`, each with its `trace`, `text`, `events` and any
+        `ending`.
+        """
         with self._visit() as here:
             return recurring.one(here, pattern_id, _page(offset, limit))
 
@@ -114,7 +140,7 @@ class Browser:
     ) -> Json:
         """`evaluations` (newest first), `total_matched`, the project's `total`, and the `gates`.
 
-        Each adds whether its trace is still `indexed`, and any `candidate` that scoring made of that trace.
+        Each adds whether its trace is still `indexed`, that trace's `event_count`, and any `candidate` made of it.
         """
         with self._visit() as here:
             return evaluations.listed(here, project_id, query, passed, _page(offset, limit))
@@ -124,7 +150,8 @@ class Browser:
     ) -> Json:
         """`traces` (best first, or newest with no query), `total_matched`, and the index's `harnesses`.
 
-        A trace that was searched for adds `snippets` of its best events, each with `number`, `type` and `text`.
+        A trace that was searched for adds `snippets` of its best events, each with `number`, `type`, `text` and any
+        `ending`. If none holds every word, `partial` is true, and `found_by` is the query that found the nearest.
         """
         with self._visit() as here:
             return timelines.listed(here, query, project_id, harness, _page(offset, limit))
@@ -144,7 +171,8 @@ class Browser:
 
         With `query`, `event_type` or `mark`, `matches` has the number of every event that fits them. If none holds
         all of the words, any will do, and `every_word` is false.
-        An event may have a `mark`: `failure`, `change` (part of a fix), `fix` (the proving pass) or `correction`.
+        An event may have a `mark`: `failure`, `change` (before a pass), `fix` (the pass) or `correction`.
+        A failure whose job later passed has an `ending`, and that pass lists the failures that it `ends`.
         A failure that exited 0 has the line that shows it as `masked_error`.
         """
         wanted = timelines.Filter(query=query.strip(), event_type=event_type, mark=mark)

@@ -33,17 +33,20 @@ def of_traces(visit: Visit, trace_ids: Collection[str]) -> list[Evaluation]:
 
 def with_outcomes(visit: Visit, evaluations: Sequence[Evaluation]) -> list[Json]:
     """A trace has one scored candidate, however many evaluators have seen it."""
-    indexed = visit.indexed({each.trace_id for each in evaluations})
+    lengths = {each.id: each.event_count for each in visit.index.traces([each.trace_id for each in evaluations])}
     candidates = visit.store.scored_candidates() if evaluations else []
     scored = {each.evidence[0].trace_id: each for each in candidates if each.source_evaluation_id and each.evidence}
     found = []
     for each in evaluations:
         candidate = scored.get(each.trace_id)
-        outcome = present(candidate=candidate and shown.mention_json(candidate, visit.redact))
-        found.append(shown.evaluation_json(each, visit.redact) | {"indexed": each.trace_id in indexed} | outcome)
+        outcome = present(
+            candidate=candidate and shown.mention_json(candidate, visit.redact), event_count=lengths.get(each.trace_id)
+        )
+        found.append(shown.evaluation_json(each, visit.redact) | {"indexed": each.trace_id in lengths} | outcome)
     return found
 
 
 def _text(evaluation: Evaluation) -> str:
     names = (evaluation.id, evaluation.trace_id, evaluation.trace_title, evaluation.evaluator, evaluation.verdict.model)
-    return " ".join((*names, *(each.reason for each in evaluation.verdict.answers))).casefold()
+    answers = evaluation.verdict.answers
+    return " ".join((*names, rubric.shortfall(answers), *(each.reason for each in answers))).casefold()

@@ -7,14 +7,17 @@ from functools import cache
 from beacon_core.browse import evaluations, prefixes, recurring, shown
 from beacon_core.browse.visit import Visit
 from beacon_core.errors import NotFoundError
+from beacon_core.learning.endings import ending_in, ending_json
 from beacon_core.memory import lessons, review
 from beacon_core.memory.patterns import pattern_views
 from beacon_core.memory.patterns import recurring as patterns
 from beacon_core.memory.repository import references
 from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
-from beacon_core.model.memory import STATES, Candidate, Memory
+from beacon_core.model.memory import STATES, Candidate, Evidence, Memory
+from beacon_core.model.trace import event_id
 from beacon_core.traces.views import Json
+from beacon_core.traces.windows import events_at
 
 Record = Candidate | Memory
 
@@ -69,6 +72,7 @@ def one(visit: Visit, record_id: str) -> Json:
         "indexed_trace_ids": sorted(visit.indexed(cited)),
         "gone_lesson_ids": sorted(each for each in successors if not _exists(visit, each)),
         "evaluations": evaluations.with_outcomes(visit, scored),
+        "endings": _endings(visit, (memory or candidate).evidence),
     } | present(evaluation=evaluation and shown.evaluation_json(evaluation, visit.redact))
     impacts = patterns.impacts(visit.beacon, visit.index, store, scope)
     if memory:
@@ -79,10 +83,26 @@ def one(visit: Visit, record_id: str) -> Json:
     return found | present(pattern=recurring.pattern_of(visit, scope, memory or candidate))
 
 
+def _endings(visit: Visit, evidence: Iterable[Evidence]) -> Json:
+    """Return by event id how each failure among the excerpts and quotes ended."""
+    found = {}
+    for cited in evidence:
+        numbers = {each.number for each in cited.excerpts} | {each.number for each in cited.quotes}
+        for event in events_at(visit.index, cited.trace_id, sorted(numbers)):
+            if ended := ending_json(ending_in(visit.index, cited.trace_id, event)):
+                found[event_id(cited.trace_id, event.number)] = ended["ending"]
+    return found
+
+
 def _current(visit: Visit, ids: Collection[str] | None) -> tuple[list[Memory], list[Candidate]]:
-    """Each lesson once: an approved one as its memory, which has its latest wording, and the rest by state."""
+    """Each lesson once: an approved one as its memory, which has its latest wording, and the rest by state.
+
+    Within a state, the drafts that most sessions support come first.
+    """
     candidates = visit.store.unapproved_candidates(ids)
-    return visit.store.live_memories(ids), sorted(candidates, key=lambda each: STATES.index(each.state))
+    return visit.store.live_memories(ids), sorted(
+        candidates, key=lambda each: (STATES.index(each.state), -each.sessions)
+    )
 
 
 def _stale(visit: Visit, memories: Iterable[Memory]) -> list[Memory]:

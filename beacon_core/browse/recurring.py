@@ -8,6 +8,7 @@ from attrs import frozen
 
 from beacon_core.browse import instruction_files, prefixes, shown
 from beacon_core.browse.visit import Visit
+from beacon_core.learning.endings import ending_in, ending_json
 from beacon_core.memory.patterns import overview, pattern_views, recurring
 from beacon_core.memory.patterns.impact import Impact
 from beacon_core.memory.patterns.links import Links
@@ -60,18 +61,21 @@ def survey(visit: Visit, ids: frozenset[str] | None) -> Survey:
 def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, page: slice) -> Json:
     surveyed, words = survey(visit, visit.ids(project_id)), query.casefold().split()
     standings = _standings(visit, surveyed, surveyed.findings)
+    repeated = [each for each in standings if each.finding.sessions > 1]
+    # One session's pattern matters only for the lesson that it has or suggests.
+    standings = [each for each in standings if each.finding.sessions > 1 or each.lesson or each.finding.pattern.draft]
     found = [
         each
-        for each in standings
+        for each in (standings if state or words else repeated)
         if state in ("", *each.states) and kind in ("", each.finding.pattern.kind) and _holds(each, words)
     ]
     counts = Counter(name for each in standings for name in each.states)
     return {
         "patterns": [_pattern_json(visit, each) for each in found[page]],
         "total_matched": len(found),
-        "total": len(standings),
+        "total": len(repeated),
         "counts": {name: counts[name] for name in PATTERN_STATES},
-        "kinds": sorted({each.pattern.kind for each in surveyed.findings}),
+        "kinds": sorted({each.pattern.kind for each in surveyed.findings if each.sessions > 1}),
         "sessions": surveyed.sessions,
     }
 
@@ -84,7 +88,11 @@ def one(visit: Visit, wanted: str, page: slice) -> Json:
     # As surveyed, it also says where an instruction file states it.
     finding = next((each for each in surveyed.findings if each.id == mined.id), mined)
     [standing] = _standings(visit, surveyed, [finding])
-    return {
+    root = visit.root(finding.project)
+    successor = standing.lesson and _successor(visit, standing.lesson)
+    return present(
+        root=root and visit.redact(str(root)), successor=successor and shown.wording_json(successor, visit.redact)
+    ) | {
         "pattern": _pattern_json(visit, standing),
         "occurrences": _occurrences_json(visit, finding.pattern.occurrences[page]),
     }
@@ -114,6 +122,17 @@ def impact_json(visit: Visit, impact: Impact, pinned: Pins) -> Json:
     memory, pin = impact.memory, pinned.get(impact.memory.id)
     user = pin == "user" if pin else bool(machine_sign(memory, str(visit.beacon.environment.home)))
     return pattern_views.impact_json(impact, bool(pin)) | {"title": visit.redact(memory.lesson.title), "user": user}
+
+
+def _successor(visit: Visit, record: Candidate | Memory) -> Candidate | Memory | None:
+    """Return the lesson that has taken the place of a superseded one, if it still exists."""
+    seen: set[str] = set()
+    while (name := record.superseded_by) and name not in seen:
+        seen.add(name)
+        if not (found := visit.store.get(Memory, name) or visit.store.get(Candidate, name)):
+            return None
+        record = (isinstance(found, Candidate) and visit.store.get(Memory, found.memory_id)) or found
+    return record if seen and not record.superseded_by else None
 
 
 def _findings(visit: Visit, ids: Collection[str] | None) -> list[Finding]:
@@ -161,7 +180,7 @@ def _pattern_json(visit: Visit, standing: _Standing) -> Json:
         | present(
             state=overview.state(finding, lesson),
             stated_at=visit.redact(finding.stated_at),
-            lesson=lesson and shown.mention_json(lesson, visit.redact),
+            lesson=lesson and shown.wording_json(lesson, visit.redact),
             impact=impact and impact_json(visit, impact, standing.pinned),
         )
     )
@@ -173,5 +192,7 @@ def _occurrences_json(visit: Visit, occurrences: Sequence[Occurrence]) -> list[J
     for each in occurrences:
         if trace := traces.get(each.trace_id):  # It may have been forgotten since the survey.
             events = windows.events_at(visit.index, each.trace_id, each.events)
-            found.append({"trace": trace, "text": each.text, "events": [event_json(trace["id"], e) for e in events]})
+            ended = ending_json(ending_in(visit.index, each.trace_id, events[0])) if events else {}
+            views = [event_json(each.trace_id, event) for event in events]
+            found.append({"trace": trace, "text": each.text, "events": views} | ended)
     return found

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from attrs import evolve
 
 from beacon_core.evaluation import rubric
-from beacon_core.memory import showing, views
+from beacon_core.memory import lessons, showing, views
+from beacon_core.model.codec import present
 from beacon_core.model.evaluation import Evaluation
 from beacon_core.model.memory import Candidate, Memory, Review
 from beacon_core.traces import projects
@@ -20,7 +21,12 @@ def memory_json(memory: Memory, redact: Redact) -> Json:
 
 
 def candidate_json(candidate: Candidate, redact: Redact, history: Sequence[Review] = ()) -> Json:
-    shown = evolve(showing.shown_memory(candidate, redact), review_reason=redact(candidate.review_reason))
+    shown = evolve(
+        showing.shown_memory(candidate, redact),
+        review_reason=redact(candidate.review_reason),
+        writer=redact(candidate.writer),
+        marks=tuple(evolve(each, text=redact(each.text)) for each in candidate.marks),
+    )
     return views.candidate_json(shown, showing.shown_history(history, redact))
 
 
@@ -46,3 +52,9 @@ def state_of(record: Candidate | Memory) -> str:
 def mention_json(record: Candidate | Memory, redact: Redact) -> Json:
     """Enough for a link to a lesson."""
     return {"id": record.id, "title": redact(record.lesson.title), "state": state_of(record)}
+
+
+def wording_json(record: Candidate | Memory, redact: Redact) -> Json:
+    """Return a link to a lesson, with its text as it stands today."""
+    scored = present(source_evaluation_id=isinstance(record, Candidate) and record.source_evaluation_id)
+    return views.lesson_json(lessons.redacted(record.lesson, redact)) | mention_json(record, redact) | scored

@@ -16,7 +16,6 @@ from beacon_core.model.trace import Trace
 from beacon_core.traces import search
 from beacon_core.traces.index import Index, Selection
 from beacon_core.traces.views import Json, event_json, trace_json
-from beacon_core.traces.workers import Workers
 
 _SNIPPETS = 3
 

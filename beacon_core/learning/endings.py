@@ -12,7 +12,7 @@ from beacon_core.learning import runs
 from beacon_core.learning.symptoms import symptom
 from beacon_core.model.codec import present
 from beacon_core.model.event import Event
-from beacon_core.text.shell import Step, only_looks, steps
+from beacon_core.text.shell import Step, steps
 from beacon_core.traces.index import Index
 from beacon_core.traces.views import event_title
 
@@ -138,12 +138,8 @@ def _changes_something(event: Event) -> bool:
         return False
     if event.type == "file":
         return True
-    is_run_only = runs.is_check(event.command, event.shell) and main_jobs(event) == _working(event)
-    return not is_run_only and not only_looks(event.command, event.shell)
-
-
-def _working(event: Event) -> tuple[Job, ...]:
-    return tuple(each for each in _jobs(event.command, event.shell, event.cwd) if not each.is_look)
+    working = (step for step in steps(event.command, event.shell) if step.writes or not step.looks)
+    return not all(map(_is_check, working))
 
 
 @lru_cache(4096)
@@ -167,7 +163,7 @@ def _is_a_job(step: Step) -> bool:
 def _job(step: Step, folder: str) -> Job:
     program = _VERSION.sub("", step.program)
     words = [_unquoted(word) for word in step.words[1:]]
-    is_check = runs.is_check(" ".join(step.words))
+    is_check = _is_check(step)
     options = {word.partition("=")[0] for word in words if word.startswith("-") and not _VERBOSITY.fullmatch(word)}
     is_scratch = runs.is_scratch(step)
     operands = [
@@ -183,6 +179,12 @@ def _job(step: Step, folder: str) -> Job:
         is_check=is_check,
         is_look=step.looks or is_scratch,
     )
+
+
+def _is_check(step: Step) -> bool:
+    """A target of `make` may be any task, so its name must say that it is a check."""
+    targets = [word for word in step.words[1:] if word[0].isalpha() and "=" not in word]
+    return runs.is_check(" ".join(("run", *targets) if step.program == "make" and targets else step.words))
 
 
 def _is_message(option: str, word: str) -> bool:

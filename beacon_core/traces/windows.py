@@ -18,7 +18,9 @@ def events_at(index: Index, trace_id: str, numbers: Iterable[int]) -> list[Event
     """Those of these numbers that the trace has, in the order given."""
     run_at = lru_cache(1)(lambda position: next(index.rows(trace_id, position), []))
     places = ((number, *divmod(number - 1, chunks.SIZE)) for number in numbers)
-    return [Event(number=number, **run_at(run)[row]) for number, run, row in places if row < len(run_at(run))]
+    return [
+        Event(number=number, **run_at(run)[row]) for number, run, row in places if run >= 0 and row < len(run_at(run))
+    ]
 
 
 def of_types(events: Iterable[Event], types: Collection[str]) -> Iterator[Event]:

@@ -10,7 +10,12 @@ def run(place: Workplace) -> None:
     from dashboard import measure, serving  # Here, as its imports would add to the peak memory of every later command.
 
     project = add_memories(home := place.empty_home("dashboard"), number := place.sized(10_000))
-    pages = {"floor": "/static/style.css", "one project": "/", "all projects": "/?project_id=", "searched": "/?q=test"}
+    pages = {
+        "floor": "/static/style.css",
+        "one project": "/memory.html",
+        "all projects": "/memory.html?project_id=",
+        "searched": "/memory.html?q=test",
+    }
     with serving(home, project) as url:
         times = measure(url, pages)
     floor = statistics.median(times.pop("floor"))

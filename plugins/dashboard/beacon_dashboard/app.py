@@ -19,6 +19,7 @@ from beacon_dashboard.memory import memory_page
 from beacon_dashboard.patterns import pattern_page, patterns_page, suggestion_page
 from beacon_dashboard.query import Json, QueryError, UnknownProjectError
 from beacon_dashboard.rendering import Renderer
+from beacon_dashboard.status import status_page
 from beacon_dashboard.traces import trace_page, traces_page
 
 _ASSETS = {
@@ -26,6 +27,7 @@ _ASSETS = {
     "/static/script.js": "text/javascript",
     "/static/icon.svg": "image/svg+xml",
 }
+_OF_A_LIST = {"state", "kind", "q", "limit", "page"}
 _SEE_TERMINAL = "The cause is in the terminal that runs the dashboard. Try `beacon doctor`."
 
 
@@ -62,12 +64,20 @@ def create_app(
 
         return Route(path, answer)
 
+    status = page("/", "status.html", status_page)
+    memory = page("/memory.html", "memory.html", memory_page)
+
+    def first_page(request: Request) -> Response:
+        """An address that filters or pages lessons gets the Memory page."""
+        answer: Response = (memory if request.query_params.keys() & _OF_A_LIST else status).endpoint(request)
+        return answer
+
     def missing(request: Request, error: Exception) -> Response:
         return renderer.error(404, "There is no page at this address.", query.links(request))
 
     routes = [
-        page("/", "memory.html", memory_page),
-        page("/memory.html", "memory.html", memory_page),
+        Route("/", first_page),
+        memory,
         page("/memory/{id}", "lesson.html", lesson_page),
         page("/patterns", "patterns.html", patterns_page),
         page("/patterns/{id}", "pattern.html", pattern_page),

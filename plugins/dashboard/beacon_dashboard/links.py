@@ -11,7 +11,7 @@ _SECTIONS = {"pattern": "patterns", "suggestion": "suggestions"}
 @dataclass(frozen=True)
 class Links:
     kept: Mapping[str, str] = field(default_factory=dict)
-    """The chosen project and the query, which every address carries on."""
+    """The chosen project, which every address carries on."""
 
     def to(self, path: str, given: Mapping[str, object] | None = None, **more: object) -> str:
         """A parameter that is None is left out."""
@@ -24,8 +24,8 @@ class Links:
         section = _SECTIONS.get(record_id.partition("_")[0], "memory")
         return self.to(f"/{section}/{quote(record_id, safe='')}")
 
-    def trace(self, trace_id: str) -> str:
-        return self.to(trace_path(trace_id))
+    def trace(self, trace_id: str, given: Mapping[str, object] | None = None) -> str:
+        return self.to(trace_path(trace_id), given)
 
     def event(self, trace_id: str, number: int, given: Mapping[str, object] | None = None) -> str:
         return f"{self.to(trace_path(trace_id), given, event=number)}#event-{number}"

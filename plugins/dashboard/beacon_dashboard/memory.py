@@ -23,7 +23,7 @@ def memory_page(browser: Browser, request: Request) -> Json:
     return page | {
         "stale": browser.lessons(project_id=project_id, state="stale", limit=_GLIMPSE)["lessons"] if warns else [],
         "waiting": browser.patterns(query=words, project_id=project_id, state="suggested", limit=_GLIMPSE),
-        "scored": browser.evaluations(project_id=project_id, limit=_GLIMPSE),
+        "scored": browser.evaluations(query=words, project_id=project_id, limit=_GLIMPSE),
         "states": _STATES,
         "kinds": KINDS,
     }

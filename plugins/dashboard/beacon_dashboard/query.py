@@ -79,8 +79,7 @@ def paged(page: int, size: int, fetch: Callable[..., Json], total: Callable[[Jso
 
 def links(request: Request) -> Links:
     """A blank project is kept too: it means every project, whatever the working directory."""
-    kept = {name: text(request, name) for name in _PROJECT if name in request.query_params}
-    return Links(kept | given(q=text(request, "q")))
+    return Links({name: text(request, name) for name in _PROJECT if name in request.query_params})
 
 
 def listing(browser: Browser, request: Request, **filters: str) -> Json:
@@ -99,8 +98,8 @@ def listing(browser: Browser, request: Request, **filters: str) -> Json:
         "project": next((each for each in projects if each["id"] == chosen), None),
         "labels": {} if chosen or len(projects) < 2 else {each["id"]: each["label"] for each in projects},
         "q": text(request, "q"),
-        "links": Links(kept | given(q=text(request, "q"))),
-        "filters": given(**filters, limit=text(request, "limit")),
+        "links": Links(kept),
+        "filters": given(**filters, q=text(request, "q"), limit=text(request, "limit")),
     }
 
 

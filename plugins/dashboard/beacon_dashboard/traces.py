@@ -28,7 +28,7 @@ def traces_page(browser: Browser, request: Request) -> Json:
 def trace_page(browser: Browser, request: Request) -> Json:
     """Filters hide the other events, unless `event` or `view=all` asks to see the matches in their place.
 
-    `q`, the query of the list that led here, only ever highlights.
+    `q`, the query of the list that led here, only ever highlights, and any filter takes its place.
     """
     target = query.number(request, "event", 0)
     event_type, mark = query.choice(request, "type", _TYPES), query.choice(request, "mark", _MARKS)
@@ -43,12 +43,15 @@ def trace_page(browser: Browser, request: Request) -> Json:
     trace = found["trace"]
     if target > trace["event_count"]:
         raise NotFoundError(f"This trace has no event {target}; it ends at {trace['event_count']}.")
+    matches = set(found.get("matches", ()))
+    rows = [_row(each) | {"matches": each["number"] in matches} for each in found["events"]]
     return (
         found
         | browser.trace_context(trace["id"])
         | _neighbours(found.get("matches", []), target)
-        | {"events": _with_days([_row(each) for each in found["events"]]), "path": trace_path(trace["id"])}
+        | {"events": _with_days(rows), "path": trace_path(trace["id"])}
         | {"target": target, "filters": filters, "words": words, "narrowed": narrowed, "types": _TYPES, "marks": _MARKS}
+        | {"carried": filters or query.given(q=words)}
     )
 
 
@@ -85,6 +88,8 @@ def _row(event: Json) -> Json:
         "prose": event.get("content", {}).get("text", ""),
         "status": call.get("status", ""),
         "exit_code": call.get("exit_code"),
+        "folder": call.get("cwd", ""),
+        "escalated": call.get("escalated", False),
         "operation": call.get("operation", ""),
         "blocks": {name: text for name, text in blocks.items() if text},
     }

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
+
+from beacon_core.browse import highlights
 
 _CODE = re.compile(r"`([^`\n]+)`")
 _EVENT = re.compile(r"(#[0-9]{1,9}\b)")
@@ -16,8 +17,8 @@ _LABELS = {
     "file": "Edit",
     "tool_call": "Tool",
     "mcp": "MCP",
-    "change": "Part of the fix",
-    "fix": "Fix confirmed",
+    "change": "Changed before a pass",
+    "fix": "Now passes",
     "no_lesson": "No lesson yet",
     "handled": "Already handled",
     "stated": "In an instruction file",
@@ -25,6 +26,8 @@ _LABELS = {
     "said": "You said",
     "path": "Missing path",
     "check": "Failed check",
+    "person": "You",
+    "second_hand": "Second-hand",
 }
 
 
@@ -34,16 +37,11 @@ def label(name: str) -> str:
 
 def marked(text: str, query: str) -> Markup:
     """Escaped, with the words of `query` highlighted."""
-    if not query.strip():
-        return escape(text)
-    parts = enumerate(words_of(query).split(text))
-    return Markup().join(Markup("<mark>{}</mark>").format(part) if index % 2 else part for index, part in parts)
-
-
-@lru_cache(8)
-def words_of(query: str) -> re.Pattern[str]:
-    longest_first = sorted(set(query.split()), key=len, reverse=True)
-    return re.compile(f"({'|'.join(map(re.escape, longest_first))})", re.IGNORECASE)
+    parts, position = [], 0
+    for start, end in highlights(text, query):
+        parts += [text[position:start], Markup("<mark>{}</mark>").format(text[start:end])]
+        position = end
+    return Markup().join([*parts, text[position:]])
 
 
 def prose(text: str, query: str = "") -> Markup:

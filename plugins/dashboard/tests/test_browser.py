@@ -1,10 +1,11 @@
 """In real headless Chromium."""
 
+import json
 import shutil
 
 import pytest
 from beacon_dashboard.links import Links
-from support import Session, remember, repository
+from support import Session, ask, remember, repository
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
@@ -38,6 +39,7 @@ def test_from_the_memory_page_to_an_evidence_event(page, serve):
     remember(session, "Generate first", "The tests import generated code.", "--events", "330-332")
     page.goto(serve().launch_url)
     assert "token" not in page.url and page.evaluate("document.cookie") == ""
+    page.get_by_role("link", name="Memory", exact=True).click()
     page.get_by_role("link", name="Generate first").click()
     page.get_by_role("link", name="Event 330").click()
     event = page.locator(":target")
@@ -49,13 +51,70 @@ def test_from_the_memory_page_to_an_evidence_event(page, serve):
     expect(page.get_by_text("Step 150")).to_be_in_viewport()
 
 
+def test_from_a_pasted_error_to_its_fix(page, serve):
+    shop, error = repository(), "main.go:7:2: not enough arguments in call to Advertise"
+    Session(shop, "Not enough is said of the arguments in a call to Advertise in main.go:7:2")
+    session = (
+        Session(shop, "Bump the library").command("go test ./sync | tail", error).edit(shop / "main.go", "a", "fixed")
+    )
+    for number in range(4, 300):
+        session.reply(f"Step {number}")
+    session.command("go test ./cmd", "ok").command("go test ./sync | tail", "ok shop/sync")
+    page.goto(serve().launch_url)
+    page.get_by_role("searchbox").fill(error)
+    page.keyboard.press("Enter")
+    first = page.locator(".traces > li").first
+    expect(first.locator(".snippets mark")).to_have_text(error)
+    first.get_by_role("link", name="#3 main.go").click()
+    expect(page.locator(":target").get_by_text("+fixed")).to_be_in_viewport()
+    page.locator("#event-2").get_by_role("link", name="Passed at event 301").click()
+    expect(page.locator(":target")).to_contain_text("Now passes")
+    expect(page.locator(":target").get_by_text("ok shop/sync")).to_be_in_viewport()
+    expect(page.locator("#event-300")).not_to_contain_text("Now passes")
+
+
+def test_from_a_draft_to_its_quote(page, serve, home):
+    quote = "never push with --force to a shared branch"
+    session = Session(shop := repository()).prompt("Some background.\n" * 150 + f"And {quote}, please.")
+    lesson = {"kind": "convention", "title": "Keep shared history", "body": "Do not run `scripts/push.sh`."}
+    batch = {"lessons": [lesson | {"evidence": [{"event": f"{session.id}#2", "quote": quote}]}]}
+    [draft] = ask("memory", "candidates", "create", "--from", "-", "--project", shop, input=json.dumps(batch))[
+        "created"
+    ]
+    page.goto(serve().launch_url)
+    page.get_by_role("link", name="Keep shared history").click()
+    expect(page.get_by_text("Your agent, from 1 session")).to_be_visible()
+    expect(page.get_by_role("region", name="Check before you approve it")).to_contain_text("scripts/push.sh")
+    for verb in ("approve", "reject"):
+        expect(page.get_by_role("button", name=f"Copy beacon memory candidates {verb} {draft['id']}")).to_be_visible()
+    expect(page.get_by_role("blockquote")).to_have_text(quote)
+    page.get_by_role("link", name="Quoted from event 2").click()
+    expect(page.locator("#event-2 mark")).to_have_text(quote)
+    expect(page.locator("#event-2 mark")).to_be_in_viewport()
+
+
+def test_the_next_match_is_a_few_keys_away_and_the_next_page_opens_at_its_list(page, serve):
+    session = Session(repository())
+    for number in range(2, 420):
+        session.reply(f"Step {number}" + " saw a quokka" * (number in (150, 180)))
+    client = serve()
+    page.goto(client.launch_url)
+    page.goto(str(client.base_url.join(Links().event(session.id, 150, {"q": "quokka"}))))
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(":target")).to_contain_text("Step 180")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.get_by_role("link", name="Next", exact=True).last.click()
+    expect(page.locator("#event-201")).to_be_in_viewport()
+
+
 def test_markup_is_shown_as_text(page, serve):
     markup = '"><img src=x onerror=alert(1)><script>alert(2)</script>'
     session = Session(repository(), markup).command(f"echo '{markup}'", markup, 1)
     memory = remember(session, markup, f"{markup} and `{markup}`", "--applicability", markup, "--events", "1-2")
     client = serve()
     page.goto(client.launch_url)
-    for path in ("/", f"/memory/{memory['id']}", "/traces", Links().trace(session.id)):
+    for path in ("/memory.html", f"/memory/{memory['id']}", "/traces", Links().trace(session.id)):
         page.goto(str(client.base_url.join(path)))
         expect(page.get_by_role("heading", name=markup).first).to_be_visible()
         expect(page.locator("main img, main script")).to_have_count(0)
@@ -72,6 +131,7 @@ def test_keyboard_copying_themes_and_phone_width(page, serve, learned):
         page.keyboard.press(key)
     expect(page.locator(".switcher summary")).to_contain_text("shop")
 
+    page.get_by_role("link", name="Memory", exact=True).click()
     page.get_by_role("link", name="Run make generate first").click()
     page.wait_for_load_state()
     expect(page.get_by_role("img", name="1 of 1 before approval")).to_be_visible()
@@ -83,7 +143,15 @@ def test_keyboard_copying_themes_and_phone_width(page, serve, learned):
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).not_to_have_css("background-color", light)
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in ("/", learned.path, "/patterns", "/evaluations", "/traces?q=pytest", Links().trace(learned.session.id)):
+    for path in (
+        "/",
+        "/memory.html",
+        learned.path,
+        "/patterns",
+        "/evaluations",
+        "/traces?q=pytest",
+        Links().trace(learned.session.id),
+    ):
         page.goto(str(client.base_url.join(path)))
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
 
@@ -117,10 +185,12 @@ def test_from_a_search_to_its_event_and_the_next(page, serve):
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Event 250").click()
     expect(page.locator("#event-250 mark")).to_be_in_viewport()
-    page.get_by_role("link", name="Next match").click()
+    page.get_by_role("link", name="Next match").first.click()
     expect(page.locator("#event-600 pre mark")).to_be_in_viewport()
-    page.get_by_role("link", name="Traces").click()
+    page.get_by_role("link", name="Other sessions that match").click()
     expect(page.get_by_role("searchbox")).to_have_value("quokka")
+    page.get_by_role("link", name="Evaluations").click()
+    assert "quokka" not in page.url
 
 
 def test_back_finds_a_timeline_as_it_was_left(page, serve):
@@ -137,7 +207,7 @@ def test_back_finds_a_timeline_as_it_was_left(page, serve):
     expect(page.get_by_text("Output of 199")).to_be_in_viewport()
     page.get_by_role("searchbox").fill("echo 77")
     page.keyboard.press("Enter")
-    expect(page.locator(".timeline [id]")).to_have_count(2)
+    expect(page.locator(".timeline [id]")).to_have_count(1)
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("")
 

@@ -43,11 +43,13 @@ def test_all_are_listed_newest_first_and_paged(serve, remote):
         score(session, ("jev", "subq")[number % 2], remote, 0.9 if number > 1 else 0.1, 0.9, 0.9)
     client = serve()
     newest_first = [f"/traces/{each.id}" for each in reversed(sessions)]
-    assert len(links(follow(client, client.get("/"), "See all 6 evaluations"), "/traces/")) == 6
+    assert len(links(follow(client, client.get("/memory.html"), "See all 6 evaluations"), "/traces/")) == 6
     first = client.get("/evaluations?limit=4")
     assert links(first, "/traces/") + links(follow(client, first, "Next"), "/traces/") == newest_first
     assert links(client.get("/evaluations?outcome=not_promoted"), "/traces/") == newest_first[-2:]
     assert "3 evaluations" in words(client.get("/evaluations?q=subq"))
+    assert "2 evaluations" in words(client.get("/evaluations?q=0.10+is+below"))
+    assert "Saw 3 of 3 events" in words(first)
 
 
 def test_a_lesson_of_several_sessions_says_whose_scores_it_shows(serve, remote):

@@ -1,11 +1,13 @@
 import json
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
-from dashboard_pages import follow, links, words
-from support import Session, ask, propose, remember, repository
+import pytest
+from dashboard_pages import commands, follow, links, words
+from support import Session, ask, propose, remember, repository, run
 
 
 def crawl(client, start):
@@ -22,25 +24,39 @@ def crawl(client, start):
     return pages
 
 
-def test_the_project_and_the_query_survive_every_link(serve, learned):
+def test_the_project_survives_every_link_and_the_query_stays_in_its_section(serve, learned):
     ask("memory", "evaluations", "run", "--evaluator", "local", "--project", learned.shop)
     Session(repository("blog"))
     project_id = learned.memory["project"]["id"]
     pages = crawl(serve(), f"/?project_id={project_id}&q=generate")
     sections = {urlsplit(each).path.split("/")[1] for each in pages}
-    assert sections >= {"", "memory", "patterns", "suggestions", "traces", "evaluations"}
-    for reply in pages.values():
-        assert {parse_qs(urlsplit(each).query)["q"][0] for each in links(reply)} == {"generate"}
+    assert sections >= {"", "memory", "patterns", "traces", "evaluations"}
+    assert [each for each in pages if "q=" in each and not each.startswith("/?")] == []
     assert {parse_qs(urlsplit(each).query)["project_id"][0] for each in pages} == {project_id}
+
+
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_every_offered_command_works_as_copied(serve, recurring, is_gone):
+    remember(recurring.sessions[0], "Set the database", "It has no default.", "--events", "2-3")
+    ask("memory", "evaluations", "run", "--evaluator", "local", "--trace", recurring.sessions[1].id)
+    if is_gone:
+        shutil.rmtree(recurring.shop)
+    offered = {tuple(each[1:]) for reply in crawl(serve(), "/").values() for each in commands(reply)}
+    assert {"digest", "edit", "skills"} <= {each[1] for each in offered if each[1:]}
+    for arguments in sorted(offered, key=lambda each: ("forget" in each, each[0] == "endpoint", each)):
+        if "review" in arguments:  # It needs a terminal.
+            continue
+        asks = {"forget", "pin", "setup"} & set(arguments)
+        run(*arguments, *["--yes"] * bool(asks), *["--dry-run"] * ("distill" in arguments), input="New wording.")
 
 
 def test_all_projects_stays_chosen_inside_a_project_and_an_unknown_one_is_let_go(serve, learned, monkeypatch):
     remember(Session(repository("blog")), "Build the theme", "It is not checked in.")
     monkeypatch.chdir(learned.shop)
     client = serve()
-    lesson = follow(client, client.get("/?project_id="), "Build the theme")
+    lesson = follow(client, client.get("/memory.html?project_id="), "Build the theme")
     assert "Build the theme" in words(follow(client, lesson, "Memory"))
-    assert follow(client, client.get("/?project_id=zz"), "Back to Memory").status_code == 200
+    assert follow(client, client.get("/?project_id=zz"), "Back to Status").status_code == 200
 
 
 def test_the_switcher_tells_namesakes_apart_and_gives_counts(serve):
@@ -107,9 +123,9 @@ def test_more_stale_lessons_than_the_notice_holds_have_a_list(serve):
         remember(session, f"Seed {number}", "Run `./seed.sh` first.")
     remember(session, "Fresh", "It cites nothing.")
     client = serve()
-    assert "stale lesson" not in words(client.get("/"))
+    assert "stale lesson" not in words(client.get("/memory.html"))
     (shop / "seed.sh").unlink()
-    assert len(links(follow(client, client.get("/"), "See all 5"), "/memory/")) == 5
+    assert len(links(follow(client, client.get("/memory.html"), "See all 5"), "/memory/")) == 5
 
 
 def test_a_write_that_is_still_in_the_log_is_shown(serve, learned, home):
@@ -117,9 +133,9 @@ def test_a_write_that_is_still_in_the_log_is_shown(serve, learned, home):
         original.execute("PRAGMA journal_mode = WAL")
         original.execute("SELECT count(*) FROM beacon_memories").fetchall()
         client = serve()
-        assert "Run make generate first" in words(client.get("/"))
+        assert "Run make generate first" in words(client.get("/memory.html"))
         ask("memory", "edit", learned.memory["id"], "--title", "Run make generate early")
-        assert "Run make generate early" in words(client.get("/"))
+        assert "Run make generate early" in words(client.get("/memory.html"))
 
 
 def test_a_pattern_added_while_it_runs_hides_its_text_on_every_page(serve, home):
@@ -140,7 +156,9 @@ def test_a_pattern_added_while_it_runs_hides_its_text_on_every_page(serve, home)
     (shop / f"{secret}.sh").unlink()
     client = serve()
     before = crawl(client, "/")
-    assert all(secret in before[each].text for each in ("/", "/patterns", "/evaluations", f"/memory/{memory['id']}"))
+    assert all(
+        secret in before[each].text for each in ("/memory.html", "/patterns", "/evaluations", f"/memory/{memory['id']}")
+    )
     (home / ".beacon/config.toml").write_text("[redaction]\npatterns = ['zorblat-\\d+']")
     after = crawl(client, "/")
     assert [address for address, reply in after.items() if "zorblat" in reply.text] == []

@@ -1,4 +1,5 @@
 import re
+import shlex
 import sqlite3
 from contextlib import closing
 
@@ -6,7 +7,7 @@ from beacon_dashboard.changes import pieces
 from beacon_dashboard.chart import chart
 from beacon_dashboard.links import Links
 from beacon_dashboard.wording import probability
-from dashboard_pages import commands, follow, words
+from dashboard_pages import commands, follow, links, words
 from support import ROOT, Session, ask, propose, remember, repository, run
 
 from beacon_core.browse import Browser
@@ -47,19 +48,31 @@ def test_the_working_directory_picks_the_project(serve, learned, monkeypatch):
     remember(Session(repository("blog")), "Build the theme", "It is not checked in.")
     monkeypatch.chdir(learned.shop)
     client = serve()
-    assert "Build the theme" not in words(client.get("/"))
-    assert "Build the theme" in words(client.get("/?project_id="))
+    assert "Build the theme" not in words(client.get("/memory.html"))
+    assert "Build the theme" in words(client.get("/memory.html?project_id="))
+    assert "What needs attention in shop" in words(client.get("/"))
+    assert "attention in blog" in words(follow(client, client.get("/?project_id="), "blog"))
 
 
 def test_a_suggestion_links_its_events_and_its_command_works(serve):
     session = Session(repository()).command("pytest", "error: SHOP_DB is not set", 1)
     session.command("SHOP_DB=test.db pytest", "4 passed")
     client = serve()
-    reply = follow(client, client.get("/"), "SHOP_DB")
+    reply = follow(client, client.get("/memory.html"), "SHOP_DB")
     assert reply.url.path.startswith("/suggestions/suggestion_")
     assert Links().event(session.id, 3) in reply.text
     run(*next(each for each in commands(reply) if "--suggestion" in each)[1:])
     assert "1 Candidates to review 0 Suggestions waiting" in words(client.get("/"))
+
+
+def test_the_first_page_is_beacon_status(serve, recurring):
+    todo = ask("status", "--project", recurring.shop)["todo"]
+    client = serve()
+    reply = client.get("/")
+    assert {"drafts", "undistilled"} <= {each["topic"] for each in todo}
+    assert commands(reply) == [shlex.split(each["command"]) for each in todo]
+    assert all(each["sentence"] in words(reply) for each in todo)
+    assert "Search lessons" in client.get("/?state=approved").text
 
 
 def test_a_stale_lesson_says_why(serve):
@@ -68,7 +81,7 @@ def test_a_stale_lesson_says_why(serve):
     memory = remember(Session(script.parent.parent), "Seed first", "Run `scripts/seed.sh` before the tests.")
     script.unlink()
     client = serve()
-    for path in ("/", f"/memory/{memory['id']}"):
+    for path in ("/memory.html", f"/memory/{memory['id']}"):
         assert "scripts/seed.sh no longer exists" in words(client.get(path))
 
 
@@ -85,7 +98,8 @@ def test_a_memory_shows_its_changes_scores_and_impact_and_only_the_index_is_writ
     assert "1 of 1 before approval, 0 of 1 after" in text
     assert f"Task success meets gate 0.50 {scored['questions'][0]['probability']:.2f}" in text
     assert f"gate 0.60 {scored['score']:.2f}" in text
-    for path in ("/", "/traces?q=pytest", Links().trace(learned.session.id)):
+    assert client.get("/").status_code == 200
+    for path in ("/memory.html", "/traces?q=pytest", Links().trace(learned.session.id)):
         assert "Get the tests to pass" in words(client.get(path))
     assert files == {path: path.read_bytes() for path in (home / ".beacon").rglob("*.*") if path.stem != "trace-index"}
 
@@ -103,7 +117,7 @@ def test_every_record_of_the_original_has_a_page(serve, home):
         connection.executescript((ROOT / "tests/fixtures/original_memory.sql").read_text())
         [(total,)] = connection.execute("SELECT count(*) FROM candidates")
     client = serve()
-    pages = [words(client.get(each)) for each in set(re.findall(r'href="(/memory/[^"]+)"', client.get("/").text))]
+    pages = [words(client.get(each)) for each in set(links(client.get("/memory.html"), "/memory/"))]
     assert len(pages) == total
     assert any("kept no excerpts" in each for each in pages) and any("superseded by" in each for each in pages)
 

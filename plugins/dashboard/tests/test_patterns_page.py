@@ -1,8 +1,9 @@
 import re
+import shutil
 
 from beacon_dashboard.chart import spread
 from dashboard_pages import commands, follow, links, words
-from support import Session, ask, run
+from support import Session, ask, remember, repository, run
 
 
 def badges(client):
@@ -38,7 +39,7 @@ def test_a_forgotten_draft_is_no_longer_called_suggested(serve, recurring):
     assert badges(serve()) == ["handled"]
 
 
-def test_a_pattern_without_a_draft_has_no_suggestion_and_its_command_works(serve, recurring, home):
+def test_a_pattern_without_a_draft_has_no_suggestion_and_its_command_works(serve, recurring):
     for day in ("2026-04-01", "2026-04-08"):
         Session(recurring.shop, f"Deploy on {day}", day=day).command("make deploy", "kubectl: command not found", 127)
     client = serve()
@@ -46,9 +47,29 @@ def test_a_pattern_without_a_draft_has_no_suggestion_and_its_command_works(serve
     assert links(client.get("/patterns"), "/patterns/") == [f"/patterns/{each['id']}" for each in listed]
     [path] = links(client.get("/patterns?state=no_lesson&q=KUBECTL"), "/patterns/")
     assert client.get(path.replace("/patterns/pattern_", "/suggestions/")).status_code == 404
-    (home / "lesson.md").write_text("Install kubectl with mise.")
-    run(*copy(client.get(path), "--pattern"))
-    assert "Its lesson TITLE Candidate" in words(client.get(path))
+    run(*copy(client.get(path), "distill"), "--dry-run")
+
+
+def test_a_pattern_s_page_has_its_lesson_s_present_wording_and_no_pin_for_a_folder_that_is_gone(serve, recurring):
+    [suggestion] = ask("memory", "suggest", "--project", recurring.shop)["suggestions"]
+    memory = ask("memory", "candidates", "approve", suggestion["id"])["memory"]
+    client = serve()
+    path = links(client.get("/patterns"), "/patterns/")[0]
+    run(*copy(client.get(path), "edit"), input="Point it at a scratch file.")
+    assert "Point it at a scratch file." in words(client.get(path)) and "Draft" not in words(client.get(path))
+    assert copy(client.get(path), "pin")
+    shutil.rmtree(recurring.shop)
+    assert [each for each in commands(client.get(path)) if "pin" in each] == []
+    better = remember(recurring.sessions[0], "Use the fixture", "It makes its own database.")
+    ask("memory", "candidates", "supersede", memory["candidate_id"], "--replacement", better["id"])
+    assert "It makes its own database." in words(client.get(path))
+
+
+def test_what_one_session_met_is_listed_only_as_a_suggestion(serve):
+    Session(repository()).command("pytest", "error: SHOP_DB is not set", 1).command("SHOP_DB=test.db pytest", "ok")
+    client = serve()
+    assert "Nothing recurs yet" in words(client.get("/patterns"))
+    assert len(links(client.get("/patterns?state=suggested"), "/patterns/")) == 1
 
 
 def test_every_occurrence_is_on_some_page_and_its_trace_leads_back(serve, recurring):

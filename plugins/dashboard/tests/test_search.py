@@ -26,7 +26,7 @@ def test_a_result_opens_at_its_match(serve, long):
 def test_words_in_different_events_each_get_a_snippet_and_are_found_in_the_trace(serve, long):
     client = serve()
     reply = client.get("/traces?q=needle+quokka")
-    assert re.findall(r"<mark>(\w+)</mark>", reply.text) == ["Needle", "quokka", "Needle"]
+    assert re.findall(r"<mark>(\w+)</mark>", reply.text) == ["quokka", "Needle", "Needle"]
     assert "Match 301 of 301 (any word)" in words(follow(client, reply, "Event 901"))
 
 
@@ -43,6 +43,19 @@ def test_a_trace_is_searched_and_filtered_across_its_pages(serve, long):
         assert events(client.get(f"{path}?{query}")) == expected, query
     for query in ("type=x", "mark=x", "find=a&view=x"):
         assert "must be" in words(client.get(f"{path}?{query}"), 400)
+
+
+def test_a_search_can_be_cleared_inside_a_trace(serve, long):
+    client = serve()
+    reply = follow(client, client.get("/traces?q=quokka"), "Event 901")
+    assert "<mark>" in reply.text and 'type="hidden" name="q"' not in reply.text.partition("</form>")[0]
+    cleared = follow(client, reply, "Clear")
+    assert "<mark>" not in cleared.text and 901 in events(cleared)
+
+
+def test_the_nearest_sessions_are_listed_when_none_has_every_word(serve, long):
+    text = words(serve().get("/traces?q=quokka+zebra"))
+    assert "No session holds all of those words" in text and "Event 901" in text
 
 
 def test_matches_are_stepped_through_in_their_place(serve, long):

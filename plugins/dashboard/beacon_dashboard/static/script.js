@@ -68,3 +68,12 @@ function showMatch(fold) {
 }
 for (const fold of folds) fold.addEventListener("toggle", () => showMatch(fold));
 folds.forEach(showMatch);
+
+// So may the match in a long message, below the top of the event that the address scrolls to.
+if (!left) {
+  addEventListener("load", () => {
+    const event = document.querySelector(".timeline [aria-current]");
+    const mark = event?.querySelector(":is(.text, pre) mark");
+    if (mark && mark.getBoundingClientRect().top > innerHeight - 80) mark.scrollIntoView({ block: "center" });
+  });
+}
