@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from beacon_core.app import App
-from beacon_core.browse import attention, evaluations, instruction_files, lessons, projects, recurring, timelines
+from beacon_core.browse import evaluations, instruction_files, lessons, projects, recurring, timelines
 from beacon_core.browse.prefixes import AmbiguousError
 from beacon_core.browse.recurring import PATTERN_STATES
 from beacon_core.browse.visit import Cache, Visit, visit
@@ -67,7 +67,7 @@ class Browser:
     def status(self, project_id: str) -> Json:
         """One project's `beacon status`: its folder as `project`, its number of `lessons`, and what is `todo`."""
         with self._visit() as here:
-            return attention.status(here, project_id)
+            return projects.status(here, project_id)
 
     def overview(self, project_id: str = "") -> Json:
         """`memories` (live ones, each with any `stale`), `candidates`, `evaluations`, `suggestions`, `sessions`."""

@@ -1,8 +1,9 @@
-"""The projects that there are to choose from."""
+"""The projects that there are to choose from, and what needs attention in one."""
 
 import os
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 from beacon_core.browse.visit import Visit
@@ -37,6 +38,18 @@ def find(visit: Visit, wanted: str) -> str:
     if found := next((scopes[each].project.id for each in ids if each in scopes), ""):
         return found
     raise NotFoundError(f"project not found: {wanted}; choose one from the list")
+
+
+def status(visit: Visit, project_id: str) -> Json:
+    """Return what `beacon status` would print in the project's folder."""
+    scope = visit.scope(project_id)
+    if not (folder := visit.root(scope.project) or scope.project.path):
+        return {"project": "", "lessons": len(visit.store.live_memories(scope.ids)), "todo": []}
+    app = copy(visit.beacon)
+    app.folder = Path(folder)
+    found = app.status()
+    todo = [each | {key: visit.redact(each[key]) for key in ("sentence", "command")} for each in found["todo"]]
+    return found | {"project": visit.redact(found["project"]), "todo": todo}
 
 
 def _labels(projects: Sequence[Json]) -> list[str]:

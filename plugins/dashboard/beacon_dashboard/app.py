@@ -11,15 +11,10 @@ from starlette.types import ASGIApp
 
 from beacon_core import BeaconError, NotFoundError
 from beacon_core.browse import AmbiguousError, Browser
-from beacon_dashboard import query
-from beacon_dashboard.evaluations import evaluations_page
+from beacon_dashboard import pages, query
 from beacon_dashboard.guard import Guard
-from beacon_dashboard.lesson import lesson_page
-from beacon_dashboard.memory import memory_page
-from beacon_dashboard.patterns import pattern_page, patterns_page, suggestion_page
 from beacon_dashboard.query import Json, QueryError, UnknownProjectError
 from beacon_dashboard.rendering import Renderer
-from beacon_dashboard.status import status_page
 from beacon_dashboard.traces import trace_page, traces_page
 
 _ASSETS = {
@@ -64,8 +59,8 @@ def create_app(
 
         return Route(path, answer)
 
-    status = page("/", "status.html", status_page)
-    memory = page("/memory.html", "memory.html", memory_page)
+    status = page("/", "status.html", pages.status_page)
+    memory = page("/memory.html", "memory.html", pages.memory_page)
 
     def first_page(request: Request) -> Response:
         """An address that filters or pages lessons gets the Memory page."""
@@ -78,11 +73,11 @@ def create_app(
     routes = [
         Route("/", first_page),
         memory,
-        page("/memory/{id}", "lesson.html", lesson_page),
-        page("/patterns", "patterns.html", patterns_page),
-        page("/patterns/{id}", "pattern.html", pattern_page),
-        page("/suggestions/{id}", "pattern.html", suggestion_page),
-        page("/evaluations", "evaluations.html", evaluations_page),
+        page("/memory/{id}", "lesson.html", pages.lesson_page),
+        page("/patterns", "patterns.html", pages.patterns_page),
+        page("/patterns/{id}", "pattern.html", pages.pattern_page),
+        page("/suggestions/{id}", "pattern.html", pages.suggestion_page),
+        page("/evaluations", "evaluations.html", pages.evaluations_page),
         page("/traces", "traces.html", traces_page),
         page("/traces/{id:path}", "trace.html", trace_page),
         *(_asset(path, media_type) for path, media_type in _ASSETS.items()),

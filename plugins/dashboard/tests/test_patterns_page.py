@@ -52,7 +52,7 @@ def test_a_pattern_without_a_draft_has_no_suggestion_and_its_command_works(serve
 
 def test_a_pattern_s_page_has_its_lesson_s_present_wording_and_no_pin_for_a_folder_that_is_gone(serve, recurring):
     [suggestion] = ask("memory", "suggest", "--project", recurring.shop)["suggestions"]
-    memory = ask("memory", "candidates", "approve", suggestion["id"])["memory"]
+    memory = ask("memory", "candidates", "approve", suggestion["id"], "--tag", "tests")["memory"]
     client = serve()
     path = links(client.get("/patterns"), "/patterns/")[0]
     run(*copy(client.get(path), "edit"), input="Point it at a scratch file.")
