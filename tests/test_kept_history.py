@@ -16,7 +16,8 @@ TRACES = ("endpoint", "traces")
 
 
 def events(session):
-    return ask(*TRACES, "show", session.id, "--limit", "2000")["events"]
+    """As stored: a failure's ending comes from later events."""
+    return [each | {"ending": None} for each in ask(*TRACES, "show", session.id, "--limit", "2000")["events"]]
 
 
 SHRINKS = {

@@ -1,13 +1,14 @@
 """Finding the session that met an error, and how that ended."""
 
+import shutil
 import sqlite3
 import zlib
 from contextlib import closing
 
 import pytest
-from support import Session, ask, run
+from support import ROOT, Session, ask, run
 
-from beacon_core.traces import failures, schema
+from beacon_core.traces import chunks, failures, schema
 from beacon_core.traces.query import parse
 
 TRACES = ("endpoint", "traces")
@@ -34,15 +35,15 @@ def test_every_failure_is_found_by_its_output(shop, how):
     assert found(ERROR) == [failed.id]
 
 
-def test_an_index_of_format_2_gains_the_failures_of_a_trace_whose_file_has_gone(shop, home):
-    session = FAILURES["pipe"](Session(shop))
-    run("endpoint", "sync")
-    session.path.unlink()
-    with closing(sqlite3.connect(home / ".beacon/endpoint/trace-index.db")) as connection:
-        connection.executescript("INSERT INTO search (search) VALUES ('delete-all'); PRAGMA user_version = 2")
-        run("endpoint", "sync")
-        assert connection.execute("SELECT count(*) FROM search WHERE search MATCH 'advertise'").fetchall() == [(1,)]
-    assert found(ERROR) == [session.id]
+def test_an_index_of_format_2_gains_the_failures_of_a_trace_whose_file_has_gone(home):
+    shutil.copytree(ROOT / "tests/fixtures/formats/2/endpoint", folder := home / ".beacon/endpoint")
+    with closing(sqlite3.connect(folder / "trace-index.db")) as connection, connection:
+        # Format 2 stored such an output, and left it out of the full-text table.
+        rowid, trace_id, data = connection.execute("SELECT id, trace, data FROM chunks").fetchone()
+        rows = [*chunks.unpack(data)[:-1], {"type": "mcp", "tool": "query", "status": "failed", "output": ERROR}]
+        connection.execute("UPDATE chunks SET data = ? WHERE id = ?", (chunks.pack(rows), rowid))
+    [first, *_] = ask(*TRACES, "search", ERROR)["traces"]
+    assert (first["id"], first["score"] > 2) == (trace_id, True)
 
 
 def test_what_counts_as_a_failure_changes_only_with_the_index_s_format():
