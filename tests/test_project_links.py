@@ -129,3 +129,11 @@ def test_a_link_that_cannot_be_meant_is_refused(shop, home, arguments, said):
 
 def test_a_flag_before_link_is_not_silently_dropped(shop, home):
     assert "after `link`" in run(*PROJECTS, "--project", shop, "link", home, code=2).stderr
+
+
+@pytest.mark.parametrize("folder", ["/workspace-of-a-container", "D:\\shop"])
+def test_a_project_at_the_top_of_a_drive_can_be_linked(folder, shop):
+    sessions = [Session(folder), Session(f"{folder}/web")]
+    run("memory", "projects", "link", folder)
+    listed = ask("endpoint", "traces", "list", "--project", shop)["traces"]
+    assert {each["id"] for each in listed} == {each.id for each in sessions}

@@ -71,7 +71,7 @@ def unlink(beacon: Beacon, folder: Path) -> Outcome:
 def _checked_folder(beacon: Beacon, folder: Path, store: Store, index: Index) -> str:
     disk = beacon.projects.disk()
     path, folders = disk.absolute(folder), disk.folders
-    if folders.is_home(path):
+    if not folders.can_be_linked(path):
         raise BeaconError(f"{path} is a home folder, or holds too much to be one project; name a folder in it")
     if MARKER in path or beacon.registry.redaction(lasting=True)(path) != path:
         raise BeaconError(

@@ -9,6 +9,7 @@ from beacon_core.text.regex import lazy
 _MOUNTED_DRIVE = lazy(r"/mnt/([a-zA-Z])(?:/|$)")
 _WSL_SHARE = lazy(r"(?i)//wsl(?:\$|\.localhost)/([^/]+)")
 _HOME = lazy(r"(?i)(?:[a-z]:|//wsl\.localhost/[^/]+)?(?:/(?:home|users)/[^/]+|/[^/]*)?")
+_ROOT_OR_HOME = lazy(r"(?i)(?:[a-z]:|//wsl\.localhost/[^/]+)?(?:/(?:home|users)(?:/[^/]+)?|/root|/tmp)?")
 
 
 class Folders:
@@ -55,6 +56,18 @@ class Folders:
     def is_home(self, path: str) -> bool:
         """Whether it is a home folder, on this machine or another, or lies above one."""
         return MARKER not in path and self._is_home_key(self.key(path))
+
+    def can_be_linked(self, path: str) -> bool:
+        """Return False for a root or a home folder. `/app` or `D:\\shop` may be a project, if a person says so."""
+        key = self.key(path)
+        return MARKER in path or not (f"{self._home}/".startswith(f"{key}/") or _ROOT_OR_HOME.fullmatch(key))
+
+    def enclosing(self, path: str) -> Iterator[str]:
+        """Yield the keys of a folder and of all that are above it."""
+        key = self.key(path)
+        while "/" in key:
+            yield key
+            key = key.rpartition("/")[0]
 
     def _is_home_key(self, key: str) -> bool:
         return f"{self._home}/".startswith(f"{key}/") or bool(_HOME.fullmatch(key))

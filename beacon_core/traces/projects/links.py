@@ -39,7 +39,7 @@ class Links:
         if not self._by_folder:
             return None
         for path in (folder, project.path):
-            link = next(filter(None, map(self._by_folder.get, self._folders.upwards(path))), None)
+            link = next(filter(None, map(self._by_folder.get, self._folders.enclosing(path))), None)
             if link and not (is_repository(project) and self._folders.is_below(project.path, link.folder)):
                 return link
         return None
