@@ -231,3 +231,14 @@ def test_the_repositorys_skills_are_named_beside_its_instruction_files(shop):
     (shop / ".claude/skills/go").mkdir(parents=True)
     (shop / ".claude/skills/go/SKILL.md").write_text("Write table-driven tests.")
     assert "Search the skills in .claude/skills" in digest()["text"]
+
+
+def test_cancelled_reads_and_the_names_of_nested_instruction_files_are_left_out(shop):
+    Session(shop).tool(
+        "Read", {"file_path": "a.py"}, "<tool_use_error>Sibling tool call errored</tool_use_error>", True
+    )
+    (shop / "web").mkdir()
+    for name in ("AGENTS.md", "web/AGENTS.md"):
+        (shop / name).write_text("Rules")
+    text = digest()["text"]
+    assert "a.py" not in text and "to read: AGENTS.md. Subfolders have 1 more" in text

@@ -219,3 +219,10 @@ def test_a_command_that_an_instruction_file_gives_is_not_marked_unfounded(talk, 
     (shop / "AGENTS.md").write_text("Lint the docs with `npx markdownlint`.\n")
     [made] = answer(None, draft(talk, 1, RULE, body="Amounts in tables need `npx markdownlint` too."))["created"]
     assert not made.get("marks")
+
+
+def test_a_dotfile_that_is_there_and_an_error_behind_a_pipe_are_not_marked(talk, shop):
+    (shop / ".lintignore").touch()
+    talk.command("pytest | tail", "ModuleNotFoundError: No module named 'shop'\n1 error in 0.1s")
+    [made] = answer(None, draft(talk, 5, "No module named 'shop'", body="List it in `.lintignore`."))["created"]
+    assert not made.get("marks")

@@ -108,6 +108,8 @@ def _turns(events: Iterable[Event], statuses: Container[str]) -> Iterator[_Turn]
             if turn.ending and replies.explains(turn.ending.text):
                 turn.explanations.append(turn.ending)
             turn.ending = event
+        elif event.status == "interrupted" and event.type == "tool_call":
+            continue  # Reads are cancelled whenever a call beside them fails.
         elif (runs.true_status(event) if "failed" in statuses else event.status) in statuses:
             turn.calls.append(event)
     if turn.last_number:

@@ -17,7 +17,7 @@ from beacon_core.text.cleaning import count, cut
 PART_BYTES = 24_000
 """Claude Code shows a model 30,000 characters of a command's output, and Codex about 10,000 tokens."""
 _HEADING_BYTES = 300
-_AGENT_BYTES = 1_150
+_AGENT_BYTES = 1_200
 """Kept for the names of instruction files and the closing lines."""
 _KNOWN_SHARE = 0.11
 _SKILL = "beacon-memory-distill"
@@ -74,8 +74,11 @@ class Digest:
     def _repository_line(self) -> str:
         if not (root := self._history.root):
             return "The repository is not on this machine, so drafts cannot be checked against it."
-        names = [each.name for each in survey(layout(self._history.beacon, root))]
+        files = survey(layout(self._history.beacon, root))
+        names = [each.name for each in files if each.folder == root.resolve()]
         line = f"Instruction files to read: {cut(self._history.clean(', '.join(names)), 400) or 'none'}"
+        if nested := len(files) - len(names):
+            line += f". Subfolders have {nested} more: read those that a draft is about"
         places = dict.fromkeys(each.project_skills for each in self._history.beacon.wirings().values())
         if skills := [place for place in places if any((root / place).glob("*/SKILL.md"))]:
             line += f". Search the skills in {', '.join(skills)} too"

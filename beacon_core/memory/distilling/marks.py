@@ -111,4 +111,4 @@ def _code_in(text: str) -> Iterator[str]:
 
 
 def _has(repository: Repository, word: str) -> bool:
-    return bool(repository.namesakes(word)) or repository.has_word(word)
+    return bool(repository.namesakes(word) or repository.ending(f".{word}")) or repository.has_word(word)

@@ -11,6 +11,7 @@ from beacon_core.learning.digest.conversation import Clean, call_line, is_distil
 from beacon_core.learning.digest.replies import GAP
 from beacon_core.learning.drafts import Citation
 from beacon_core.learning.evidence import evidence_from, excerpt
+from beacon_core.learning.runs import true_status
 from beacon_core.memory.distilling.project_history import ProjectHistory
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Evidence, Quote
@@ -60,7 +61,9 @@ class Quotes:
         return tuple(self._evidence(source, own) for source, own in by_source.items())
 
     def _evidence(self, source: str, found: Sequence[_Found]) -> Evidence:
-        events = sorted({each.event for each in found}, key=lambda each: each.number)
+        # An excerpt says that its command failed even if a pipe hid that.
+        cited = {each.event.number: evolve(each.event, status=true_status(each.event)) for each in found}
+        events = [cited[number] for number in sorted(cited)]
         if trace := self._history.traces.get(source):
             evidence = evidence_from(trace, events)
         else:
