@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Write a synthetic Claude Code and Codex history for benchmarks.
 
-    make_corpus.py HOME --sessions N [--seed S] [--projects P]
+    make_corpus.py HOME --sessions N [--seed S] [--projects P] [--word W]
 
 Half the sessions go to HOME/.claude/projects and half to HOME/.codex/sessions, the latter split
 evenly between the older and the newer rollout format. Sizes are log-normal with a mean of about
-500 kB. The same arguments give the same bytes. A JSON summary goes to standard output, with
-planted terms that each occur in exactly one session.
+500 kB. They ran in ten repositories, which are made in HOME/code. The same arguments give the same
+bytes. A JSON summary goes to standard output, with planted terms that each occur in exactly one session.
+With --word, a tenth of all words and identifiers are W.
 
 With --projects the history is wide instead: short Claude Code sessions, shared evenly between P
 repositories in HOME/code, in which a command fails and is repaired.
@@ -180,6 +181,7 @@ class Summary:
     commands: int = 0
     failed_commands: int = 0
     planted: list[Plant] = field(default_factory=list)
+    by_folder: dict[str, int] = field(default_factory=dict)  # sessions in each repository
 
 
 class Session(ABC):
@@ -634,11 +636,26 @@ def plan_plants(rng: random.Random, sessions: int) -> dict[int, list[Plant]]:
     return plan
 
 
-def write_corpus(home: Path, sessions: int, seed: int) -> Summary:
+def on_disk(project: Project, home: Path) -> Project:
+    """Make a repository for the project in ``home``, and return the project as it is there."""
+    project = replace(project, parent=str(home.absolute() / "code"))
+    (git := Path(project.cwd, ".git")).mkdir(parents=True)
+    (git / "HEAD").write_text("ref: refs/heads/main\n")
+    (git / "config").write_text(f'[remote "origin"]\n\turl = https://example.com/acme/{project.name}.git\n')
+    return project
+
+
+def dense_in(word: str, project: Project) -> Project:
+    """Return the project with ``word`` as a tenth of its words and identifiers."""
+    words, names = ([*table, *[word] * (len(table) // 9)] for table in (project.words, project.names))
+    return replace(project, words=words, names=names)
+
+
+def write_corpus(home: Path, sessions: int, seed: int, word: str) -> Summary:
     """Write ``sessions`` transcripts under ``home`` and describe them."""
     rng = random.Random(seed)
     summary = Summary(seed)
-    projects = make_projects(rng)
+    projects = [on_disk(dense_in(word, each) if word else each, home) for each in make_projects(rng)]
     popularity = [1 / rank for rank in range(1, len(projects) + 1)]
     weights = [rng.lognormvariate(0, SIZE_SIGMA) for _ in range(sessions)]
     scale = MEAN_BYTES * sessions / sum(weights)
@@ -653,6 +670,7 @@ def write_corpus(home: Path, sessions: int, seed: int) -> Summary:
             plant.harness, plant.session = session.harness, session.id
             plant.cwd, plant.file = session.project.cwd, session.path().as_posix()
         summary.planted += plants
+        summary.by_folder[session.project.cwd] = summary.by_folder.get(session.project.cwd, 0) + 1
         summary.sessions += 1
         summary.bytes += session.size
         summary.records += len(session.lines)
@@ -666,10 +684,7 @@ def write_wide_corpus(home: Path, sessions: int, seed: int, repositories: int) -
     kinds = make_projects(rng)
     for number in range(repositories):
         kind = kinds[number % len(kinds)]
-        project = replace(kind, name=f"{kind.name}{number}", parent=str(home.absolute() / "code"))
-        (git := Path(project.cwd, ".git")).mkdir(parents=True)
-        (git / "HEAD").write_text("ref: refs/heads/main\n")
-        (git / "config").write_text(f'[remote "origin"]\n\turl = https://example.com/acme/{project.name}.git\n')
+        project = on_disk(replace(kind, name=f"{kind.name}{number}"), home)
         word = rng.choice(project.names)
         command = project.stack.checks[0].replace("%s", word)
         error, repair = next(each for each in project.stack.failures if each[1])
@@ -693,6 +708,7 @@ def main() -> None:
     parser.add_argument("--sessions", type=int, required=True, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="S")
     parser.add_argument("--projects", type=int, metavar="P")
+    parser.add_argument("--word", default="", metavar="W")
     args = parser.parse_args()
     if args.sessions < 1 or (args.projects is not None and args.projects < 1):
         parser.error("--sessions and --projects must be at least 1")
@@ -702,7 +718,7 @@ def main() -> None:
     if args.projects:
         summary = write_wide_corpus(args.home, args.sessions, args.seed, args.projects)
     else:
-        summary = write_corpus(args.home, args.sessions, args.seed)
+        summary = write_corpus(args.home, args.sessions, args.seed, args.word)
     print(json.dumps(asdict(summary), indent=2))
 
 

@@ -13,10 +13,15 @@ from stage import BEACON, variables
 
 SYNC = (*BEACON, "endpoint", "sync")
 SUGGEST = (*BEACON, "memory", "suggest", "--all-projects", "--json")
-_FLOOR = (
-    "import msgspec, pathlib; "
-    "[all(map(msgspec.json.decode, p.open('rb', 1 << 20))) for p in pathlib.Path().rglob('*.jsonl')]"
-)
+_FLOOR = """
+import msgspec, pathlib
+for path in pathlib.Path().rglob("*.jsonl"):
+    for line in path.open("rb", 1 << 20):
+        try:
+            msgspec.json.decode(line)
+        except ValueError:
+            pass
+"""
 _QUIET = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
 
 
@@ -52,14 +57,19 @@ def floor(home: Path) -> Timed:
     return timed(home, sys.executable, "-c", _FLOOR)
 
 
-def cold(home: Path) -> Timed:
+def cold(home: Path, *command: object) -> Timed:
+    """A sync, or else ``command``, with nothing indexed."""
     shutil.rmtree(home / ".beacon", ignore_errors=True)
-    return timed(home, *SYNC)
+    return timed(home, *(command or SYNC))
 
 
 def cold_then_suggest(home: Path) -> tuple[Timed, Timed, Timed]:
     """A cold index, the first `suggest` after it, and a later one."""
     return cold(home), timed(home, *SUGGEST), timed(home, *SUGGEST)
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 def middle(results):

@@ -6,17 +6,45 @@ import time
 from pathlib import Path
 
 import table
-from parts import commands, dashboard, history, mcp, projects, recall, scale, team, watch
+from parts import (
+    commands,
+    dashboard,
+    dense,
+    growing,
+    history,
+    mcp,
+    one_project,
+    projects,
+    real,
+    recall,
+    scale,
+    team,
+    watch,
+)
 from workplace import Workplace
 
 PARTS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (history, commands, recall, mcp, projects, team, dashboard, watch, scale)
+    for module in (
+        history,
+        real,
+        one_project,
+        growing,
+        dense,
+        commands,
+        recall,
+        mcp,
+        projects,
+        team,
+        dashboard,
+        watch,
+        scale,
+    )
 }
 
 
 def main() -> None:
-    listed = "\n".join(f"  {name:10} {module.__doc__.splitlines()[0]}" for name, module in PARTS.items())
+    listed = "\n".join(f"  {name:12} {module.__doc__.splitlines()[0]}" for name, module in PARTS.items())
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=f"parts:\n{listed}", formatter_class=argparse.RawDescriptionHelpFormatter
     )

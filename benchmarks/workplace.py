@@ -27,10 +27,14 @@ class Workplace(NamedTuple):
 
     def history(self) -> tuple[Path, dict]:
         """The HOME with 1,000 sessions, and what make_corpus.py said of it. It is kept for the next run."""
-        name = f"history-{self.sized(1000)}"
+        name = f"sessions-{self.sized(1000)}"
         if not (record := self.folder / f"{name}.json").exists():
             record.write_text(_generate(self.empty_home(name), "--sessions", self.sized(1000)))
         return self.folder / name, json.loads(record.read_text())
+
+    def dense_history(self, word: str) -> Path:
+        _generate(home := self.empty_home(f"dense-{word}"), "--sessions", self.sized(200), "--word", word)
+        return home
 
     def wide_history(self, name: str, sessions: int, projects: int) -> Path:
         _generate(home := self.empty_home(name), "--sessions", sessions, "--projects", projects)

@@ -20,7 +20,7 @@ def run(place: Workplace) -> None:
     linear(name := f"{10 * sessions:,} sessions", ours.seconds, sessions, usual)
     _memory_row(name, ours, large)
 
-    _one_long_session(home, large := place.empty_home("large"), size)
+    one_long_session(home, large := place.empty_home("large"), size)
     ours, usual = _cold_between(home, large, 1)
     # One file cannot be shared between processes, so its time is doubled as well as scaled by size.
     name, expected = f"One session of {size / 1e9:g} GB", usual * 2 * size / summary["bytes"]
@@ -55,7 +55,7 @@ def _many_sessions(home: Path, target: Path) -> None:
             file.write_bytes(_renumbered(data, copy))
 
 
-def _one_long_session(home: Path, target: Path, size: int) -> None:
+def one_long_session(home: Path, target: Path, size: int) -> Path:
     (file := target / ".codex/sessions/rollout-long.jsonl").parent.mkdir(parents=True)
     with file.open("wb") as stream:
         for number, path in enumerate(itertools.cycle(sorted(home.glob(".codex/**/*.jsonl")))):
@@ -63,3 +63,4 @@ def _one_long_session(home: Path, target: Path, size: int) -> None:
             stream.write(data.partition(b"\n")[2] if number else data)
             if stream.tell() >= size:
                 break
+    return file
