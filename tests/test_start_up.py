@@ -1,9 +1,10 @@
 """A command loads, and does, only what it needs."""
 
+import os
 import sys
 
 import pytest
-from support import Session, ask, remember, run
+from support import Session, ask, remember, run, spawn
 
 import beacon_core
 from beacon_core.learning import observations
@@ -41,6 +42,11 @@ def declaring(plugin, home):
 
 def test_every_public_name_can_be_imported():
     assert [name for name in beacon_core.__all__ if not hasattr(beacon_core, name)] == []
+
+
+def test_status_does_not_load_the_mcp_sdk(session):
+    loaded = spawn("status", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "beacon_core.app" in loaded and "mcp.types" not in loaded
 
 
 def test_a_plugin_that_declares_its_hooks_is_imported_only_for_those(declaring, session):

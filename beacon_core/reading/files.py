@@ -17,7 +17,7 @@ from beacon_core.model.trace import Skipped, Source
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_BUFFER = 1 << 18
+_BUFFER = 1 << 16
 # What a compressed file may unpack to. Transcripts compress about tenfold.
 ALWAYS_UNPACKED, MAX_RATIO, MAX_UNPACKED = 256 << 20, 500, 16 << 30
 

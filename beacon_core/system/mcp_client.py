@@ -1,14 +1,11 @@
 """Starting an MCP server as a harness would, and talking to it with the official client."""
 
-import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attrs import frozen
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp.types import TextContent
 
 from beacon_core.errors import BeaconError, describe
 
@@ -28,6 +25,12 @@ def probe(
     arguments: Mapping[str, Any] | None = None,
 ) -> Probe:
     """List the server's tools, and with `arguments` call `get_memory_context`."""
+    # Not at the top: they take longer to import than all the rest of `beacon status`, which loads this module.
+    import asyncio
+
+    from mcp import Client, StdioServerParameters, stdio_client
+    from mcp.types import TextContent
+
     server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(variables), cwd=cwd)
 
     async def talk() -> Probe:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property, partial
+from itertools import islice
 
 from attrs import frozen
 
@@ -22,6 +23,8 @@ _MOST_PATTERNS = 60
 _PATTERN_BYTES = 900
 _SAMPLE = 20
 """Sessions that are measured to estimate the size of the rest."""
+_SAMPLE_EVENTS = 2000
+"""Of a longer session, only so many are."""
 
 
 @frozen(kw_only=True)
@@ -72,13 +75,13 @@ class Unread:
         """Measure the last few sessions. Of more, go by a sample that stays the same from one part to the next."""
         sessions = self._sessions(self.read)
         if len(sessions) <= _SAMPLE:
-            sessions = [(trace, start) for trace, start in sessions if self._session_block(trace, start).size]
-            size = sum(self._session_block(trace, start).size for trace, start in sessions)
+            sessions = [(trace, start) for trace, start in sessions if self._size(trace, start)]
+            size = sum(self._size(trace, start) for trace, start in sessions)
         else:
             everything = sorted(self._sessions({}), key=lambda each: -each[0].message_count)
             step = len(everything) // _SAMPLE
             sample = everything[step // 2 :: step]
-            sampled = sum(self._session_block(trace, start).size for trace, start in sample)
+            sampled = sum(self._size(trace, start) for trace, start in sample)
             size = int(sampled * _unread_messages(sessions) / _unread_messages(sample))
         size += sum(each.render().size for each in self._notes()) + _PATTERN_BYTES * len(list(self._patterns()))
         harnesses = Counter(trace.harness for trace, _ in sessions)
@@ -108,9 +111,14 @@ class Unread:
         starts = ((each, read.get(key_of(each.id), Position())) for each in traces)
         return [(trace, start) for trace, start in starts if start.whole < trace.event_count]
 
-    def _render_session(self, trace: Trace, start: Position) -> Block:
+    def _size(self, trace: Trace, start: Position) -> int:
+        if (unread := trace.event_count - start.whole) <= _SAMPLE_EVENTS:
+            return self._session_block(trace, start).size
+        return max(self._session_block(trace, start, _SAMPLE_EVENTS).size, 1) * unread // _SAMPLE_EVENTS
+
+    def _render_session(self, trace: Trace, start: Position, most_events: int | None = None) -> Block:
         clean = self._history.cleaner(trace)
-        lines, last = conversation(self._history.index.events(trace.id, start.whole + 1), clean)
+        lines, last = conversation(islice(self._history.index.events(trace.id, start.whole + 1), most_events), clean)
         heading = f"## {trace.id} {trace.started_at[:10]}".rstrip()
         if start != Position():
             heading += f", continued. It began: {one_line(clean(trace.title), 160)}"
