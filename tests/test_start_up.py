@@ -46,7 +46,7 @@ def test_every_public_name_can_be_imported():
 
 def test_status_does_not_load_the_mcp_sdk(session):
     loaded = spawn("status", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "beacon_core.app" in loaded and "mcp.types" not in loaded
+    assert "beacon_core.system.mcp_client" in loaded and "mcp.types" not in loaded
 
 
 def test_a_plugin_that_declares_its_hooks_is_imported_only_for_those(declaring, session):
