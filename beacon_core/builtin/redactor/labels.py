@@ -279,11 +279,7 @@ def _read_spaced(text: str, start: int, end: int) -> list[Span]:
     name, before, _ = read_label(text, start, end)
     value = read_value(text, end)
     sample = value.sample
-    if is_option(sample) or is_harmless_name(name) or not _has_a_secrets_form(name, value):
-        return []
     following = text[value.end : value.end + 8]
-    if not value.closing and (sample[0] in "=:" or is_code(sample, following)):
-        return []
     if name.startswith("-") and not name.startswith(("--no-", "--with-", "--ask-", "--show-", "--use-")):
         described = is_words(sample) and (sample.isupper() or (len(sample) < 8 and _PROSE.match(following)))
         sure = bool(value.closing) or not described
@@ -298,7 +294,12 @@ def _read_spaced(text: str, start: int, end: int) -> list[Span]:
         sure = bool(quoted) or looks_like_a_password(sample) or is_opaque(sample)
     else:
         sure = is_opaque(sample)
-    return [value.extent(text)] if sure and not is_lookalike(name, value) else []
+    # The dearer tests come last, as most of these labels are words of prose.
+    if not sure or is_option(sample) or is_harmless_name(name) or not _has_a_secrets_form(name, value):
+        return []
+    if not value.closing and (sample[0] in "=:" or is_code(sample, following)):
+        return []
+    return [] if is_lookalike(name, value) else [value.extent(text)]
 
 
 def _read_recovery_phrase(text: str, start: int, end: int) -> list[Span]:
