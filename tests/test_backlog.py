@@ -62,6 +62,15 @@ def test_a_small_backlog_is_just_read(monkeypatch, shop, blog):
     assert indexed() == {other.id}
 
 
+def test_a_backlog_is_read_before_its_harness_would_delete_it(monkeypatch, shop, blog):
+    other = Session(blog)
+    monkeypatch.setattr(backlog, "now", lambda: "2001-01-01T00:00:00.000Z")
+    run("status")
+    assert indexed() == set()
+    run("status")
+    assert indexed() == {other.id}
+
+
 def test_a_session_that_grows_is_read_when_its_own_project_is_asked_about(shop, blog):
     other = Session(blog)
     run("endpoint", "sync")

@@ -6,12 +6,14 @@ The index notes that repository, so that the sessions that were read are placed 
 
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from beacon_core.interfaces import Normalizer
 from beacon_core.model.codec import encode
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
+from beacon_core.model.times import now, timestamp
 from beacon_core.model.trace import Item, Source
 from beacon_core.registry import Registry
 from beacon_core.traces import writing
@@ -25,6 +27,8 @@ from beacon_core.traces.workers import Workers
 
 WORTH_LEAVING = 16 << 20
 """Fewer bytes than this are just read."""
+_LONGEST_WAIT = timedelta(days=7)
+"""Harnesses delete transcripts after about 30 days, and the index can keep only what it has read."""
 _START_BYTES = 64 << 10
 _SCAN_SPEEDUP = 16
 
@@ -74,7 +78,7 @@ class Backlog:
 
     def leave_others(self, jobs: Sequence[Job], claim: Callable[[], None]) -> list[Job]:
         """Return the jobs to do now. `claim` is called under the write lock, before any text is stored."""
-        if not self._focus or sum(job.source.size for job in jobs) < WORTH_LEAVING:
+        if not self._focus or sum(job.source.size for job in jobs) < WORTH_LEAVING or self._is_overdue():
             return list(jobs)
         rows = self._index.query(f"SELECT normalizer, path, part, {', '.join(Entry._fields)} FROM backlog")
         noted = {SourceKey(*row[:3]): Entry(*row[3:]) for row in rows}
@@ -111,6 +115,13 @@ class Backlog:
             encode(list(self._focus.ids(self._index))),
         )
         return self.take_traces({row[0] for row in rows})
+
+    def _is_overdue(self) -> bool:
+        limit = timestamp((datetime.now(UTC) - _LONGEST_WAIT).isoformat())
+        return not self._is_empty() and self._index.fact("backlog_since") < limit
+
+    def _is_empty(self) -> bool:
+        return not self._index.query("SELECT 1 FROM backlog LIMIT 1")
 
     def _take(self, is_wanted: Callable[[Entry], bool]) -> list[Job]:
         return [self._left.pop(key)[0] for key, (_, entry) in list(self._left.items()) if is_wanted(entry)]
@@ -154,6 +165,8 @@ class Backlog:
                 yield key
 
     def _put(self, entries: dict[SourceKey, Entry]) -> None:
+        if self._is_empty():
+            writing.put_fact(self._index, "backlog_since", now())
         for key, entry in entries.items():
             project_id = self._index.decode(entry.seen_project, Project).id
             placing = {"project": entry.seen_project, "project_id": project_id, "placed_by": ""}
