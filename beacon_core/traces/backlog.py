@@ -7,6 +7,8 @@ The index notes that repository, so that the sessions that were read are placed 
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import PurePath
 from typing import NamedTuple
 
 from beacon_core.interfaces import Normalizer
@@ -44,7 +46,7 @@ class Start(NamedTuple):
 
     session: Assembled
     is_settled: bool
-    """The rest can change nothing about where the source's sessions ran."""
+    """The rest is known to change nothing about where the source's sessions ran."""
 
 
 class Entry(NamedTuple):
@@ -85,7 +87,7 @@ class Backlog:
         stamps = {job.key: job.source.stamp for job in jobs}
         entries = {key: each for key, each in noted.items() if each.stamp == stamps.get(key)}
         elsewhere = set(entries)
-        for job, start in self._starts([job for job in jobs if job.key not in entries]):
+        for job, start in self._starts([job for job in jobs if job.key not in entries], self._focus.project):
             # With no time to go by, a checkout counts only if it has the remote that the session recorded.
             seen = self._keeper.seen_by(start.session.place, started_at="")
             entries[job.key] = self._entry(job, start.session, seen, noted.get(job.key))
@@ -126,13 +128,13 @@ class Backlog:
     def _take(self, is_wanted: Callable[[Entry], bool]) -> list[Job]:
         return [self._left.pop(key)[0] for key, (_, entry) in list(self._left.items()) if is_wanted(entry)]
 
-    def _starts(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Start]]:
+    def _starts(self, jobs: Sequence[Job], project: Project) -> Iterator[tuple[Job, Start]]:
         def size_of(job: Job) -> int:
             return _START_BYTES + job.source.size // _SCAN_SPEEDUP
 
         normalizers = self._workers.registry.all(Normalizer)
         able = [job for job in jobs if _can_tell(normalizers[job.normalizer])]
-        for batch in self._workers.run(_start, able, size_of, sum(map(size_of, able))):
+        for batch in self._workers.run(partial(_start, project.path), able, size_of, sum(map(size_of, able))):
             yield from ((job, start) for job, start in batch if start)
 
     def _entry(self, job: Job, session: Assembled, seen: Seen, earlier: Entry | None) -> Entry:
@@ -185,13 +187,16 @@ def _can_tell(normalizer: Normalizer) -> bool:
     return type(normalizer).starts_with_its_folder is not Normalizer.starts_with_its_folder
 
 
-def _start(registry: Registry, job: Job) -> Start | None:
+def _start(own_folder: str, registry: Registry, job: Job) -> Start | None:
     """Return None if anything is amiss, which reading the source will then report."""
     normalizer, source = registry.all(Normalizer)[job.normalizer], job.source
     reading = assemble(lambda: _to_first_event(normalizer.read(source)), normalizer.name, registry.redaction())
     if len(reading.traces) != 1 or reading.skipped:
         return None
-    return Start(reading.traces[0], _is_settled(normalizer, source))
+    [session] = reading.traces
+    # Asking may take a pass over the file, which is wasted on one that will be read anyway.
+    is_own = PurePath(session.place.cwd).is_relative_to(own_folder)
+    return Start(session, not is_own and _is_settled(normalizer, source))
 
 
 def _is_settled(normalizer: Normalizer, source: Source) -> bool:

@@ -33,8 +33,8 @@ class Workers:
     ) -> Iterator[list[tuple[T, R]]]:
         """Yield each item with its result, in batches and in order.
 
-        `task` is a module-level function, so that it can be named to another process. Sizes, and their `total`, are
-        in bytes of a transcript that takes as long to read.
+        `task` is a module-level function or a `partial` of one, so that it can be named to another process.
+        Sizes, and their `total`, are in bytes of a transcript that takes as long to read.
         """
         batches, started = _batches(items, size_of), deque[list[T]]()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
