@@ -23,7 +23,7 @@ class Environment:
 
     @classmethod
     def current(cls, log_path: Path | None = None, *, system: bool = False) -> Self:
-        """This process's. The arguments are the `--log-path` and `--system` flags."""
+        """Return this process's environment. The arguments are the `--log-path` and `--system` flags."""
         environment = cls(home=Path.home(), variables=dict(os.environ))
         chosen = log_path.expanduser().absolute() if log_path else environment._configured_log(system)
         return evolve(environment, log_path=chosen)

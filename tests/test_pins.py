@@ -9,7 +9,7 @@ from support import Session, ask, fake_token, git, remember, repository, run
 from beacon_core import BeaconError, Environment, Memory
 from beacon_core.builtin.pins import pinning, plans
 from beacon_core.memory.beacon import Beacon
-from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.instructions.texts import read_instructions
 from beacon_core.memory.patterns.stated import layout
 
 FOLDERS = {
@@ -398,7 +398,7 @@ def test_every_instruction_file_is_listed_without_beacons_block(lesson, shop):
     pin(lesson, "--harness", "codex")
     lay(shop, {"AGENTS.md": (shop / "AGENTS.md").read_text() + "Later\r\n"})
     beacon = Beacon(Environment.current(), print)
-    found = {each.name: each for each in survey(layout(beacon, shop))}
+    found = {each.name: each for each in read_instructions(layout(beacon, shop))}
     assert sorted(found) == sorted([*loaded, RULE])
     agents = found["AGENTS.md"]
     assert [(n, line) for n, line in enumerate(agents.text.split("\n"), 1) if line] == [(1, "Ours"), (10, "Later")]

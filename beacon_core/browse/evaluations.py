@@ -27,12 +27,12 @@ def listed(visit: Visit, project_id: str, query: str, passed: bool | None, page:
 
 
 def of_traces(visit: Visit, trace_ids: Collection[str]) -> list[Evaluation]:
-    """Newest first, whichever project they were filed under."""
+    """Return these traces' evaluations, newest first, whichever project they were filed under."""
     return [each for each in visit.store.all(Evaluation) if each.trace_id in trace_ids]
 
 
 def with_outcomes(visit: Visit, evaluations: Sequence[Evaluation]) -> list[Json]:
-    """A trace has one scored candidate, however many evaluators have seen it."""
+    """Return evaluations as JSON, each with its trace's one scored candidate, if it has that."""
     lengths = {each.id: each.event_count for each in visit.index.traces([each.trace_id for each in evaluations])}
     candidates = visit.store.scored_candidates() if evaluations else []
     scored = {each.evidence[0].trace_id: each for each in candidates if each.source_evaluation_id and each.evidence}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from beacon_core.browse.visit import Visit, file_stamp
 from beacon_core.memory.beacon import Beacon
-from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.instructions.texts import read_instructions
 from beacon_core.memory.patterns import stated
 from beacon_core.memory.repository.statements import Statement
 from beacon_core.traces.views import Json
@@ -38,7 +38,7 @@ def audited(visit: Visit, project_id: str) -> Json:
 
 
 def _is_checkout(root: Path) -> bool:
-    """Any other folder may be as wide as /tmp."""
+    """Whether it has a `.git`. Any other folder may be too wide to search, as /tmp is."""
     return file_stamp(root / ".git") is not None
 
 
@@ -48,7 +48,7 @@ def _stamp(visit: Visit, root: Path) -> object:
 
 def _files(visit: Visit, root: Path) -> dict[Path, str]:
     def look() -> dict[Path, str]:
-        return {each.path: each.name for each in survey(stated.layout(visit.beacon, root))}
+        return {each.path: each.name for each in read_instructions(stated.layout(visit.beacon, root))}
 
     return visit.cache.get(("instruction files", root), _age(root), look)
 

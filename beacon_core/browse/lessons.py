@@ -24,18 +24,18 @@ Record = Candidate | Memory
 
 def overview(visit: Visit, project_id: str) -> Json:
     ids, store = visit.ids(project_id), visit.store
-    survey = recurring.survey(visit, ids)
+    found = recurring.patterns_in(visit, ids)
     return {
         "memories": [_memory_json(visit, each) for each in store.live_memories(ids)],
         "candidates": [shown.candidate_json(each, visit.redact) for each in store.all(Candidate, ids)],
         "evaluations": [shown.evaluation_json(each, visit.redact) for each in store.all(Evaluation, ids)],
-        "suggestions": [pattern_views.suggestion_json(each) for each in survey.open],
-        "sessions": survey.sessions,
+        "suggestions": [pattern_views.suggestion_json(each) for each in found.open],
+        "sessions": found.sessions,
     }
 
 
 def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, page: slice) -> Json:
-    """Only the page is redacted and turned into JSON, which is most of the work."""
+    """Return one page of a project's lessons. Only that page is redacted and turned into JSON."""
     memories, candidates = _current(visit, visit.ids(project_id))
     stale = _stale(visit, memories)
     counts = Counter[str](each.state for each in candidates)

@@ -19,7 +19,7 @@ class AmbiguousError(BeaconError):
 
 @contextmanager
 def among(wanted: str, ids: Callable[[], Iterable[str]]) -> Iterator[None]:
-    """Around the look-up of `wanted`. `ids` are all that it could mean, and are read only if it fails."""
+    """Turn a failed look-up of `wanted` into an error that lists the `ids` that it could mean."""
     try:
         yield
     except BeaconError as error:

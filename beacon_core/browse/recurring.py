@@ -13,7 +13,7 @@ from beacon_core.memory.patterns import overview, pattern_views, recurring
 from beacon_core.memory.patterns.impact import Impact
 from beacon_core.memory.patterns.links import Links
 from beacon_core.memory.patterns.pin_advice import machine_sign
-from beacon_core.memory.patterns.recurring import Survey
+from beacon_core.memory.patterns.recurring import ProjectPatterns
 from beacon_core.model.codec import present
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding, Occurrence
@@ -53,14 +53,14 @@ class _Standing:
         return [first, *(name for name, holds in further.items() if holds)]
 
 
-def survey(visit: Visit, ids: frozenset[str] | None) -> Survey:
+def patterns_in(visit: Visit, ids: frozenset[str] | None) -> ProjectPatterns:
     read = partial(instruction_files.statements, visit)
-    return recurring.survey(visit.beacon, visit.index, visit.store, ids, read=read)
+    return recurring.find_patterns(visit.beacon, visit.index, visit.store, ids, read=read)
 
 
 def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, page: slice) -> Json:
-    surveyed, words = survey(visit, visit.ids(project_id)), query.casefold().split()
-    standings = _standings(visit, surveyed, surveyed.findings)
+    in_project, words = patterns_in(visit, visit.ids(project_id)), query.casefold().split()
+    standings = _standings(visit, in_project, in_project.findings)
     repeated = [each for each in standings if each.finding.sessions > 1]
     # One session's pattern matters only for the lesson that it has or suggests.
     standings = [each for each in standings if each.finding.sessions > 1 or each.lesson or each.finding.pattern.draft]
@@ -75,8 +75,8 @@ def listed(visit: Visit, project_id: str, query: str, state: str, kind: str, pag
         "total_matched": len(found),
         "total": len(repeated),
         "counts": {name: counts[name] for name in PATTERN_STATES},
-        "kinds": sorted({each.pattern.kind for each in surveyed.findings if each.sessions > 1}),
-        "sessions": surveyed.sessions,
+        "kinds": sorted({each.pattern.kind for each in in_project.findings if each.sessions > 1}),
+        "sessions": in_project.sessions,
     }
 
 
@@ -84,10 +84,10 @@ def one(visit: Visit, wanted: str, page: slice) -> Json:
     noun = "suggestion" if wanted.startswith("suggestion_") else "pattern"
     with prefixes.among(wanted, lambda: _ids(visit, noun)):
         mined = recurring.find(visit.beacon, visit.index, visit.store, wanted, noun)
-    surveyed = survey(visit, visit.ids(mined.project.id) or frozenset([""]))
-    # As surveyed, it also says where an instruction file states it.
-    finding = next((each for each in surveyed.findings if each.id == mined.id), mined)
-    [standing] = _standings(visit, surveyed, [finding])
+    in_project = patterns_in(visit, visit.ids(mined.project.id) or frozenset([""]))
+    # In its project's list, it also says where an instruction file states it.
+    finding = next((each for each in in_project.findings if each.id == mined.id), mined)
+    [standing] = _standings(visit, in_project, [finding])
     root = visit.root(finding.project)
     successor = standing.lesson and _successor(visit, standing.lesson)
     return present(
@@ -143,13 +143,13 @@ def _ids(visit: Visit, noun: str) -> list[str]:
     return [each.id if noun == "pattern" else each.suggestion_id for each in _findings(visit, None)]
 
 
-def _standings(visit: Visit, surveyed: Survey, findings: Iterable[Finding]) -> list[_Standing]:
+def _standings(visit: Visit, in_project: ProjectPatterns, findings: Iterable[Finding]) -> list[_Standing]:
     pinned_in = cache(partial(pins_of, visit))
     impacts_in = cache(partial(recurring.impacts, visit.beacon, visit.index, visit.store))
-    waiting = {each.id for each in surveyed.open}
+    waiting = {each.id for each in in_project.open}
     standings = []
     for finding in findings:
-        lesson = surveyed.lessons.get(finding.id)
+        lesson = in_project.lessons.get(finding.id)
         if isinstance(lesson, Memory):
             impact, pinned = impacts_in(visit.scope(finding.project.id)).of(lesson), pinned_in(finding.project)
         else:
@@ -190,7 +190,7 @@ def _occurrences_json(visit: Visit, occurrences: Sequence[Occurrence]) -> list[J
     traces = {each.id: trace_json(each) for each in visit.index.traces([each.trace_id for each in occurrences])}
     found = []
     for each in occurrences:
-        if trace := traces.get(each.trace_id):  # It may have been forgotten since the survey.
+        if trace := traces.get(each.trace_id):  # It may have been forgotten since it was mined.
             events = windows.events_at(visit.index, each.trace_id, each.events)
             ended = ending_json(ending_in(visit.index, each.trace_id, events[0])) if events else {}
             views = [event_json(each.trace_id, event) for event in events]

@@ -109,7 +109,7 @@ class Visit:
         return self._roots[project.id]
 
     def indexed(self, trace_ids: Collection[str]) -> set[str]:
-        """Those that can still be opened."""
+        """Return those of these traces that are still in the index."""
         return set(self.index.start_times(list(trace_ids)))
 
     def cached(self, key: Hashable, make: Callable[[], T], also: object = None) -> T:

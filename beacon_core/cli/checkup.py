@@ -11,7 +11,7 @@ from beacon_core.registry import Plugin
 from beacon_core.system import catalogue
 from beacon_core.system.database import DamagedError, UnwritableError
 from beacon_core.traces.report import HarnessReport
-from beacon_core.traces.sync import Progress, survey
+from beacon_core.traces.sync import Progress, harness_report
 
 
 @frozen(kw_only=True)
@@ -66,7 +66,7 @@ def _examine_history(beacon: Beacon, checkup: Checkup, sync: bool, progress: Pro
         except UnwritableError as error:
             checkup.problems.append(str(error))
     with beacon.index() as index:
-        checkup.harnesses = [survey(each, beacon.environment, index) for each in beacon.normalizers().values()]
+        checkup.harnesses = [harness_report(each, beacon.environment, index) for each in beacon.normalizers().values()]
 
 
 def _examine_memory(beacon: Beacon, checkup: Checkup) -> None:

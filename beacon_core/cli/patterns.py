@@ -31,7 +31,7 @@ def list_patterns(app: App, pattern_id: str | None, all_projects: bool, since: s
         return
     with app.fresh_index() if all_projects else app.project_index() as index, app.store() as store:
         scope = None if all_projects else app.project_scope(store, index)
-        found = recurring.survey(app, index, store, scope.ids if scope else None, since, until, app.folder)
+        found = recurring.find_patterns(app, index, store, scope.ids if scope else None, since, until, app.folder)
         shown = found.findings[: limit if limit > 0 else _JSON_LIMIT if app.as_json else None]
         lines = [] if app.as_json else overview.overview(index, found, shown, all_projects)
     place = scope.project.path if scope else ""

@@ -9,7 +9,7 @@ from beacon_core.cli.command import command, page_size
 from beacon_core.cli.time_options import period_options
 from beacon_core.memory.patterns import recurring
 from beacon_core.memory.patterns.pattern_views import suggestion_json
-from beacon_core.memory.patterns.recurring import Survey
+from beacon_core.memory.patterns.recurring import ProjectPatterns
 from beacon_core.model.pattern import Finding
 from beacon_core.system.output import indented, note
 from beacon_core.text.cleaning import count
@@ -27,7 +27,7 @@ def suggest(app: App, all_projects: bool, since: str, until: str, limit: int) ->
     """List the cures that this project's history proves, each with a draft lesson. Local; writes no memory."""
     with app.fresh_index() if all_projects else app.project_index() as index, app.store() as store:
         scope = None if all_projects else app.project_scope(store, index)
-        found = recurring.survey(app, index, store, scope.ids if scope else None, since, until, app.folder)
+        found = recurring.find_patterns(app, index, store, scope.ids if scope else None, since, until, app.folder)
     shown = found.open[: page_size(limit)]
     place = scope.project.path if scope else ""
     data = {
@@ -42,7 +42,7 @@ def suggest(app: App, all_projects: bool, since: str, until: str, limit: int) ->
         note(f"\nReview them with `beacon memory review{flag}`. {_DISTILL}")
 
 
-def searched_json(found: Survey, place: str) -> Json:
+def searched_json(found: ProjectPatterns, place: str) -> Json:
     return {
         "project": place,
         "sessions": found.sessions,
@@ -51,12 +51,12 @@ def searched_json(found: Survey, place: str) -> Json:
     }
 
 
-def where_searched(found: Survey, place: str) -> str:
+def where_searched(found: ProjectPatterns, place: str) -> str:
     harnesses = f" ({', '.join(found.harnesses)})" if found.harnesses else ""
     return f"{count(found.sessions, 'session')}{harnesses} in {place or 'any project'}"
 
 
-def nothing_found(found: Survey, place: str) -> str:
+def nothing_found(found: ProjectPatterns, place: str) -> str:
     handled = f"; {found.handled} already taken into review" if found.handled else ""
     step = "Try --all-projects, or `beacon doctor`" if place else "`beacon doctor` shows where Beacon looked"
     if any(not each.pattern.draft for each in found.findings):

@@ -39,7 +39,7 @@ def without_source(event: Event) -> Event:
 
 
 def _also_prints_a_file(event: Event) -> bool:
-    """As `cat a.go && go test` does. A filter after a pipe does not, and one line of output is taken for an error."""
+    """Whether a line prints a file too, as `cat a.go && go test` does. One line of output is taken for an error."""
     printers = (each for each in steps(event.command, event.shell) if each.program in _PRINTS_FILES)
     return "\n" in event.output.strip() and any(
         each.looks and each.words[1:] and not (each.piped or each.nested or each.writes) for each in printers

@@ -118,7 +118,7 @@ def _passes(event: Event, failed: Job, *, wrongly_run: bool) -> bool:
 
 
 def _is_same(failed: Job, later: Job, *, wrongly_run: bool) -> bool:
-    """A launcher in front, as `uv run` before `pytest`, makes no other job. Running less of a failing check does."""
+    """Whether a later run is of the job that failed, even behind `uv run`. Less of a check is another job."""
     if later.operands[-len(failed.operands) :] != failed.operands or later.is_look != failed.is_look:
         return False
     if wrongly_run:
@@ -154,7 +154,7 @@ def _jobs(command: str, shell: str, folder: str) -> tuple[Job, ...]:
 
 
 def _is_a_job(step: Step) -> bool:
-    """A filter is not, and nor is a script on standard input, which its words do not tell from any other."""
+    """Whether a step can be recognised when run again, which a filter or a script on standard input cannot."""
     if not step.words or step.nested or step.program == "echo":
         return False
     return not (step.piped and step.looks) and not (runs.is_scratch(step) and "-" in step.words)
@@ -182,7 +182,7 @@ def _job(step: Step, folder: str) -> Job:
 
 
 def _is_check(step: Step) -> bool:
-    """A target of `make` may be any task, so its name must say that it is a check."""
+    """Whether a step is a check. A target of `make` may be any task, so its name must say so."""
     targets = [word for word in step.words[1:] if word[0].isalpha() and "=" not in word]
     return runs.is_check(" ".join(("run", *targets) if step.program == "make" and targets else step.words))
 

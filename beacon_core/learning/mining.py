@@ -49,7 +49,7 @@ def _stamp(project: Project, miners: Mapping[str, Miner], fingerprints: Mapping[
 
 @cache
 def _edited_at(miner: type) -> str:
-    """So that an author who changes how patterns are made sees the result, whatever the miner's version."""
+    """Return when a miner's file last changed, so that its author sees an edit without raising its version."""
     try:
         return str(Path(inspect.getfile(miner)).stat().st_mtime_ns)
     except (OSError, TypeError):  # It has no file.

@@ -59,7 +59,7 @@ class Packable(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpacked(cls, record: bytes) -> Self | None:
-        """None for a damaged record."""
+        """Return the record, or None if it is damaged."""
         try:
             return msgspec.json.decode(chunks.decompress(record), type=cls)
         except (ValueError, msgspec.DecodeError, TypeError):
@@ -81,7 +81,7 @@ class Notes(Packable, frozen=True):
         return cls(miners, sorted({memory_id for each in parts for memory_id in each.recalled}))
 
     def holds(self, miner: str, version: str) -> bool:
-        """A trace that a miner could not read is tried again whenever its notes are wanted."""
+        """Whether it has this version of a miner's notes, and they are not an error."""
         notes = self.miners.get(miner)
         return notes is not None and notes.version == str(version) and not notes.error
 

@@ -99,7 +99,7 @@ def hides_outcome(event: Event) -> bool:
 
 
 def is_scratch(step: Step) -> bool:
-    """An inline or throwaway script."""
+    """Whether the step runs an inline or throwaway script."""
     if _SCRATCH.match(step.words[0]):
         return True
     for position, word in enumerate(step.words[:5]):

@@ -65,7 +65,7 @@ def _wait(state: tenacity.RetryCallState) -> float:
 
 
 def _client(endpoint: str) -> httpx.Client:
-    """One client for a run, since building one loads every certificate. Loopback bypasses any proxy."""
+    """Return the shared client, since building one loads every certificate. Loopback bypasses any proxy."""
     direct = is_loopback(urlsplit(endpoint).hostname or "")
     with _clients_lock:
         if direct not in _clients:

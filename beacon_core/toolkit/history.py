@@ -8,7 +8,7 @@ from beacon_core.memory.distilling.drafted import best_first
 from beacon_core.memory.distilling.unread import Choice, Waiting
 from beacon_core.memory.patterns import overview, pin_advice, recurring
 from beacon_core.memory.patterns.pin_advice import machine_sign
-from beacon_core.memory.patterns.recurring import Survey
+from beacon_core.memory.patterns.recurring import ProjectPatterns
 from beacon_core.model.pattern import Finding
 from beacon_core.traces.index import Index
 
@@ -19,7 +19,7 @@ __all__ = [
     "Finding",
     "History",
     "Index",
-    "Survey",
+    "ProjectPatterns",
     "Waiting",
     "best_first",
     "describe_waiting",

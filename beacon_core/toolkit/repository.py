@@ -1,7 +1,7 @@
 """Today's repository, its instruction files, and what a text cites of it."""
 
 from beacon_core.memory.instructions.layout import Additions, Layout, pin_path
-from beacon_core.memory.instructions.survey import Instructions, marker_lines, survey
+from beacon_core.memory.instructions.texts import Instructions, marker_lines, read_instructions
 from beacon_core.memory.patterns import stated
 from beacon_core.memory.repository import references
 from beacon_core.memory.repository.absence import Lookup, lacking
@@ -28,9 +28,9 @@ __all__ = [
     "marker_lines",
     "passages",
     "pin_path",
+    "read_instructions",
     "references",
     "stated",
     "statements",
     "stating",
-    "survey",
 ]

@@ -207,7 +207,7 @@ def _is_settled(normalizer: Normalizer, source: Source) -> bool:
 
 
 def _to_first_event(items: Iterable[Item]) -> Iterator[Item]:
-    """Of that event only the time and the key are given, so that no text need be redacted."""
+    """Yield the items up to the first event, and of that only its time and key, so that nothing need be redacted."""
     for item in items:
         if isinstance(item, Event):
             yield Event(type="interruption", timestamp=item.timestamp, key=item.key)

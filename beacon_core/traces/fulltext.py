@@ -91,5 +91,5 @@ def normalised(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    """Each CJK character becomes a token, so a phrase finds any run of them."""
+    """Put spaces round each CJK character, so that it is a token and a phrase finds any run of them."""
     return text if text.isascii() else UNSPACED.sub(r" \1 ", text)

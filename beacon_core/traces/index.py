@@ -111,7 +111,7 @@ class Index:
         return database.put_row(self.connection, self.path, table, **columns)
 
     def find(self, wanted: str) -> Trace:
-        """By trace id or session id, or a unique prefix of either."""
+        """Find a trace by its id or its session's, or a unique prefix of either."""
         wanted = plain(wanted).strip()
         rows = self.query(
             """SELECT id, session_id FROM traces
@@ -123,7 +123,7 @@ class Index:
         return self.traces([database.only_match("trace", wanted, matches, "see `beacon endpoint traces list`")])[0]
 
     def ids(self, selection: Selection) -> list[str]:
-        """Newest first."""
+        """Return the ids of the selected traces, newest first."""
         projects = None if selection.project_ids is None else _json(selection.project_ids)
         rows = self.query(
             """SELECT id FROM traces WHERE ?1 IN ('', harness) AND ended_at >= ?2 AND (?3 = '' OR ended_at <= ?3)
@@ -192,7 +192,7 @@ class Index:
             return next(map(Stored.of_row, self._named("SELECT * FROM traces WHERE id = ?", trace_id)), None)
 
     def projects(self) -> list[Project]:
-        """Each as its sessions have it, also those that are still unread, oldest first."""
+        """Return each project as its sessions have it, also those that are still unread, oldest first."""
         rows = self.query(
             """SELECT project FROM (SELECT project, started_at FROM traces UNION ALL
             SELECT project, started_at FROM backlog) GROUP BY project ORDER BY min(started_at)"""
@@ -212,7 +212,7 @@ class Index:
             return [Ran(path, rule, decode(record, Project), *counted) for path, rule, record, *counted in rows]
 
     def moved_ids(self) -> dict[str, str]:
-        """For an id whose sessions were all placed in another project, that project's."""
+        """Map each id whose sessions were all placed in another project to that project's."""
         with self.decoding():
             return dict(msgspec.json.decode(self.fact("moved_ids") or "{}"))
 
@@ -230,18 +230,18 @@ class Index:
         return {SourceKey(*row) for row in rows}
 
     def locations(self, normalizer: str) -> list[Path]:
-        """Those that were once given with `--path`."""
+        """Return the locations that were once given with `--path`."""
         return [Path(row[0]) for row in self.query("SELECT path FROM locations WHERE normalizer = ?", normalizer)]
 
     def trace_counts(self) -> dict[str, int]:
-        """By the normalizer that read them."""
+        """Count the traces, by the normalizer that read them."""
         return dict(self.query("SELECT normalizer, count(*) FROM traces GROUP BY normalizer"))
 
     def harness_counts(self) -> dict[str, int]:
         return dict(self.query("SELECT harness, count(*) FROM traces GROUP BY harness"))
 
     def kept(self) -> list[Kept]:
-        """Oldest first, and then those that have no time."""
+        """Return the traces whose source has gone: oldest first, and then those that have no time."""
         rows = self.query(
             """SELECT id, ended_at FROM traces LEFT JOIN sources USING (normalizer, path, part)
             WHERE stamp IS NULL ORDER BY ended_at = '', ended_at, id"""
@@ -260,7 +260,7 @@ class Index:
         return [row[0] for row in self.query("SELECT id FROM forgotten")]
 
     def size(self) -> int:
-        """In bytes."""
+        """Return the file's size in bytes."""
         return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
 
     def check(self) -> None:
@@ -274,7 +274,7 @@ class Index:
         return "".join(row[0] for row in self.query("SELECT value FROM facts WHERE name = ?", name))
 
     def save_forgotten(self) -> None:
-        """Also outside the index, so that a rebuilt one does not take them in again."""
+        """List the forgotten traces in a file beside the index, so that a rebuilt one does not take them in again."""
         atomic.write_file(self._forgotten_path, "".join(f"{each}\n" for each in self.forgotten()), 0o600)
 
     def format(self) -> int:
@@ -289,7 +289,7 @@ class Index:
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
-        """Around code that takes stored records or events apart, where a failure means damage."""
+        """Report a failure to take stored records or events apart as damage to the index."""
         try:
             yield
         except UNREADABLE as error:
@@ -316,7 +316,7 @@ class Index:
 
 @lru_cache(1)
 def _migrated_copy(path: Path, stamp: object) -> bytes:
-    """Kept while the file has this `stamp`, since a command opens the index several times."""
+    """Return the bytes of a migrated copy. They are kept while the file has this `stamp`."""
     with closing(database.in_memory()) as copy:
         if original := database.open_to_read(path):
             with closing(original):

@@ -42,7 +42,7 @@ class Keeper:
         self._cited = cited
 
     def covers(self, redactors: str) -> bool:
-        """A redactor that has gone is no reason to read again: that would bring back what it hid."""
+        """Whether text has been through all of today's redactors. One that has gone is no reason to read it again."""
         return redactors == self.redactors or self._redact.versions <= set(redactors.split("\n"))
 
     def keep(self, new: Assembled, done: Done) -> Verdict:
@@ -74,7 +74,7 @@ class Keeper:
         return next((Seen(self._index.decode(record, Project), tree) for record, tree in rows), None)
 
     def note_emptied(self, key: SourceKey) -> list[Shrunk]:
-        """For a source that used to give traces, and now gives none."""
+        """Keep the traces of a source that now gives none, and return what each has lost."""
         shrunk = []
         for (trace_id,) in self._index.query("SELECT id FROM traces WHERE (normalizer, path, part) = (?, ?, ?)", *key):
             if (old := self._index.stored(trace_id)) and not old.trace.info.partial:
@@ -108,7 +108,7 @@ class Keeper:
         return Verdict("trace", max(merged.missing - old.last_read.missing, 0) if shrank else 0)
 
     def _knew_better(self, old: Stored, new: Assembled, seen: Seen, merged: Merged) -> bool:
-        """Since it was first read, its folder may have gone or got another repository, or its file lost a line."""
+        """Whether the stored project should stay, as when its folder has gone or now holds another repository."""
         earlier, now = old.seen_project, seen.project
         if (earlier.checkout and not now.checkout) or (earlier.id and (merged.missing or not now.id)):
             return True

@@ -29,7 +29,7 @@ drifted    it holds messages, and gave no event
 
 
 def storable(path: Path) -> str:
-    """A file name need not be valid Unicode, but SQLite text must be."""
+    """Return a path as text that SQLite can hold. A file's name need not be valid Unicode."""
     return str(path).encode(errors="backslashreplace").decode()
 
 

@@ -145,7 +145,7 @@ class Sync:
                 progress(size_done, total)
 
     def _store_forks(self, forks: list[Done]) -> None:
-        """After their parents, so that the parents own the events that they share."""
+        """Store forks after their parents, so that the parents own the events that they share."""
         while forks:
             waiting = {each.trace.info.session_id for done in forks for each in done.reading.traces}
             ready = [done for done in forks if not _forked_from(done) & waiting] or forks
@@ -154,7 +154,7 @@ class Sync:
             forks = [done for done in forks if id(done) not in stored]
 
     def _store_continuations(self, continuations: list[Done]) -> None:
-        """Last and in order of time, so that each follows what it continues."""
+        """Store continuations last and in order of time, so that each follows what it continues."""
         self._store(sorted(continuations, key=lambda done: (done.reading.traces[0].trace.started_at, done.job.key)))
         # A session's start may have lost to a continuation that was stored before its reader knew it for one.
         starts = [job for done in continuations for name in _continued(done) for job in self._outranked.pop(name, ())]
@@ -185,7 +185,8 @@ class Sync:
             done = self._read_whole(done.job, copies)
         return done
 
-    def _store_reading(self, done: Done) -> None:
+    def _store_traces(self, done: Done) -> tuple[list[Outcome], list[Skipped]]:
+        """Store each trace of a reading. Return what came of each, and all that was skipped."""
         job, reading, report = done.job, done.reading, self._reports[done.job.normalizer]
         outcomes: list[Outcome] = []
         skipped = [*reading.skipped]
@@ -202,12 +203,13 @@ class Sync:
                 report.shrunk.append(Shrunk(job.key, each.trace.id, verdict.newly_missing))
             if verdict.outcome == "copy":
                 self._outranked[each.trace.id].append(job)
+        return outcomes, skipped
+
+    def _store_reading(self, done: Done) -> None:
+        job, reading, report = done.job, done.reading, self._reports[done.job.normalizer]
+        outcomes, skipped = self._store_traces(done)
         outcome = "trace" if "trace" in outcomes else outcomes[0] if outcomes else _why_no_trace(done)
-        if reading.holds_messages and reading.complete:
-            skipped.insert(0, _drift_notice(job))
-        elif outcome == "unread" and not skipped:
-            skipped.append(Skipped(reason=f"holds no session that {job.normalizer} can read; upgrade its plugin"))
-        skipped = [evolve(each, path=each.path or job.key.path) for each in skipped]
+        skipped = _with_explanation(skipped, done, outcome)
         state = self._listed[job.key] = SourceState(
             stamp=job.source.stamp if reading.complete and "unread" not in outcomes else "",
             version=self._versions[job.normalizer],
@@ -252,7 +254,7 @@ class Sync:
                 writing.add_location(self._index, report.name, path)
 
 
-def survey(normalizer: Normalizer, environment: Environment, index: Index) -> HarnessReport:
+def harness_report(normalizer: Normalizer, environment: Environment, index: Index) -> HarnessReport:
     """What the last sync found, for when the index is not to be written."""
     report = HarnessReport(normalizer.name, traces=index.trace_counts().get(normalizer.name, 0))
     known = index.sources(normalizer.name)
@@ -305,9 +307,16 @@ def _why_no_trace(done: Done) -> Outcome:
     return "empty" if not reading.skipped and (reading.understood or just_created) else "unread"
 
 
-def _drift_notice(job: Job) -> Skipped:
-    what = f"{job.source.part} holds" if job.source.part else "holds"
-    return Skipped(reason=f"{what} messages, but {job.normalizer} read no event from them; upgrade its plugin")
+def _with_explanation(skipped: list[Skipped], done: Done, outcome: Outcome) -> list[Skipped]:
+    """Return what was skipped, each with a path, after a reason if the source gave nothing and should have."""
+    job = done.job
+    if done.reading.holds_messages and done.reading.complete:
+        what = f"{job.source.part} holds" if job.source.part else "holds"
+        reason = f"{what} messages, but {job.normalizer} read no event from them; upgrade its plugin"
+        skipped = [Skipped(reason=reason), *skipped]
+    elif outcome == "unread" and not skipped:
+        skipped = [Skipped(reason=f"holds no session that {job.normalizer} can read; upgrade its plugin")]
+    return [evolve(each, path=each.path or job.key.path) for each in skipped]
 
 
 def _forked_from(done: Done) -> set[str]:
@@ -320,7 +329,7 @@ def _sessions_named(done: Done) -> set[str]:
 
 
 def _original(trace: Trace) -> str:
-    """A session with events older than itself is a copy, even if it does not say of which."""
+    """Return the session that a trace was forked from, or `?` if only its events' age shows that it is a copy."""
     return trace.info.forked_from or ("?" if "" < trace.started_at < timestamp(trace.info.started_at) else "")
 
 
@@ -329,7 +338,7 @@ def _continued(done: Done) -> list[str]:
 
 
 def _modified(job: Job) -> float:
-    """Oldest first, so that where a copy does not name its original, the original usually comes first."""
+    """Return a source's modification time. Read in that order, an original usually comes before its copy."""
     try:
         return job.source.path.stat().st_mtime
     except OSError:

@@ -49,7 +49,7 @@ class Trial:
 
 
 def try_location(normalizer: Normalizer, location: Path, redact: Redaction, *, limit: int) -> Iterator[Trial]:
-    """With `limit` events of each trace. Unlike a sync, it does not merge the sources of one session."""
+    """Read each source, keeping `limit` events of a trace. Unlike a sync, it does not merge a session's sources."""
     sources, problems = _list_sources(normalizer, location, redact)
     if problems:
         yield Trial(path=location, problems=tuple(problems))
@@ -58,7 +58,7 @@ def try_location(normalizer: Normalizer, location: Path, redact: Redaction, *, l
 
 
 def unknown_harness(name: str, known: Collection[str]) -> BeaconError:
-    """An author's own harness is in no catalogue, so the likely causes are a typo and a plugin that is not in use."""
+    """Return the error for a harness that no plugin reads, with the likeliest next step."""
     if name in catalogue.HARNESSES or f"harness_{name}" in catalogue.HARNESSES.values():
         step = catalogue.harness_hint(name)
     else:
@@ -68,7 +68,7 @@ def unknown_harness(name: str, known: Collection[str]) -> BeaconError:
 
 
 def traceback_of(error: BaseException) -> str:
-    """Without the frames that only pass a call on. It may quote a harness's file."""
+    """Return a traceback without this module's frames. It may quote a harness's file."""
     report = traceback.TracebackException.from_exception(error)
     frames = [each for each in report.stack if each.filename != __file__]
     report.stack = traceback.StackSummary.from_list(frames)

@@ -112,7 +112,7 @@ def put_source(index: Index, key: SourceKey, state: SourceState) -> None:
 
 
 def put_bookmark(index: Index, key: SourceKey, record: bytes) -> None:
-    """An empty `record` only removes the one before."""
+    """Replace a source's bookmark, or remove it if `record` is empty."""
     index.query("DELETE FROM bookmarks WHERE (normalizer, path, part) = (?, ?, ?)", *key)
     if record:
         index.put_row("bookmarks", **key._asdict(), record=record)
@@ -135,7 +135,7 @@ def note_if_traceless(index: Index, key: SourceKey, outcome: Outcome) -> None:
 
 
 def drop_sources(index: Index, gone: Iterable[SourceKey]) -> None:
-    """Their traces stay."""
+    """Forget sources that have gone. Their traces stay."""
     with changing(index):
         for key in gone:
             index.query("DELETE FROM sources WHERE (normalizer, path, part) = (?, ?, ?)", *key)
@@ -153,7 +153,7 @@ def mark_unplaced(index: Index) -> None:
 
 
 def redact_again(index: Index, trace_id: str, redact: Redaction, redactors: str) -> None:
-    """For events that cannot be read again from their source."""
+    """Put a stored trace through today's redactors, for when its source cannot be read again."""
     with changing(index):
         if not (old := index.stored(trace_id)):
             return

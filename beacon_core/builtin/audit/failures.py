@@ -63,7 +63,7 @@ class Failures:
         return set()
 
     def _failed_as_written(self, step: Step, pattern: Pattern) -> set[str]:
-        """None, if it has worked since."""
+        """Return the traces in which a command could not work as written, or none if it has worked since."""
         written = _words(step)
         traces = {each.trace_id for each in pattern.occurrences if self._could_not_work(step, each, pattern)}
         later = list(takewhile(lambda each: each not in traces, reversed(self._history.traces)))[:_MOST_TRACES]
@@ -92,7 +92,7 @@ class Failures:
         return [each for number in occurrence.events[:6] for each in islice(self._index.events(trace_id, number), 1)]
 
     def _read_passed(self, trace_id: str) -> set[Words]:
-        """A step before a pipe or a semicolon may have failed unseen."""
+        """Return the steps that surely passed in a trace. One before a pipe or a semicolon may have failed unseen."""
         passed = (each for each in self._index.events(trace_id) if each.type == "command" and each.status == "ok")
         return {_words(step) for each in passed if not each.escalated for step in _decisive(list(_steps(each)))}
 
@@ -125,7 +125,7 @@ def _recommends(cited: CitedCommand, lookup: Lookup, pattern: Pattern) -> bool:
 
 
 def _is_obstacle(pattern: Pattern) -> bool:
-    """Not a check that finds faults, an error that an edit mends, or an agent that lost its way."""
+    """Whether a pattern stops work, unlike a check's findings, an error that an edit mends, or a wrong path."""
     return pattern.kind not in ("check", "said", "path") and not pattern.key.startswith(("edit ", "stray "))
 
 

@@ -21,9 +21,9 @@ from beacon_core.toolkit.repository import (
     citations,
     joined,
     passages,
+    read_instructions,
     stated,
     statements,
-    survey,
 )
 from beacon_core.toolkit.text import Json
 
@@ -61,7 +61,7 @@ class Audit:
         layout = stated.layout(app, root)
         if not layout.declared:
             app.warn("no harness plugin is installed, so no instruction file is known; install beacon-core[all]")
-        self.files = survey(layout)
+        self.files = read_instructions(layout)
         self._repository = Repository(layout.root)
         self._read = [self._parsed(each) for each in self.files]
 
@@ -112,7 +112,7 @@ class Audit:
                         yield _from_history(file.source.path, cited, failure)
 
     def _presented(self, found: Sequence[AuditFinding]) -> list[AuditFinding]:
-        """Those that cost most sessions first, and then as the files have them."""
+        """Return the findings redacted: those that cost most sessions first, and then in the files' order."""
         redact = self._app.registry.redaction()
         order = {file.path: position for position, file in enumerate(self.files)}
         ordered = sorted(dict.fromkeys(found), key=lambda each: (-each.sessions, order[each.path], each.line))

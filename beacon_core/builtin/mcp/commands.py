@@ -66,7 +66,7 @@ def doctor(app: App, transport: str, addr: str) -> None:
 
 
 def _state_of(address: str) -> str:
-    """A server that is already running is no fault: its clients need the configuration too."""
+    """Say whether an address is free. One in use is no fault: a running server's clients need its configuration."""
     try:
         loopback.listen(address).close()
     except BeaconError as error:

@@ -84,7 +84,7 @@ def _tokens(arguments: tuple[str, ...]) -> frozenset[str]:
 
 
 def calls_of(event: Event, started_in: str) -> list[Call]:
-    """One for each program that a command line runs, or one for a tool."""
+    """Return a call for each program that a command line runs, or one for a tool."""
     if event.type != "command":
         name = f"{event.server} {event.tool}".strip() or event.type
         return [Call(job=name, words=tuple(_tool_arguments(event.arguments)), is_tool=True)]
@@ -146,7 +146,7 @@ def _job(words: Sequence[str], looks: bool) -> str:
 
 
 def _tool_arguments(arguments: str) -> Iterator[str]:
-    """Not parsed as JSON, since long arguments are stored with their middle cut out."""
+    """Yield `name=value` for each argument. They are not parsed as JSON, since long ones are stored cut."""
     for name, value in _ARGUMENT.findall(arguments)[:_MOST_WORDS]:
         yield f"{name}={unquoted(value) if len(value) <= 40 and value not in '[{' else '…'}"
 

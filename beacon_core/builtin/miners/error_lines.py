@@ -69,7 +69,7 @@ _ENDING = 30
 
 
 def failed(event: Event) -> bool:
-    """Also when the exit code hides it, as after `| tail` or `;`."""
+    """Whether a call failed, even if its exit code hides that, as after `| tail` or `;`."""
     if event.type != "command" or event.status != "ok":
         return event.status == "failed"
     return true_status(event) == "failed" or bool(complaints(event.output))
@@ -124,7 +124,7 @@ def _troubled(output: str) -> Iterator[str]:
 
 
 def _around_trouble(line: str) -> str:
-    """Of a long line or a JSON reply, the part that complains."""
+    """Return the part of a long line or a JSON reply that complains."""
     if '{"' in line and (values := _JSON_COMPLAINT.findall(line)):
         line = ": ".join(values)
     if len(line) <= 300:
@@ -136,7 +136,7 @@ def _around_trouble(line: str) -> str:
 
 @lru_cache(16384)
 def template(line: str) -> str:
-    """Its words, less places, paths and numbers. ` : ` stays, since it parts a message from its context."""
+    """Return a line's words without places, paths and numbers. ` : ` stays, to part a message from its context."""
     text = _PLACE.sub("", _SHELL_PREFIX.sub("", line)).lower()
     if "/" in text or "\\" in text:
         text = _PATH.sub(" ", _URL.sub(" ", text) if "://" in text else text)
@@ -170,5 +170,5 @@ def is_distinctive(fragment: str) -> bool:
 
 
 def message(line: str) -> str:
-    """For quoting: without the place in a file that it starts with."""
+    """Return a line without the place in a file that it starts with, for quoting."""
     return _PLACE.sub("", line).rstrip(".")

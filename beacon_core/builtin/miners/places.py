@@ -16,7 +16,7 @@ _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/Ap
 
 @lru_cache(16384)
 def absolute(path: str, folder: str = "") -> str:
-    """With forward slashes, and `c:/` for any spelling of a drive. Unchanged if it holds a variable."""
+    """Return a path joined to `folder` unless it starts with a variable, with forward slashes and `c:/` drives."""
     path = path.replace("\\", "/")
     if drive := _DRIVE.match(path):
         path = f"{(drive[1] or drive[2]).lower()}:/{path[drive.end() :]}"

@@ -71,7 +71,7 @@ class Block:
 
 
 def find(text: str) -> Block | None:
-    """A block with faults still has the pins that are sound."""
+    """Return the text's block of pins, if it has one. A block with faults still has the pins that are sound."""
     if not (markers := marker_lines(text)):
         return None
     lines = text.removeprefix("\ufeff").split("\n")
@@ -114,7 +114,7 @@ def can_hold(pin: Pin) -> bool:
 
 
 def size(pins: Iterable[Pin]) -> int:
-    """In bytes, of a block that holds these."""
+    """Return the bytes of a block that holds these pins."""
     contents = Contents(pins=tuple(pins))
     return _bytes(render(contents)) if contents.pins else 0
 
@@ -164,7 +164,7 @@ def _appended(text: str, rendered: str, newline: str) -> str:
 
 
 def _span(text: str, block: Block) -> tuple[int, int, str]:
-    """From the first marker to the end of the last, and the line end that the block has."""
+    """Return the offsets of the block's start and end, and the line end that it uses."""
     lines = text.split("\n")
     start = sum(len(line) + 1 for line in lines[: block.lines[0] - 1]) or int(text.startswith("\ufeff"))
     end = len("\n".join(lines[: block.lines[-1]]).removesuffix("\r"))

@@ -10,10 +10,10 @@ class WrittenFiles(Check):
     name = "pins"
 
     def run(self, app: App, root: Path | None) -> Report:
-        return _report(app, upkeep.survey(app, root))
+        return _report(app, upkeep.find_upkeep(app, root))
 
     def after_change(self, app: App, root: Path | None, memory_id: str) -> Report:
-        return _report(app, upkeep.survey(app, root, [memory_id]))
+        return _report(app, upkeep.find_upkeep(app, root, [memory_id]))
 
 
 class Pinned(Check):

@@ -16,7 +16,7 @@ Blocks = Mapping[Path, Block]
 
 
 def blocks_in(layout: Layout) -> dict[Path, Block]:
-    """Also in a file that a declared one imports, where people may have moved the block."""
+    """Return each file's block, also in an imported file, where people may have moved it."""
     declared = layout.existing()
     paths = dict.fromkeys((*declared, *(each for path in declared for each in sorted(layout.imported(path)))))
     ours = (path for path in paths if layout.user or path.is_relative_to(layout.root))
@@ -24,14 +24,14 @@ def blocks_in(layout: Layout) -> dict[Path, Block]:
 
 
 def refuse_faults(layout: Layout, blocks: Blocks) -> None:
-    """Nothing is changed while any block has a fault."""
+    """Raise if any block has a fault."""
     for path, found in blocks.items():
         for fault in found.faults:
             raise BeaconError(f"nothing was changed, as at {layout.name(path)}:{fault.line} {fault.reason}")
 
 
 def pins_in(blocks: Blocks) -> dict[str, Pin]:
-    """By label."""
+    """Return the pins of all blocks, by label."""
     return {pin.label: pin for found in blocks.values() for pin in found.contents.pins}
 
 

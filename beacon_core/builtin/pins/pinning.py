@@ -192,7 +192,7 @@ def _over_budget(
 
 
 def _least_useful(app: App, board: Pinboard, names: Sequence[str], sync: bool) -> tuple[str, str]:
-    """A teammate's pin cannot be measured without its lesson, so it is named only when there is no other."""
+    """Return the pin to drop first, and why. A teammate's cannot be measured, so it is named only if no other is."""
     if forgotten := sorted(board.sources.forgotten.intersection(names)):
         return forgotten[0], "you forgot its lesson"
     if not (memories := [memory for name in names if (memory := board.sources.memories.get(name))]):

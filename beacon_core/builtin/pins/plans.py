@@ -114,7 +114,7 @@ class Pinboard:
         return texts.get(self.sources.whole_id(name), (None, None))[0]
 
     def _unscoped(self, put: Mapping[str, Lesson]) -> list[Pin]:
-        """A pin that a formatter has changed stays as it is."""
+        """Return the pins of the lessons without `paths`. One that a formatter has only rewrapped stays as it is."""
         found = []
         for name, lesson in put.items():
             if not lesson.paths:
@@ -138,7 +138,7 @@ class Pinboard:
 
 
 def budget(app: App) -> int:
-    """In bytes, for a repository's block and again for the person's."""
+    """Return the bytes that a repository's block may take, and again the person's own."""
     value = app.environment.config("pins").get("budget", DEFAULT_BUDGET)
     if type(value) is not int or value < 0:
         raise BeaconError(f"{app.environment.config_path}: `budget` in [pins] must be a number of bytes; correct it")

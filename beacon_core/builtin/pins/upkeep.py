@@ -27,17 +27,17 @@ class Upkeep:
     """What is worth doing, but is no fault of the repository's."""
 
 
-def survey(app: App, root: Path | None, only: Collection[str] | None = None) -> Upkeep:
+def find_upkeep(app: App, root: Path | None, only: Collection[str] | None = None) -> Upkeep:
     """Look at the working tree `root` and the person's own pins: for every lesson, or for the memory ids in `only`."""
     found, labels = Upkeep(), None if only is None else set(map(label, only))
     if root:
-        _Survey(app, board := Pinboard(app, root), labels, found).run(whole=only is None)
+        _Inspection(app, board := Pinboard(app, root), labels, found).run(whole=only is None)
         labels = board.sources.own() if only is None else labels  # The person's pins span all projects.
-    _Survey(app, Pinboard(app, None), labels, found).run(whole=only is None)
+    _Inspection(app, Pinboard(app, None), labels, found).run(whole=only is None)
     return found
 
 
-class _Survey:
+class _Inspection:
     def __init__(self, app: App, board: Pinboard, only: set[str] | None, found: Upkeep) -> None:
         self._app, self._board, self._only, self._found = app, board, only, found
         self._layout, self._sources = board.layout, board.sources
@@ -156,7 +156,7 @@ class _Survey:
         return True
 
     def _wanted(self) -> list[str]:
-        """Only a lesson that has no place yet makes this machine's harnesses count, so that all machines agree."""
+        """Return the harnesses to place new pins for: none if all have a place, so that all machines agree."""
         board = self._board
         placed = {each.label for each in board.rules.values()}
         pointers = " ".join(line for each in board.blocks.values() for line in each.contents.pointers)

@@ -53,7 +53,7 @@ def _read_string(text: str, start: int, end: int) -> list[Span]:
 
 
 def _read_identified(text: str, start: int, end: int) -> list[Span]:
-    """In lower case the words are more often prose than SQL, unless a statement leads up to them."""
+    """Read the password after SQL's `IDENTIFIED BY`. In lower case it counts only after a statement."""
     is_sql = text.startswith("IDENTIFIED", start)
     return _read_string(text, start, end) if is_sql or _GRANT.search(text, max(start - 200, 0), start) else []
 

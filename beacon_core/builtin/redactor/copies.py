@@ -28,7 +28,7 @@ def _one_by_one(text: str, values: list[str]) -> Iterator[Span]:
 
 
 def _all_at_once(text: str, values: list[str]) -> Iterator[Span]:
-    """One pass however many values there are, which also hides a splice of two that overlap."""
+    """Find the values in one pass, however many there are. A splice of two that overlap is hidden too."""
     heads = {value[:_SHORTEST] for value in values}
     tails = {value[-_SHORTEST:] for value in values}
     pieces = {value[at : at + _SHORTEST] for value in values for at in range(len(value) - _SHORTEST + 1)}

@@ -53,7 +53,7 @@ def _read(text: str, start: int, end: int) -> list[Span]:
 
 
 def _is_list_of_options(text: str, start: int, end: int) -> bool:
-    """As in `usage: grep [-abcdDEFGHhIi]`."""
+    """Whether it is a list of flags, as in `usage: grep [-abcdDEFGHhIi]`."""
     return text.startswith("[-", start - 1) and text.startswith("]", end) and len(set(text[start:end])) == end - start
 
 

@@ -94,7 +94,7 @@ def _has_a_secrets_form(name: str, value: Value) -> bool:
 
 
 def _is_sentence(sample: str) -> bool:
-    """A form's caption, a message, or the code between two strings."""
+    """Whether it is a form's caption, a message, or the code between two strings."""
     return (
         sample[0] in " ,)+"
         or "passw" in sample.lower()
@@ -151,7 +151,7 @@ def _read_assigned_value(text: str, start: int, name: str, before: str, joint: s
 
 
 def _after_scheme(text: str, value: Value, position: int) -> Value:
-    """Nothing when the string ends there, as in `"Basic " + encoded`."""
+    """Return the value after a scheme, which is empty when the string ends there, as in `"Basic " + encoded`."""
     if value.closing and position == value.end:
         return Value(position, position, "", "")
     return read_value(text, position)
@@ -164,7 +164,7 @@ def _read_default(text: str, position: int) -> list[Span]:
 
 
 def _is_pass(name: str, before: str, joint: str, value: Value) -> bool:
-    """A lone `pass` is more often a test's result, a count or the end of a clause."""
+    """Whether a lone `pass` labels a password. It is more often a test's result, a count or the end of a clause."""
     if is_number(value.sample) or " " in value.sample:
         return False
     if ":" in joint and _CLAUSE.search(before) and not _LOGIN.search(before):

@@ -28,7 +28,7 @@ def is_lookalike(name: str, value: Value) -> bool:
 
 
 def is_chosen(name: str) -> bool:
-    """People choose passwords and signing secrets, so a word may be one. A service issues a token or an API key."""
+    """Whether people choose such a secret, so that a word may be one. A service issues a token or an API key."""
     return bool(_CHOSEN.search(name))
 
 

@@ -40,7 +40,7 @@ def _words(text: str, position: int) -> list[Value]:
 
 
 def _operands(words: list[Value]) -> list[Value]:
-    """Without the flags and their values."""
+    """Return the words without the flags and their values."""
     previous = ["", *(word.sample for word in words)]
     return [
         word

@@ -52,7 +52,7 @@ def is_plain(text: str) -> bool:
 
 
 def words_of(name: str) -> list[str]:
-    """In lower case, however the name joins them."""
+    """Return a name's words in lower case, however it joins them."""
     return [word.lower() for word in _NAME_PARTS.findall(name)]
 
 

@@ -89,7 +89,7 @@ def _gate(rules: tuple[Rule, ...]) -> Any:
 
 
 def _as_scanned(pattern: str) -> bytes:
-    """In the first pass, each character outside ASCII is a question mark."""
+    """Return a pattern for the first pass, in which each character outside ASCII is a question mark."""
     return "".join(each if each.isascii() else r"\?" for each in pattern).encode()
 
 

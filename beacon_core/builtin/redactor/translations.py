@@ -51,7 +51,7 @@ def _is_passphrase(sample: str) -> bool:
 
 
 def _is_simple_password(value: Value, joint: str, following: str) -> bool:
-    """A word or a short number is more likely to be prose when the sentence goes on after it."""
+    """Whether a word or a short number is a password. It is likelier to be prose if the sentence goes on."""
     sample = value.sample
     is_last = bool(value.closing) or not _MORE_WORDS.match(following)
     if any(map(str.isdigit, sample)):
@@ -60,7 +60,7 @@ def _is_simple_password(value: Value, joint: str, following: str) -> bool:
 
 
 def _is_inside_a_word(text: str, start: int) -> bool:
-    """As `senha` in `desenha`."""
+    """Whether the label is the end of a longer word, as `senha` is of `desenha`."""
     if not start or not text[start].islower() or text.endswith(("\\n", "\\t"), 0, start):
         return False
     return bool(_LATIN.match(text, start - 1)) and not _ENDS_COMPOUNDS.match(text, start)

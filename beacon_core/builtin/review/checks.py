@@ -14,7 +14,9 @@ class Drafts(Check):
 
     def run(self, app: App, root: Path | None) -> Report:
         with app.project_index() as index, app.store() as store:
-            suggestions = recurring.survey(app, index, store, app.project_scope(store, index).ids, folder=root).open
+            suggestions = recurring.find_patterns(
+                app, index, store, app.project_scope(store, index).ids, folder=root
+            ).open
         number = len(app.candidates()) + len(suggestions)
         text = f"{count(number, 'draft waits', 'drafts wait')} for review"
         return Report(problems=[Problem(problem=text, command="beacon memory review", count=number)] if number else [])

@@ -28,7 +28,7 @@ def review(app: App, all_projects: bool) -> None:
     if found.items:
         Terminal(app, session, waiting.note).run()
     nothing = [
-        nothing_found(found.survey, "" if all_projects else scope.project.path),
+        nothing_found(found.patterns, "" if all_projects else scope.project.path),
         "No draft waits. `beacon memory distill` has your own agent write some from this history.",
     ]
     app.emit(session.counts() | {"shared_waiting": waiting.count}, _summary(session) if found.items else nothing)

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from beacon_core import App
 from beacon_core.builtin.review.queue import Item
-from beacon_core.toolkit.history import Finding, Index, Survey, best_first, drafts, overview, recurring
+from beacon_core.toolkit.history import Finding, Index, ProjectPatterns, best_first, drafts, overview, recurring
 from beacon_core.toolkit.memory import Store
 from beacon_core.toolkit.text import count
 
@@ -15,14 +15,14 @@ from beacon_core.toolkit.text import count
 class Queue:
     items: list[Item]
     """Pending candidates, best first, then suggestions."""
-    survey: Survey
+    patterns: ProjectPatterns
 
 
 def gather(app: App, index: Index, store: Store, project_ids: Collection[str] | None) -> Queue:
-    survey = recurring.survey(app, index, store, project_ids)
+    patterns = recurring.find_patterns(app, index, store, project_ids)
     waiting = (each for each in store.unapproved_candidates(project_ids) if each.state == "candidate")
     pending = [Item.of(each) for each in best_first(waiting)]
-    return Queue(pending + [_suggested(index, each) for each in survey.open], survey)
+    return Queue(pending + [_suggested(index, each) for each in patterns.open], patterns)
 
 
 def _suggested(index: Index, suggestion: Finding) -> Item:

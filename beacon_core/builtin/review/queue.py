@@ -80,7 +80,7 @@ def _candidate_id(reviewer: Reviewer, item: Item) -> str:
 
 
 def as_text(lesson: Lesson) -> str:
-    """For an editor: a line for each field, a blank line, then the body."""
+    """Return a lesson for an editor: a line for each field, a blank line, then the body."""
     texts = lessons.texts(lesson)
     return "".join(f"{name}: {texts[name]}\n" for name in _FIELDS) + f"\n{lesson.body}\n"
 

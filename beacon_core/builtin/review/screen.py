@@ -169,7 +169,7 @@ def _cut(line: str, style: str) -> Text:
 
 
 def _effects(lines: Iterable[str]) -> Iterator[RenderableType]:
-    """A long line of a diff wraps beside its sign, so that it cannot pass for another."""
+    """Style an approval's effects. A long line of a diff wraps beside its sign, so that it cannot pass for another."""
     for line in map(plain, lines):
         if style := _EFFECT_STYLES.get(line[:6]):
             row = Table.grid()

@@ -23,7 +23,7 @@ class Change:
 
 @contextmanager
 def recording(store: Store) -> Iterator[Change]:
-    """One transaction. The change is filled in as it ends."""
+    """Run a block in one transaction, and fill in the rows that it added and removed as it ends."""
     change = Change()
     with store.transaction():
         before = _rows(store)

@@ -64,7 +64,7 @@ def remove(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _require_ours(folder: Path, files: Mapping[str, str]) -> None:
-    """It may have changed while the person was deciding."""
+    """Raise unless the folder is still Beacon's own. It may have changed while the person was deciding."""
     if reason := reason_to_keep(folder, files):
         raise BeaconError(f"{folder} was {reason}")
 

@@ -43,7 +43,7 @@ class WorkingServers(Check):
 
 
 def _states(app: App) -> dict[str, Json]:
-    """By harness. A command that several register is started once."""
+    """Return the state of each harness's MCP server. A command that several register is started once."""
     errors: dict[str, str] = {}
     found = {}
     for harness, wiring in app.wirings().items():

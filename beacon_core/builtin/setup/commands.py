@@ -50,7 +50,7 @@ def uninstall(app: App) -> None:
 
 
 def chosen_wirings(app: App, harnesses: Sequence[str]) -> dict[str, Wiring]:
-    """Of the harnesses named, or else of those on this machine."""
+    """Return the wirings of the harnesses named, or else of those on this machine."""
     known = app.wirings()
     names = [app.harness_name(name) for name in harnesses] or [name for name in known if known[name].present]
     for name in names:

@@ -46,7 +46,7 @@ class Config:
         return {name: value for name, value in self._spec.settings.items() if self._setting(self.text, name) is None}
 
     def missing_tables(self) -> list[str]:
-        """Those that the missing settings would have to create."""
+        """Return the tables that the missing settings would have to create."""
         tables = dict.fromkeys(name.rpartition(".")[0] for name in self.missing_settings() if "." in name)
         return [name for name in tables if self._setting(self.text, name) is None]
 
@@ -59,7 +59,7 @@ class Config:
         return text
 
     def without_settings(self, text: str, settings: Mapping[str, object]) -> str:
-        """A setting that now has another value is the person's, and stays."""
+        """Return the text without these settings. One that now has another value is the person's, and stays."""
         for name, value in settings.items():
             if self._setting(text, name) == value:
                 keys = name.split(".")
@@ -73,7 +73,7 @@ class Config:
         return self._verified(text, entry)
 
     def without_entry(self, depth: int) -> str:
-        """Also without the tables below the first `depth`, if nothing else has been put in them."""
+        """Return the text without Beacon's entry, and without any emptied tables below the first `depth`."""
         text = self._without(self.text or "", self.keys)
         for length in range(len(self.keys) - 1, depth, -1):
             if self._at(text, self.keys[:length]) == {}:
@@ -131,7 +131,7 @@ def _others(table: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _toml_with_setting(text: str, key: str, value: Any) -> str:
-    """A top-level key must come before every table, but an editor's `#:schema` line stays first."""
+    """Add a top-level key before every table, but after an editor's `#:schema` line."""
     import tomlkit
 
     line = f"{key} = {tomlkit.item(value).as_string()}" + ("\r\n" if "\r\n" in text else "\n")

@@ -29,7 +29,7 @@ class Step:
 
 
 def server_command() -> list[str]:
-    """By absolute path, since editors start servers without the shell's PATH."""
+    """Return the command that serves MCP, by absolute path, since editors start it without the shell's PATH."""
     script = shutil.which("beacon", path=Path(sys.executable).parent)
     return [*([script] if script else [sys.executable, "-m", "beacon_core"]), "mcp", "serve"]
 
@@ -44,7 +44,7 @@ def setup_steps(chosen: Mapping[str, Wiring], environment: Environment) -> Itera
 
 
 def undo_steps(known: Mapping[str, Wiring], only: Collection[str], environment: Environment) -> Iterator[Step]:
-    """For the harnesses in `only`, or for all if it is empty."""
+    """Yield the steps that undo setup for the harnesses in `only`, or for all if it is empty."""
     yield from unregister_steps(only, environment)
     users: dict[Path, set[str]] = {}
     for name, harnesses in record.read(environment).skills.items():
@@ -64,7 +64,7 @@ def register_steps(chosen: Mapping[str, Wiring], environment: Environment) -> It
 
 
 def unregister_steps(only: Collection[str], environment: Environment) -> Iterator[Step]:
-    """For the harnesses in `only`, or for all if it is empty."""
+    """Yield the steps that remove the MCP server from the harnesses in `only`, or from all if it is empty."""
     for name, ours in record.read(environment).servers.items():
         if not only or ours.harness in only:
             spec = McpConfig(path=Path(name), table=ours.table)
@@ -72,7 +72,7 @@ def unregister_steps(only: Collection[str], environment: Environment) -> Iterato
 
 
 def skill_folder(wiring: Wiring, environment: Environment) -> Path:
-    """With links followed, as one harness's folder is often a link to another's."""
+    """Return a harness's folder of skills with links followed, since one's is often a link to another's."""
     return real(wiring.user_skills or environment.home / ".agents" / "skills")
 
 

@@ -88,7 +88,7 @@ def _offer_json(offer: Offer) -> Json:
 
 
 def _offer_lines(offer: Offer) -> Iterator[str]:
-    """One that was approved unread is printed whole. The rest are read in review."""
+    """Describe an imported change. One that was approved unread is printed whole; the rest are read in review."""
     candidate, lesson = offer.candidate, offer.candidate.lesson
     yield row(candidate.id, candidate.state, lesson.kind, lesson.title)
     details: list[str] = []

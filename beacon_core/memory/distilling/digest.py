@@ -9,7 +9,7 @@ from beacon_core.memory.distilling import readings
 from beacon_core.memory.distilling.known import known_lines
 from beacon_core.memory.distilling.project_history import ProjectHistory
 from beacon_core.memory.distilling.unread import Choice, Unread, Waiting
-from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.instructions.texts import read_instructions
 from beacon_core.memory.patterns.stated import layout
 from beacon_core.system.catalogue import skills_folder
 from beacon_core.text.cleaning import count, cut
@@ -74,7 +74,7 @@ class Digest:
     def _repository_line(self) -> str:
         if not (root := self._history.root):
             return "The repository is not on this machine, so drafts cannot be checked against it."
-        files = survey(layout(self._history.beacon, root))
+        files = read_instructions(layout(self._history.beacon, root))
         names = [each.name for each in files if each.folder == root.resolve()]
         line = f"Instruction files to read: {cut(self._history.clean(', '.join(names)), 400) or 'none'}"
         if nested := len(files) - len(names):

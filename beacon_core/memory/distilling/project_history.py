@@ -36,7 +36,7 @@ class ProjectHistory:
     @cached_property
     def findings(self) -> list[Finding]:
         """Best first."""
-        return recurring.survey(self.beacon, self.index, self.store, self.scope.ids, folder=self.root).findings
+        return recurring.find_patterns(self.beacon, self.index, self.store, self.scope.ids, folder=self.root).findings
 
     @cached_property
     def root(self) -> Path | None:

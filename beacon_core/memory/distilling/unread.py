@@ -106,7 +106,7 @@ class Unread:
         return trace.id
 
     def _sessions(self, read: Mapping[str, Position]) -> list[tuple[Trace, Position]]:
-        """A subagent's report reaches its parent, so it is read only when it is named."""
+        """Return the traces left to read, with where each starts. A subagent's is read only when it is named."""
         traces = (each for each in self._chosen if each.parent not in self._history.traces or each.id in self._named)
         starts = ((each, read.get(key_of(each.id), Position())) for each in traces)
         return [(trace, start) for trace, start in starts if start.whole < trace.event_count]
@@ -125,7 +125,7 @@ class Unread:
         return Block(heading=heading if lines else "", lines=lines, end=max(Position(last), start))
 
     def _notes(self) -> Iterator[Item]:
-        """A note belongs to no session or day, so only `harness` can choose it."""
+        """Yield the unread notes. They belong to no session or day, so only `harness` can choose them."""
         choice = self._choice
         if choice.traces or choice.since or choice.until:
             return

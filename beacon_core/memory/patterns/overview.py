@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 
 from beacon_core.learning import accounts
-from beacon_core.memory.patterns.recurring import Survey
+from beacon_core.memory.patterns.recurring import ProjectPatterns
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding, Occurrence
@@ -27,11 +27,11 @@ _BARS = 24
 _BEFORE, _AFTER = 12, 8
 
 
-def overview(index: Index, survey: Survey, findings: Sequence[Finding], with_projects: bool) -> list[str]:
+def overview(index: Index, found: ProjectPatterns, findings: Sequence[Finding], with_projects: bool) -> list[str]:
     room = OVERVIEW_TOKENS - _FRAME_TOKENS
-    once = [_brief_entry(each, survey) for each in findings if each.sessions == 1]
+    once = [_brief_entry(each, found) for each in findings if each.sessions == 1]
     kept_for_once = min(sum(map(tokens, once)), int(_ONCE_SHARE * room))
-    recurring = (_entry(index, each, survey, with_projects) for each in findings if each.sessions > 1)
+    recurring = (_entry(index, each, found, with_projects) for each in findings if each.sessions > 1)
     first = _fitting(recurring, room - kept_for_once)
     second = _fitting(iter(once), room - sum(map(tokens, first)))
     room -= sum(map(tokens, (*first, *second)))
@@ -43,7 +43,7 @@ def overview(index: Index, survey: Survey, findings: Sequence[Finding], with_pro
     lines = [line for entry in first for line in entry]
     if second:
         lines += ["", "Seen in one session:", *(line for entry in second for line in entry)]
-    if left_out := len(survey.findings) - len(first) - len(second):
+    if left_out := len(found.findings) - len(first) - len(second):
         lines += ["", f"{left_out} more are left out; narrow the period with --since, or see --json."]
     return lines
 
@@ -118,9 +118,9 @@ def _short_id(finding: Finding) -> str:
     return finding.id.removeprefix("pattern_")[:6]
 
 
-def _entry(index: Index, finding: Finding, survey: Survey, with_project: bool) -> list[str]:
+def _entry(index: Index, finding: Finding, found: ProjectPatterns, with_project: bool) -> list[str]:
     pattern = finding.pattern
-    lines = [_heading(finding, survey.lessons.get(finding.id), with_project)]
+    lines = [_heading(finding, found.lessons.get(finding.id), with_project)]
     lines.append(f"  {one_line(pattern.label, 170)}")
     if pattern.draft:
         lines.append(f"  draft: {one_line(pattern.draft.title, 130)}")
@@ -147,10 +147,10 @@ def _further_examples(index: Index, finding: Finding) -> list[str]:
     return lines
 
 
-def _brief_entry(finding: Finding, survey: Survey) -> list[str]:
+def _brief_entry(finding: Finding, found: ProjectPatterns) -> list[str]:
     pattern = finding.pattern
     text = pattern.draft.title if pattern.draft else pattern.label
-    status = state(finding, survey.lessons.get(finding.id))
+    status = state(finding, found.lessons.get(finding.id))
     return [f"{_short_id(finding)}  {one_line(text, 170)}" + (f" ({status})" if status else "")]
 
 

@@ -40,7 +40,7 @@ class Mined:
 
 
 @frozen(kw_only=True)
-class Survey:
+class ProjectPatterns:
     findings: list[Finding]
     """Best first."""
     lessons: dict[str, Record]
@@ -55,7 +55,7 @@ class Survey:
         return sum(bool(each.pattern.draft) for each in self.findings) - len(self.open)
 
 
-def survey(
+def find_patterns(
     beacon: Beacon,
     index: Index,
     store: Store,
@@ -64,7 +64,7 @@ def survey(
     until: str = "",
     folder: Path | None = None,
     read: Read = statements_at,
-) -> Survey:
+) -> ProjectPatterns:
     """Return the patterns of these projects, or of all. With a period, only its sessions count.
 
     A project's instruction files are read in `folder`, or the working directory, if that is a clone of it.
@@ -89,7 +89,7 @@ def survey(
         findings += found
         unseen += _open([each for each in found if each.id not in linked], mined.scope, own, taken)
         sessions += len({origin for trace_id, origin in mined.history.origins.items() if trace_id in period})
-    return Survey(
+    return ProjectPatterns(
         findings=patterns.ranked(findings),
         lessons=linked,
         open=patterns.ranked(unseen),
@@ -117,7 +117,7 @@ def in_period(
 ) -> tuple[Finding, Record | None]:
     """One pattern, as the sessions of a period show it, and the lesson that is about it."""
     ids = beacon.scope(finding.project, store, index).ids if finding.project.id else [""]
-    found = survey(beacon, index, store, ids, since, until, folder)
+    found = find_patterns(beacon, index, store, ids, since, until, folder)
     for each in found.findings:
         if each.id == finding.id:
             return each, found.lessons.get(each.id)

@@ -10,7 +10,7 @@ from beacon_core.errors import describe
 from beacon_core.learning.patterns import discounted
 from beacon_core.memory.beacon import Beacon
 from beacon_core.memory.instructions.layout import Layout
-from beacon_core.memory.instructions.survey import survey
+from beacon_core.memory.instructions.texts import read_instructions
 from beacon_core.memory.repository.passages import passages
 from beacon_core.memory.repository.statements import Statement, bearing_on, statements, stating
 from beacon_core.memory.storage.store import Store
@@ -38,7 +38,9 @@ def layout(beacon: Beacon, root: Path | None) -> Layout:
 
 def statements_at(beacon: Beacon, root: Path) -> list[Statement]:
     """Return what the instruction files of a working tree say. Finding them takes a walk of the tree."""
-    return [each for file in survey(layout(beacon, root)) for each in statements(file.name, passages(file.text))]
+    return [
+        each for file in read_instructions(layout(beacon, root)) for each in statements(file.name, passages(file.text))
+    ]
 
 
 class Statements:

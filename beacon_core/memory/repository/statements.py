@@ -45,7 +45,7 @@ def stating(pattern: Pattern, among: Sequence[Statement]) -> Statement | None:
 
 
 def bearing_on(pattern: Pattern, among: Sequence[Statement]) -> list[Statement]:
-    """Those that name its subject, or what its draft's title names: most names first."""
+    """Return the statements that name a pattern's subject, or what its title names, most names first."""
     title = pattern.draft.title if pattern.draft else pattern.label
     names = {name for name in (pattern.subject, *_names(title)) if len(name) > 2}
     scored = [(sum(_mentions(each, name) for name in names if name in each.passage.text), each) for each in among]
@@ -95,7 +95,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 def _mentions(statement: Statement, name: str) -> bool:
-    """A name that is a plain word counts only as code."""
+    """Whether a statement holds a name. One that is a plain word counts only as code."""
     name = name.rstrip("/")
     if not name or name not in statement.text:
         return False

@@ -73,7 +73,7 @@ def _make(folder: Path) -> Iterator[str]:
 
 
 def _expanded(makefile: str) -> str:
-    """With each variable that is set once, and to plain words, replaced by them."""
+    """Return a makefile with each variable that is set once, and to plain words, replaced by them."""
     settings = re.findall(r"^ *(?:export +)?(\w+) *[:?+]*=[ \t]*([^#\n]*)", makefile, re.MULTILINE)
     times = Counter(name for name, _ in settings)
     plain = {name: value.strip() for name, value in settings if times[name] == 1 and _PLAIN_VALUE.fullmatch(value)}

@@ -181,7 +181,7 @@ class _Export:
             self._note(memory, file.fingerprint, settled=not file.alterations)
 
     def _edited_fields(self, file: TeamFile, memory: Memory, shared: Lesson) -> list[str]:
-        """Of somebody else's file. A field that differs only by what a redaction hides has not been edited."""
+        """Return the fields in which memory differs from somebody else's file by more than redaction."""
         pairs = {(theirs, ours) for theirs in (file.typed, file.lesson) for ours in (memory.lesson, shared)}
         differing = [lessons.differences(*pair) for pair in pairs]
         fields = _with_heading(file, [name for name in differing[0] if all(name in each for each in differing)])
@@ -221,7 +221,7 @@ class _Export:
         return keys
 
     def _merged_cites(self, file: TeamFile, memory: Memory) -> list[Reference]:
-        """A cite leaves the file with the words that it came from. One that no wording had was added by hand."""
+        """Return the file's cites and the memory's, less those whose words have gone. One added by hand stays."""
         if set(file.references) == set(memory.references):
             return list(file.references)
         wordings = {file.lesson, *(each.lesson for each in self._store.history(memory.candidate_id) if each.lesson)}
@@ -266,7 +266,7 @@ class _Export:
             self._warn(path, memory, advice)
 
     def _note(self, memory: Memory, fingerprint: str, *, settled: bool) -> None:
-        """A file that is not `settled` draws a warning each time, so the next export must read it."""
+        """Note a file's state. One that is not `settled` draws a warning each time, so the next export must read it."""
         digest = RETIREMENT if memory.superseded_by else self._agreed[memory.id]
         self._new_notes[memory.id] = FileNote(fingerprint, digest, self._seals[memory.id] if settled else "")
 
@@ -274,7 +274,7 @@ class _Export:
         self._result.warnings.append(Problem(path=path, memory_id=memory.id, problem=advice))
 
     def _take_notes(self) -> None:
-        """In one transaction, and none if nothing has changed. Notes lost to a crash are taken by the next run."""
+        """Store the changed notes in one transaction. Any that a crash loses are taken by the next run."""
         if not self._new_notes:
             return
         notes = {name: note for name, note in self._new_notes.items() if self._file_notes.get(name) != note}
@@ -290,7 +290,7 @@ class _Export:
 
 
 def _fields_to_clean(file: TeamFile, shared: Lesson) -> list[str]:
-    """All of them if it was altered as it was read, since invisible text shows in no comparison."""
+    """Return the fields to write again: all if the file was altered as it was read, as by invisible text."""
     return (
         list(lessons.texts(shared))
         if file.alterations
@@ -299,7 +299,7 @@ def _fields_to_clean(file: TeamFile, shared: Lesson) -> list[str]:
 
 
 def _with_heading(file: TeamFile, fields: list[str]) -> list[str]:
-    """A title that is the body's first line cannot be written without the body, nor the body without it."""
+    """Return `fields` with both title and body if either is there and the title is the body's first line."""
     if file.title_is_heading and {"title", "body"} & set(fields):
         return list(dict.fromkeys((*fields, "title", "body")))
     return fields

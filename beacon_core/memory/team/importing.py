@@ -275,7 +275,7 @@ class _Import:
         self._result.offers.append(Offer(candidate, found))
 
     def _may_be_elsewhere(self, candidate: Candidate) -> bool:
-        """A branch that never had the file looks just like one where it was deleted, so a person must say which."""
+        """Whether a missing file was last seen on another branch or clone, and so may not have been deleted."""
         deleted = candidate.retirement and not candidate.replacement
         return deleted and self._places.get(candidate.shared_id) != self._place
 

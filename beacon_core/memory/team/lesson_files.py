@@ -91,7 +91,7 @@ def refuse_unless_it_reads_back(text: str, lesson: Lesson, fields: Iterable[str]
 
 
 def _body(lesson: Lesson) -> str:
-    """A lesson about merge conflicts must not read as one, so its markers gain a space, which `parse` takes off."""
+    """Return the body with a space before any merge-conflict marker. `parse` takes that off again."""
     return frontmatter.CONFLICT.sub(r" \g<0>", lesson.body)
 
 

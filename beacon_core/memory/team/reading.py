@@ -66,7 +66,7 @@ def read(
 
 
 def candidate_id(project_id: str, memory_id: str, lesson: Lesson, replaced: str) -> str:
-    """With the candidate that it would replace, so that a file can go back to an earlier wording."""
+    """Return an imported candidate's id. It includes the one replaced, so that a file can go back to a wording."""
     return record_id("candidate", project_id, memory_id, lesson.digest, replaced)
 
 

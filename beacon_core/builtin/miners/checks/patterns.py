@@ -38,7 +38,7 @@ def _sessions(reports: Iterable[_Report]) -> int:
 
 
 def _named(every: Sequence[_Report]) -> list[_Report]:
-    """A rule's name comes after its message in some layouts, so output that was cut may have only the message."""
+    """Give each nameless report the rule of another with its message. Cut output may have lost the name."""
     rules = {each.note.text: each.note for each in every if each.note.sort == "rule" and each.note.text}
     return [
         evolve(each, note=evolve(each.note, key=rule.key, name=rule.name, sort="rule"))

@@ -32,7 +32,7 @@ class Cure:
 
 
 def proven(cases: Sequence[Case], ledger: Ledger) -> Iterator[Cure]:
-    """One error may have several causes, so each cure takes its failures away and the rest are tried again."""
+    """Yield each proven cure. An error may have several causes, so the cases that remain are tried again."""
     made: dict[Change, list[Case]] = defaultdict(list)
     plain = set()
     for case in cases:

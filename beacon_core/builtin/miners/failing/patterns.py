@@ -47,7 +47,7 @@ def _with_distinct_keys(found: Sequence[Pattern]) -> Iterator[Pattern]:
 
 
 def _is_missed_read(case: Case) -> bool:
-    """That is for the paths miner."""
+    """Whether it is a read of a missing path, which the paths miner counts."""
     return case.call.looks and case.failure.cause == "path" and case.call.program not in ("echo", "printf")
 
 
@@ -67,7 +67,7 @@ def _moment(case: Case) -> tuple[str, str, int]:
 
 
 def _pattern(cases: Sequence[Case], oldest: Case, cure: Cure | None) -> Pattern:
-    """Its key is the error of `oldest`, which neither a cure nor a later session changes."""
+    """Make a pattern whose key is the error of `oldest`, which neither a cure nor a later session changes."""
     first = _clearest(cure.cured if cure else cases, cases)
     others = sorted((case for case in reversed(cases) if case is not first), key=lambda case: not case.retry)
     key, *aliases = dict.fromkeys(name for case in (oldest, *cases) for name in _names(case))

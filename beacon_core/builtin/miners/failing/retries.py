@@ -99,7 +99,7 @@ def _is_same_job(failed: Call, call: Call, *, near: bool) -> bool:
 
 
 def _likeness(one: Call, other: Call) -> float:
-    """Of their arguments, from 0 to 1."""
+    """Return how alike two calls' arguments are, from 0 to 1."""
     left, right = (
         {part for token in call.tokens for part in re.split(r"[\s/\\]+", token) if part} - set(call.job.split())
         for call in (one, other)

@@ -73,7 +73,7 @@ def _first_absent(path: str, seen: dict[str, str]) -> str:
 
 
 def _grouped(trouble: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Iterator[tuple[str, list[_Miss]]]:
-    """By path; but by folder where the folder is the trouble, or where no one file accounts for most."""
+    """Group misses by path, or by folder where the folder is the trouble or no one file accounts for most."""
     by_subject: dict[str, list[_Miss]] = defaultdict(list)
     for miss in misses:
         by_subject[_first_absent(miss.path, seen) if trouble == "missing" else miss.path].append(miss)

@@ -31,7 +31,7 @@ class Instructions:
     """What people wrote. Beacon's block is blank lines, so `text.split("\\n")` is numbered as the file is."""
 
 
-def survey(layout: Layout) -> list[Instructions]:
+def read_instructions(layout: Layout) -> list[Instructions]:
     """Read every instruction file, the root's first. Each is listed once, and none that is linked from outside."""
     readers: dict[Path, list[str]] = {}
     folders: dict[Path, Path] = {}
