@@ -113,6 +113,8 @@ def parse_json(data: str | bytes) -> Any:
     """Parse JSON, accepting invalid UTF-8, lone surrogates and a byte-order mark. Raises `ValueError`."""
     try:
         return msgspec.json.decode(data)
+    except TypeError:  # As for a NULL in a harness's database.
+        raise ValueError("JSON is text or bytes") from None
     except (ValueError, RecursionError):
         text = data if isinstance(data, str) else webencodings.decode(data, "utf-8")[0]
         try:
