@@ -38,7 +38,6 @@ class Ending:
 class Job:
     """What one step of a command line is for, and how it was asked for."""
 
-    program: str
     operands: tuple[str, ...]
     """The program and the words after it, but for options and the prose that they take, such as a commit's message."""
     settings: frozenset[str]
@@ -109,8 +108,8 @@ def _target(event: Event) -> tuple[str, ...]:
 
 
 def _passes(event: Event, failed: Job, *, wrongly_run: bool) -> bool:
-    if event.status != "ok" or failed.program not in event.command:
-        return False
+    if event.status != "ok" or failed.operands[-1] not in _unquoted(event.command):
+        return False  # Without parsing it.
     jobs = _jobs(event.command, event.shell, event.cwd)
     if not any(_is_same(failed, each, wrongly_run=wrongly_run) for each in jobs):
         return False
@@ -172,7 +171,6 @@ def _job(step: Step, folder: str) -> Job:
         if not word.startswith("-") and (is_check or is_scratch or not _is_message(before, word))
     ]
     return Job(
-        program=program,
         operands=(program, *operands),
         settings=frozenset(options | {each.partition("=")[0] for each in step.variables}),
         folder=re.split(r"[/\\]", _unquoted(folder).rstrip("/\\"))[-1],
