@@ -2,7 +2,7 @@
 
     python benchmarks/dashboard.py HOME
 
-HOME is a throwaway folder that holds a history. It is indexed, and if it has no memory, some suggestions are approved
+HOME is a throwaway folder that holds a history. It is indexed, and if it has no memory, some patterns get a lesson
 and some sessions scored by the local evaluator.
 """
 
@@ -26,17 +26,18 @@ ROUNDS = 21
 
 def pages(home: Path) -> dict[str, str]:
     traces = ask(home, "endpoint", "traces", "list", "--limit", 100_000)["traces"]
-    suggestions = ask(home, "memory", "suggest", "--all-projects", "--limit", 1000)["suggestions"]
-    if not suggestions:
+    patterns = ask(home, "memory", "patterns", "--all-projects", "--limit", 100)["patterns"]
+    if not patterns:
         sys.exit(f"{home} holds no history in which anything recurs.")
     print(f"{len(traces):,} traces, {sum(each['event_count'] for each in traces):,} events")
     longest = max(traces, key=lambda each: each["event_count"])
-    busiest = statistics.mode(each["project"]["id"] for each in suggestions)
-    own = [each for each in suggestions if each["project"]["id"] == busiest]
+    busiest = statistics.mode(each["project"]["id"] for each in patterns)
+    own = [each for each in patterns if each["project"]["id"] == busiest]
     scope = ("--project", own[0]["project"]["path"])
     if not ask(home, "memory", "list", *scope):
         for each in own[1:10:2] or own:
-            candidate = ask(home, "memory", "candidates", "create", "--suggestion", each["id"])
+            wording = ("--kind", "gotcha", "--title", each["label"][:100], "--body", "Generate the code first.")
+            candidate = ask(home, "memory", "candidates", "create", "--pattern", each["id"], *wording)
             ask(home, "memory", "candidates", "approve", candidate["id"])
         ask(home, "memory", "evaluations", "run", "--evaluator", "local", "--limit", 100, *scope)
     timeline, project = f"/traces/{quote(longest['id'])}", urlencode({"project_id": busiest})
@@ -48,7 +49,7 @@ def pages(home: Path) -> dict[str, str]:
         "A memory": f"/memory/{ask(home, 'memory', 'list', *scope)[0]['id']}",
         "Patterns, all projects": "/patterns?project_id=",
         "Patterns, one project": f"/patterns?{project}",
-        "A pattern": f"/patterns/{own[0]['pattern_id']}",
+        "A pattern": f"/patterns/{own[0]['id']}",
         "Evaluations": "/evaluations?project_id=",
         "Traces": "/traces?project_id=",
         "Traces, searched": "/traces?project_id=&q=test+error",
