@@ -107,10 +107,10 @@ def test_a_path_that_git_no_longer_ignores_is_not_advised_against(shop, rule):
     for _ in range(3):
         Session(shop).command("git add docs/plans", refusal, 1)
     (shop / ".gitignore").write_text(rule)
-    [suggestion] = ask("memory", "suggest")["suggestions"]
+    [pattern] = patterns()
     (shop / ".gitignore").write_text("dist/")
-    assert ask("memory", "suggest")["suggestions"] == [] and patterns() == []
-    assert "no longer ignores docs/plans" in run("memory", "patterns", suggestion["id"], code=1).stderr
+    assert patterns() == []
+    assert "no longer ignores docs/plans" in run("memory", "patterns", pattern["id"], code=1).stderr
 
 
 def test_an_error_and_the_tests_that_it_fails_are_one_pattern(shop):

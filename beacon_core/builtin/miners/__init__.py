@@ -40,4 +40,4 @@ class _ModuleMiner(Miner):
 def beacon_miners() -> Iterator[Miner]:
     yield _ModuleMiner("failing_calls", "failing", "8")
     yield _ModuleMiner("named_checks", "checks", "7")
-    yield _ModuleMiner("paths", "paths", "6")
+    yield _ModuleMiner("paths", "paths", "7")

@@ -1,4 +1,4 @@
-"""Grouping troublesome paths by file or by folder, and drafting where the history shows what to do instead."""
+"""Grouping troublesome paths by file or by folder."""
 
 import posixpath
 from collections import defaultdict
@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
-from beacon_core import Lesson, Observed, Occurrence, Pattern, Trace
-from beacon_core.builtin.miners import places, wording
+from beacon_core import Observed, Occurrence, Pattern, Trace
+from beacon_core.builtin.miners import places
 from beacon_core.builtin.miners.paths.observing import Note
-from beacon_core.builtin.miners.wording import code, commonest, counted
+from beacon_core.builtin.miners.wording import code, commonest
 
-_HABIT = 3
-"""Sessions that earn a draft. A path that two asked for may belong to one task."""
 _LABELS = {
     "missing": "is looked for and not found",
     "large": "is too large to read whole",
@@ -42,29 +40,29 @@ def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
             path, meant = places.relative(note.path, each.trace), places.relative(note.meant, each.trace)
             if path != ".":  # A checkout that has gone is no path of the project.
                 by_trouble[note.key].append(_Miss(each.trace, each.origin, note, path, meant))
-    seen = _last_seen(history) if "missing" in by_trouble else {}
+    seen = _seen(history) if "missing" in by_trouble else set()
     for trouble, misses in by_trouble.items():
         for subject, group in _worktrees_joined(_grouped(trouble, misses, seen)):
-            yield _pattern(trouble, subject, group, seen)
+            yield _pattern(trouble, subject, group)
 
 
 def _sessions(misses: Iterable[_Miss]) -> int:
     return len({miss.origin for miss in misses})
 
 
-def _last_seen(history: Sequence[Observed[Note]]) -> dict[str, str]:
-    """When each path, and each folder above one, was last seen to exist."""
-    seen: dict[str, str] = {}
-    for session in reversed(history):
+def _seen(history: Sequence[Observed[Note]]) -> set[str]:
+    """Return each path that was seen to exist, and each folder above one."""
+    seen: set[str] = set()
+    for session in history:
         for path in (each for note in session.observations for each in note.present):
             path = places.relative(path, session.trace)
             while path and path not in seen:
-                seen[path] = session.trace.started_at or "-"
+                seen.add(path)
                 path = posixpath.dirname(path.rstrip("/"))
     return seen
 
 
-def _first_absent(path: str, seen: dict[str, str]) -> str:
+def _first_absent(path: str, seen: set[str]) -> str:
     """The highest folder of `path` that was never seen while the one above it was; or else the path."""
     highest = path
     while (folder := posixpath.dirname(highest)) and folder not in seen and folder != highest:
@@ -72,7 +70,7 @@ def _first_absent(path: str, seen: dict[str, str]) -> str:
     return highest if folder in seen and places.is_inside(path) else path
 
 
-def _grouped(trouble: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Iterator[tuple[str, list[_Miss]]]:
+def _grouped(trouble: str, misses: Sequence[_Miss], seen: set[str]) -> Iterator[tuple[str, list[_Miss]]]:
     """Group misses by path, or by folder where the folder is the trouble or no one file accounts for most."""
     by_subject: dict[str, list[_Miss]] = defaultdict(list)
     for miss in misses:
@@ -105,10 +103,9 @@ def _only_worktrees_lack(misses: Sequence[_Miss]) -> bool:
     return _sessions(miss for miss in misses if miss.is_elsewhere) > 1
 
 
-def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> Pattern:
+def _pattern(trouble: str, subject: str, misses: Sequence[_Miss]) -> Pattern:
     misses = sorted(reversed(misses), key=lambda miss: not miss.meant)
     in_worktrees = trouble == "missing" and _only_worktrees_lack(misses)
-    advice = _advice(trouble, subject, misses, seen) if places.is_inside(subject) else None
     # Most signatures say only that some file is missing, and would match any other that is.
     signatures = (miss.note.signature for miss in misses if places.name(subject).lower() in miss.note.signature)
     return Pattern(
@@ -120,57 +117,9 @@ def _pattern(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str
             Occurrence(trace_id=each.trace.id, events=each.note.events, text=each.note.text, calls=each.note.calls)
             for each in misses
         ),
-        confidence=0.6 if advice else 0.5,
-        draft=_draft(*advice, subject, misses) if advice else None,
+        confidence=0.5,
         subject=subject,
         absent=subject if trouble == "missing" and not in_worktrees else "",
         ignored=misses[0].path if trouble == "ignored" and places.is_inside(subject) else "",
         signatures=tuple(commonest(signatures, 5)),
     )
-
-
-def _advice(trouble: str, subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> tuple[str, str] | None:
-    """Return the title and the fix of a draft, if the misses have earned one."""
-    if trouble == "missing" and _only_worktrees_lack(misses):
-        title = f"{code(subject)} is missing from worktrees: read it in the main checkout"
-        return title, "From a worktree, read it in the main checkout by its absolute path."
-    if trouble == "missing":
-        return _replacement(subject, misses, seen)
-    if trouble == "ignored" and _sessions(misses) >= _HABIT:
-        title = f"{code(subject)} is git-ignored: do not try to commit it"
-        return title, "Leave it out of `git add`, and do not force it in unless you are asked to."
-    return None
-
-
-def _replacement(subject: str, misses: Sequence[_Miss], seen: dict[str, str]) -> tuple[str, str] | None:
-    """The title and the fix, if several sessions went on to the same place and the path has not been seen since."""
-    if seen.get(subject.rstrip("/"), "") >= min(miss.trace.started_at or "-" for miss in misses):
-        return None
-    is_folder = any(miss.path != subject for miss in misses)
-    found = [miss for miss in misses if miss.meant not in ("", miss.path)]
-    if is_folder:
-        found = [miss for miss in found if places.name(miss.meant) == places.name(miss.path)]
-    went = [(miss, f"{posixpath.dirname(miss.meant)}/" if is_folder else miss.meant) for miss in found]
-    [meant] = commonest(place for _, place in went) or [""]
-    agreeing = _sessions(miss for miss, place in went if place == meant)
-    if agreeing < _HABIT or 2 * agreeing <= _sessions(found) or not places.is_inside(meant):
-        return None
-    return _replacement_wording(subject, meant, agreeing, is_folder=is_folder)
-
-
-def _replacement_wording(subject: str, meant: str, agreeing: int, *, is_folder: bool) -> tuple[str, str]:
-    is_beside = not is_folder and posixpath.dirname(meant) == posixpath.dirname(subject)
-    advice = f"{'look in' if is_folder else 'use'} {code(places.name(meant) if is_beside else meant)}"
-    title = wording.title(*(f"{code(each)} does not exist: {advice}" for each in (subject, places.name(subject))))
-    where = f"in {code(meant)}" if is_folder else code(meant)
-    return title, f"There is no {code(subject)}. In {agreeing} sessions, what agents read next was {where}."
-
-
-def _draft(title: str, fix: str, subject: str, misses: Sequence[_Miss]) -> Lesson:
-    shown = misses[0]
-    lines = [
-        f"Error: {code(shown.path)} gave {code(shown.note.text.partition(' Note: ')[0], 130)}.",
-        f"Fix: {fix}",
-        f"Evidence: met in {counted(_sessions(misses), 'session')}.",
-    ]
-    return wording.lesson("gotcha", title, f"when working with {code(subject)}", lines, [places.name(subject)])
