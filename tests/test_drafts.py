@@ -226,3 +226,10 @@ def test_a_dotfile_that_is_there_and_an_error_behind_a_pipe_are_not_marked(talk,
     talk.command("pytest | tail", "ModuleNotFoundError: No module named 'shop'\n1 error in 0.1s")
     [made] = answer(None, draft(talk, 5, "No module named 'shop'", body="List it in `.lintignore`."))["created"]
     assert not made.get("marks")
+
+
+def test_a_quote_is_found_however_its_accents_are_encoded(shop):
+    [made] = answer(None, draft(Session(shop, "Call it cafe\u0301 everywhere"), 1, "it caf\u00e9 everywhere"))[
+        "created"
+    ]
+    assert made["evidence"][0]["quotes"][0]["speaker"] == "person"

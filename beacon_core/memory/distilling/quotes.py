@@ -1,5 +1,6 @@
 """Checking that a draft's quotes are really in this project's history, and keeping them as its evidence."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -76,7 +77,7 @@ class Quotes:
         wanted, _, number = citation.event.strip().rpartition("#")
         if not (wanted and number.isdecimal() and len(number) < 10):
             raise BeaconError(f"`{citation.event[:100]}` is not an event; write the heading's id, then #number")
-        source, quote = self._source(wanted), " ".join(citation.quote.split())
+        source, quote = self._source(wanted), _comparable(citation.quote)
         name = f"{wanted}#{number}"
         event = next(iter(self._events(source, int(number))), None)
         if not event or event.number != int(number):
@@ -116,7 +117,7 @@ class Quotes:
             return "a fetched page or other tool output is not kept, and is not the person; quote a line of the digest"
         if GAP in quote or "…" in quote or "..." in quote:
             return "a quote is one unbroken span, so give each piece as its own quote"
-        holders = (each for each in self._events(source) if quote in " ".join(_everything(each).split()))
+        holders = (each for each in self._events(source) if quote in _comparable(_everything(each)))
         if other := next(holders, None):
             return f"it is in #{other.number}, so cite that"
         return "copy a span of that line exactly, with its Markdown and its typing mistakes"
@@ -131,14 +132,14 @@ def _speaker(event: Event, quote: str, clean: Clean) -> str:
 
     def holds(*texts: str) -> bool:
         stored = [each for each in texts if each]
-        return any(quote in " ".join(each.split()) for each in (*stored, *map(clean, stored)))
+        return any(quote in _comparable(each) for each in (*stored, *map(clean, stored)))
 
     if event.text:
         return _SPEAKERS.get(event.type, "tool") if holds(event.text) else ""
     if holds(event.command, event.arguments, event.path, event.diff):
         return "agent"
     as_shown = call_line(event, clean, quote.partition(" -> failed: ")[2]).text
-    return "tool" if holds(event.output) or quote in as_shown else ""
+    return "tool" if holds(event.output) or quote in _comparable(as_shown) else ""
 
 
 def _require_the_person(found: Sequence[_Found]) -> None:
@@ -150,6 +151,11 @@ def _require_the_person(found: Sequence[_Found]) -> None:
         )
     if not any(each.quote.speaker == "person" for each in found):
         raise BeaconError("a correction quotes the person; quote a `person:` line, or use another kind")
+
+
+def _comparable(text: str) -> str:
+    """Return the text with single spaces and composed accents, which a model that copies it may change."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _everything(event: Event) -> str:
