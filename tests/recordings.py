@@ -19,11 +19,11 @@ def lay(source, target):
     return target
 
 
-def assert_matches(history, expected, prompts="user_message"):
+def assert_matches(history, expected):
     """Compare one session of an `expected.json` with what `read_history` gave."""
     trace, events = history.traces[expected["id"]], history.events[expected["id"]]
     assert trace.info.cwd == (expected["cwd"] or "")
-    assert [each.text for each in events if each.type == prompts] == expected["user_prompts"]
+    assert [each.text for each in events if each.type == "user_message"] == expected["user_prompts"]
     ran = [each for each in events if each.type == "command" and not each.by_user and each.status != "denied"]
     assert [each.command for each in ran] == [each["command"] for each in expected["commands"]]
     for event, command in zip(ran, expected["commands"], strict=True):

@@ -5,7 +5,6 @@ from support import ROOT, Session, ask, propose
 
 from beacon_core import Environment
 from beacon_core.memory.beacon import Beacon
-from beacon_core.memory.storage import stored_projects
 from beacon_core.system import database
 
 # Each process imports first and then waits, so that they really do run at once.
@@ -73,4 +72,5 @@ def test_a_large_unfinished_write_to_memory_locks_no_reader_out(monkeypatch, hom
         store.query("PRAGMA cache_size = 10")
         for number in range(500):
             store.note_shared(f"memory_{number}", "x" * 1000)
-        assert stored_projects.links_in(beacon.store_path) == []
+        with beacon.store() as reader:
+            assert reader.live_memories() == []

@@ -20,8 +20,8 @@ _INTERNAL_AGENTS = ("agent-acompact-", "agent-aprompt_suggestion-")
 # A `/btw` question and a forked subagent start from a copy of their parent's records, uuids and all.
 _SIDE_QUESTION = "agent-aside_question-"
 _FORK_NOTICE = "<fork-boilerplate>"
-# `claude -p`, and the other ways in that have no person at them.
-_UNATTENDED = ("sdk-cli", "sdk-py", "mcp", "claude-code-github-action")
+# The ways in that have no person at them.
+_UNATTENDED = ("sdk-py", "mcp", "claude-code-github-action")
 # Tools that the API runs itself, such as web search, and their `*_tool_result` blocks are left out.
 _SERVER_BLOCKS = ("server_tool_use", "_tool_result")
 
@@ -152,15 +152,18 @@ class Conversation:
                     yield _said(*meaning, record, index)
         if prompt and (self.subagent or not from_agent):
             text, index = "\n".join(prompt.values()), min(prompt)
-            is_task = origin != "human" and (self.subagent or self._is_from_a_program(record, marks))
+            is_task = origin != "human" and (self.subagent or self._is_from_a_program(text, record, marks))
             yield from self._prompt(_said("task", text, record, index) if is_task else _typed(text, record, index))
 
-    def _is_from_a_program(self, record: Record, marks: Record) -> bool:
+    def _is_from_a_program(self, text: str, record: Record, marks: Record) -> bool:
         if marks.get("scheduledTaskId") or marks.get("turnOrigin") == "scheduled":
             return True
+        entrypoint = record.get("entrypoint")
+        # Until `entrypoint` came (after 2.1.75), only the queue shows `-p`: at a terminal, no first prompt waits in it.
+        if entrypoint == "sdk-cli" or (not entrypoint and self.queue.was_used and not self._prompted):
+            # A person types a line or two after `claude -p`, and a script fills in a template.
+            return "\n\n" in text.strip()
         # The TypeScript SDK serves scripts, which mostly send one prompt, and editors, where a person goes on typing.
-        # Until `entrypoint` came (after 2.1.75), only the queue shows it: at a terminal, no first prompt waits in that.
-        entrypoint = record.get("entrypoint") or ("sdk-ts" if self.queue.was_used else "")
         return entrypoint in _UNATTENDED or (entrypoint == "sdk-ts" and not self._prompted)
 
     def _prompt(self, event: Event) -> Iterator[Event]:

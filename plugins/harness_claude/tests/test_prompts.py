@@ -169,7 +169,8 @@ SCHEDULED = '<scheduled-task name="nightly" file="SKILL.md">\nNever push.\n</sch
 @pytest.mark.parametrize(
     ("text", "marks", "types"),
     [
-        ("Never push", {"entrypoint": "sdk-cli"}, ["task", "task"]),
+        ("You review code.\n\nNever push", {"entrypoint": "sdk-cli"}, ["task", "task"]),
+        ("Never push", {"entrypoint": "sdk-cli"}, ["user_message"] * 2),
         ("Never push", {"entrypoint": "sdk-py"}, ["task", "task"]),
         ("Never push", {"entrypoint": "sdk-ts"}, ["task", "user_message"]),
         ("Never push", {"entrypoint": "sdk-ts", "origin": {"kind": "human"}}, ["user_message"] * 2),
@@ -186,7 +187,7 @@ def test_what_a_program_or_a_schedule_sends_is_a_task(log, text, marks, types):
 def test_in_a_version_without_entrypoints_a_first_prompt_that_was_queued_is_a_programs(log):
     log.note("queue-operation", operation="enqueue", content="Never push")
     log.note("queue-operation", operation="dequeue")
-    log.user("Never push"), log.reply("Done"), log.user("Thanks")
+    log.user("You review code.\n\nNever push"), log.reply("Done"), log.user("Thanks.\n\nGo on")
     assert [each.type for each in log.events("task", "user_message")] == ["task", "user_message"]
 
 

@@ -29,8 +29,8 @@ def test_every_file_is_one_trace_titled_with_its_first_prompt(corpus):
     assert history.traces.keys() == files.keys()
     for session, trace in history.traces.items():
         text, is_subagent = gzip.decompress(files[session].read_bytes()).decode(), session.startswith("agent-")
-        kind = "task" if is_subagent or '"entrypoint":"sdk-cli"' in text else "user_message"
-        first = next(event.text for event in history.events[session] if event.type == kind)
+        kinds = ("task",) if is_subagent else ("user_message", "task") if '"sdk-cli"' in text else ("user_message",)
+        first = next(event.text for event in history.events[session] if event.type in kinds)
         assert " ".join(first.split()).startswith(trace.title[:40])
         assert json_text([first[:20].split()[0]])[2:-2] in text
         assert not INJECTED.match(trace.title)

@@ -46,11 +46,8 @@ def test_a_recorded_session_matches_its_script(folder, version, expected):
     assert info.branch
     assert info.worktree == (expected["cwd"] != expected["project"])
     assert (info.parent_id, info.forked_from) == (expected.get("parent", ""), parent or "")
-    sent = expected["user_prompts"] or [expected["task_from_parent"]]
-    # A script ran the others with `-p`.
-    is_typed = expected["scenario"].startswith("interactive")
-    assert [event.text for event in of("user_message")] == (sent if is_typed else [])
-    assert [event.text for event in of("task")] == ([] if is_typed else sent)
+    assert [event.text for event in of("user_message")] == expected["user_prompts"]
+    assert "".join(event.text for event in of("task")) == expected.get("task_from_parent", "")
     slash_commands = [event.text for event in of("session") if event.text.startswith("/")]
     assert [text for text in slash_commands if text != "/exit"] == expected["user_slash_commands"]
     assert [event.command for event in of("command") if event.by_user] == expected["user_shell_commands"]

@@ -174,7 +174,9 @@ class Conversation:
         self.reasoning.twins.clear()
         if command := slash_command(text):
             return Event(type="session", text=command, timestamp=moment)
-        if self._thread.is_subagent or self._thread.is_unattended or is_plan(text):
+        # A person types a line or two after `codex exec`, and a script fills in a template.
+        is_scripted = self._thread.is_exec and "\n\n" in text.strip()
+        if self._thread.is_subagent or self._thread.is_unattended or is_scripted or is_plan(text):
             return Event(type="task", text=text, timestamp=moment)
         return prompt_event(as_typed(text, self._thread.templates), timestamp=moment)
 

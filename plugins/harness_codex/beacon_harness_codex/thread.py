@@ -24,7 +24,8 @@ class Thread:
         """The time of the record being read."""
         self.is_subagent = False
         self.is_unattended = False
-        """A program started it: `codex exec`, an MCP client or Codex itself."""
+        """An MCP client or Codex itself started it."""
+        self.is_exec = False
         self.shell = ""
         """`Event.shell` for a command that names none."""
         self.first_ordinal = 0
@@ -124,7 +125,8 @@ class Thread:
         spawn = role.get("thread_spawn") or {} if isinstance(role, dict) else {}
         parent = meta.get("parent_thread_id") or spawn.get("parent_thread_id") or ""
         self.is_subagent = bool(role or parent) or meta.get("thread_source") == "subagent"
-        self.is_unattended = source in ("exec", "mcp") or (isinstance(source, dict) and "internal" in source)
+        self.is_unattended = source == "mcp" or (isinstance(source, dict) and "internal" in source)
+        self.is_exec = source == "exec"
         self.first_ordinal = int(meta.get("subagent_history_start_ordinal") or 0)
         # A subagent has `forked_from_id` too (0.177), but shares no event once its copy is skipped.
         forked_from = "" if self.first_ordinal else meta.get("forked_from_id") or ""

@@ -120,3 +120,9 @@ def test_a_custom_prompt_is_the_command_that_was_typed(codex):
     (codex.folder / "prompts/explain.md").write_text("Explain $FILE to a newcomer. Never push.")
     codex.write(codex.meta(), *codex.prompt("Explain a.py to a newcomer. Never push."), name="sessions/rollout.jsonl")
     assert said(codex.history().events["thread"]) == [("user_message", "/prompts:explain a.py")]
+
+
+def test_under_exec_only_a_prompt_of_several_paragraphs_is_a_programs(codex):
+    prompts = (*codex.prompt("You review code.\n\nNever push."), *codex.prompt("Never push"))
+    codex.write(codex.meta(source="exec"), *prompts)
+    assert [each.type for each in codex.history().events["thread"]] == ["task", "user_message"]

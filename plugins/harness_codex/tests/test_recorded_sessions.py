@@ -45,10 +45,8 @@ def test_a_recorded_session_reads_as_it_was_scripted(folder, version, expected):
     assert trace.info.model.startswith("gpt-")
     assert trace.info.parent_id == expected.get("parent", "")
     assert trace.info.forked_from == expected.get("forked_from", "")
-    sent = expected["user_prompts"] or [expected["task_from_parent"]]
-    is_typed = expected["scenario"].startswith("interactive")  # A script ran the others with `codex exec`.
-    assert [e.text for e in of("user_message")] == (sent if is_typed else [])
-    assert [e.text for e in of("task")] == ([] if is_typed else sent)
+    assert [e.text for e in of("user_message")] == expected["user_prompts"]
+    assert [e.text for e in of("task")] == [task for task in [expected.get("task_from_parent")] if task]
     assert [e.command for e in of("command") if e.by_user] == expected["user_shell_commands"]
     assert [(e.command, e.exit_code, e.status) for e in of("command") if not e.by_user] == [
         (each["command"], each["exit_code"], STATUSES[each["failed"]]) for each in expected["commands"]
@@ -67,7 +65,7 @@ def test_a_recorded_session_reads_as_it_was_scripted(folder, version, expected):
 def test_each_message_counts_once_and_output_has_no_header(name):
     events = scenario(name)
     assert [event.type for event in events] == [
-        "task", "agent_reasoning", "agent_message", "command", "command", "file", "command",
+        "user_message", "agent_reasoning", "agent_message", "command", "command", "file", "command",
         "agent_message",
     ]  # fmt: skip
     assert events[3].output.startswith("F\n====")
@@ -85,7 +83,7 @@ def test_a_polled_command_has_its_whole_output():
     assert failed.output == "starting integration suite\ncase 1 ok\nerror: INVOICE_DB is not set\n"
 
 
-def test_every_real_rollout_loads_with_its_first_prompt_as_title(shared):
+def test_every_real_rollout_loads_with_the_persons_first_prompt_as_title(shared):
     paths = sorted((shared / "corpus/interactive/codex").rglob("*.jsonl*"))
     assert paths
     for path in paths:

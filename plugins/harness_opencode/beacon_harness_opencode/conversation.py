@@ -151,7 +151,8 @@ class Conversation:
             yield self._said("\n".join(texts), moment)
 
     def _said(self, text: str, moment: str) -> Event:
-        if self.info.parent_id or self._is_unattended:
+        # A person types a line or two after `opencode run`, and a script fills in a template.
+        if self.info.parent_id or (self._is_unattended and "\n\n" in text.strip()):
             return self._event("task", text, moment)
         if banner := _MODE_BANNER.match(text):
             text = text[banner.end() :]

@@ -54,12 +54,11 @@ def test_recordings_match(home, version):
     found = history(home)
     assert not found.skipped
     assert found.traces.keys() == {each["id"] for each in expected(version)}
-    prompts = "user_message" if version == "v2.2.5" else "task"  # Version 2 does not mark `opencode run`.
     for session in expected(version):
-        assert_matches(found, session, prompts)
+        assert_matches(found, session)
         info, events = found.traces[session["id"]].info, found.events[session["id"]]
         assert (info.root, info.harness_version, info.model) == (session["repo_root"], version[1:], "mock-model")
-        assert sum(each.type == prompts for each in events) == session["user_prompt_count"]
+        assert sum(each.type == "user_message" for each in events) == session["user_prompt_count"]
         assert [each.text for each in events if each.type == "agent_message"][-1] == session["final_assistant_text"]
         failed = [each.path for each in events if each.type == "file" and each.status == "failed"]
         assert failed == session["failed_edits"]
@@ -297,7 +296,6 @@ def fork(folder, original, name, created):
 
 def test_a_fork_leaves_out_only_what_an_older_session_still_holds(home):
     folder, original = install(home, "v1.19.5"), expected("v1.19.5")[0]["id"]
-    execute(folder, "UPDATE session SET permission = NULL")
     before = history(home).events[original]
     fork(folder, original, "child", 2 * 10**12)
     fork(folder, "child", "grandchild", 3 * 10**12)
@@ -332,3 +330,15 @@ def test_a_custom_command_is_what_was_typed_and_not_its_template(home, name, tex
     (home / "s.json").write_text(json.dumps(export))
     [event] = testing.read_history(OPENCODE, home / "s.json").events["s"]
     assert (event.type, event.text) == ("user_message", "/explain tax")
+
+
+def test_under_run_only_a_prompt_of_several_paragraphs_is_a_programs(home):
+    rules = [{"permission": "question", "action": "deny", "pattern": "*"}]
+    messages = [
+        {"info": {"id": f"m{number}", "role": "user"}, "parts": [{"type": "text", "text": text}]}
+        for number, text in enumerate(["You review code.\n\nNever push.", "Never push"])
+    ]
+    export = {"info": {"id": "s", "directory": str(home), "permission": rules}, "messages": messages}
+    (home / "s.json").write_text(json.dumps(export))
+    events = testing.read_history(OPENCODE, home / "s.json").events["s"]
+    assert [each.type for each in events] == ["task", "user_message"]
