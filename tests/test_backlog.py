@@ -16,6 +16,17 @@ from beacon_core.traces import backlog
 
 SHOP, BLOG, STORE = (f"https://example.com/acme/{name}.git" for name in ("shop", "blog", "store"))
 FILES = [f"src/{name}.py" for name in ("cart", "tax", "ship", "pay", "mail", "stock")]
+FAILING_REDACTOR = """
+    class Acme(Redactor):
+        name = "acme"
+        def spans(self, text):
+            if "zorblat" in text:
+                raise ValueError
+            return []
+    @hookimpl
+    def beacon_redactors():
+        yield Acme()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -127,6 +138,13 @@ def test_a_new_redaction_pattern_reaches_the_folders_of_unread_sessions(shop, ho
     (home / ".beacon/config.toml").write_text("[redaction]\npatterns = ['zorblat\\d+']")
     run("status")
     assert b"zorblat17" not in stored_bytes()
+
+
+def test_a_redactor_that_raises_is_reported_and_no_folder_is_noted(plugin, shop):
+    plugin("acme", FAILING_REDACTOR)
+    Session(repository("zorblat"))
+    assert "redactor acme raised ValueError" in run("memory", "patterns").stderr
+    assert b"zorblat" not in stored_bytes()
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from beacon_core.model.project import Project
 from beacon_core.model.times import now, timestamp
 from beacon_core.model.trace import Item, Source
 from beacon_core.registry import Registry
+from beacon_core.text.redaction import Redaction, RedactionError
 from beacon_core.traces import writing
 from beacon_core.traces.assemble import Assembled, assemble
 from beacon_core.traces.index import Index
@@ -42,7 +43,7 @@ class Focus(NamedTuple):
 
 
 class Start(NamedTuple):
-    """A source up to its first event."""
+    """A source up to its first event, not yet redacted."""
 
     session: Assembled
     is_settled: bool
@@ -89,8 +90,11 @@ class Backlog:
         elsewhere = set(entries)
         for job, start in self._starts([job for job in jobs if job.key not in entries], self._focus.project):
             # With no time to go by, a checkout counts only if it has the remote that the session recorded.
-            seen = self._keeper.seen_by(start.session.place, started_at="")
-            entries[job.key] = self._entry(job, start.session, seen, noted.get(job.key))
+            try:
+                seen = self._keeper.seen_by(start.session.place, started_at="")
+                entries[job.key] = self._entry(job, start.session, seen, noted.get(job.key))
+            except RedactionError:
+                continue  # Reading it reports that.
             if start.is_settled and start.session.place.cwd and seen.tree and seen.project.id != self._focus.project.id:
                 elsewhere.add(job.key)
         alone = elsewhere.intersection(self._sharing_nothing(entries))
@@ -146,7 +150,7 @@ class Backlog:
             first_key=keys[0] if keys else None,
             parent=trace.parent,
             started_at=trace.started_at,
-            folder=trace.info.cwd,
+            folder=self._keeper.redact_name(trace.info.cwd),
             seen_project=encode(seen.project),
             tree=seen.tree,
             redactors=self._keeper.redactors,
@@ -190,7 +194,7 @@ def _can_tell(normalizer: Normalizer) -> bool:
 def _start(own_folder: str, registry: Registry, job: Job) -> Start | None:
     """Return None if anything is amiss, which reading the source will then report."""
     normalizer, source = registry.all(Normalizer)[job.normalizer], job.source
-    reading = assemble(lambda: _to_first_event(normalizer.read(source)), normalizer.name, registry.redaction())
+    reading = assemble(lambda: _to_first_event(normalizer.read(source)), normalizer.name, Redaction([]))
     if len(reading.traces) != 1 or reading.skipped:
         return None
     [session] = reading.traces

@@ -37,7 +37,7 @@ class Keeper:
         self.redactors = "\n".join(sorted(redact.versions))
         self._index = index
         self._redact = redact
-        self._redact_name = lru_cache(4096)(redact)
+        self.redact_name = lru_cache(4096)(redact)
         self._disk = disk
         self._cited = cited
 
@@ -65,7 +65,7 @@ class Keeper:
     def seen_by(self, place: TraceInfo, started_at: str) -> Seen:
         """Return what a session alone says of its project, redacted."""
         project, tree = self._disk.seen_by(place, started_at)
-        return Seen(projects.redacted(project, self._redact_name), self._redact_name(tree))
+        return Seen(projects.redacted(project, self.redact_name), self.redact_name(tree))
 
     def _seen_when_left(self, new: Assembled) -> Seen | None:
         """Return what was seen when its source was left unread. The folder may have moved or gone since."""
