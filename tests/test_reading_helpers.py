@@ -94,3 +94,11 @@ def test_a_rewind_counts_events_that_were_left_out():
 )
 def test_an_expanded_template_gives_back_its_command(template, text, typed):
     assert as_typed(text, {"go": template}) == typed
+
+
+def test_rewinds_over_the_same_events_pack_them_again_only_once(monkeypatch):
+    packed, pack = [], chunks.pack
+    monkeypatch.setattr(chunks, "pack", lambda rows: packed.append(rows) or pack(rows))
+    events = [Event(type="agent_message", text="a")] * (4 * chunks.SIZE)
+    assert rewound([*events, *[Rewind(start=0)] * 50]) == ["a"] * len(events)
+    assert len(packed) < 10

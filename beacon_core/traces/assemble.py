@@ -274,6 +274,8 @@ class _Builder:
         self._blobs: list[bytes] = []
         self._searched = 0
         """How many of the first blobs are known to hold no copy of a secret."""
+        self._all_rewound: set[int] = set()
+        """Blobs that a further rewind would not change. Many rewinds may cover the same events."""
         self._rows: list[Row] = []
         self._calls: dict[int, tuple[int, ...]] = {}
         self._keys: list[int] = []
@@ -345,9 +347,13 @@ class _Builder:
             for each in (offered.start, offered.stop)
         )
         for position in range(start // chunks.SIZE, min(stop // chunks.SIZE + 1, len(self._blobs))):
+            if position in self._all_rewound:
+                continue
             rows = chunks.unpack(self._blobs[position])
             _mark_rewound(rows, position * chunks.SIZE, start, stop)
             self._blobs[position] = chunks.pack(rows)
+            if all("rewound" in row for row in rows):
+                self._all_rewound.add(position)
         _mark_rewound(self._rows, len(self._blobs) * chunks.SIZE, start, stop)
 
     def build(self) -> Assembled:

@@ -46,6 +46,8 @@ def _one_long_transcript(home: Path, target: Path, size: int) -> Path:
         paths = sorted(home.glob(".claude/**/*.jsonl"))
         for number, path in enumerate(itertools.cycle(paths)):
             data = path.read_bytes().replace(path.stem.encode(), _SESSION.encode())
+            # Otherwise each would start the conversation afresh, and take back all before it.
+            data = data.replace(b'"parentUuid":null', b'"parentUuid":"earlier"')
             stream.write(re.sub(rb'(?<=[uU]uid":")..', b"%02x" % (number // len(paths)), data))
             if stream.tell() >= size:
                 break
