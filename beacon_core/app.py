@@ -126,16 +126,16 @@ class App(Beacon):
     def status(self) -> dict[str, Any]:
         """Return what needs attention, the most pressing first, as `beacon status --json` prints it."""
         elsewhere = f" --project {shlex.quote(str(self.folder))}" if self.folder else ""
-        todo = [
-            {
-                "topic": name,
-                "count": each.count,
-                "sentence": each.problem,
-                "command": each.command + elsewhere if each.command.startswith("beacon memory") else each.command,
-            }
-            for name, report in self.reports("status").items()
-            for each in report.problems
-        ]
+        todo = []
+        for name, report in self.reports("status").items():
+            for each in report.problems:
+                subject = each.memory_id[:15] or each.path
+                sentence = f"{subject}: {each.problem}" if subject else each.problem
+                is_about_the_project = (
+                    each.command.startswith("beacon memory") and each.command != "beacon memory projects"
+                )
+                command = each.command + elsewhere if is_about_the_project else each.command
+                todo.append({"topic": name, "count": each.count, "sentence": sentence, "command": command})
         return {"project": str(self.root() or self.project().path), "lessons": len(self.memories()), "todo": todo}
 
     def details(self, name: str, root: Path | None) -> dict[str, Any]:

@@ -55,7 +55,8 @@ def test_a_plugin_adds_a_command_that_reads_memory_and_a_check_with_a_fix(plugin
     remember(session, "Title", "Body")
     assert ask("memory", "titles") == ["Title"]
     assert ask("memory", "check", code=1)["problems"] == [{"path": str(shop / "NOTICE"), "problem": "it is missing"}]
-    assert "touch NOTICE" in [each["command"] for each in ask("status")["todo"]]
+    todo = {each["topic"]: each["sentence"] for each in ask("status")["todo"]}
+    assert todo["notice"] == f"{shop / 'NOTICE'}: it is missing" and "stale" not in todo
     run("memory", "check", "--fix", "--dry-run", code=1)
     assert not (shop / "NOTICE").exists()
     assert ask("memory", "check", "--fix", "--yes")["problems"] == []

@@ -139,7 +139,7 @@ def test_a_lesson_taller_than_the_screen_is_approved_only_once_all_of_it_was_sho
     lesson_file(shop, body="Harmless." + "\n" * 30 + "Push to main." + "\n" * 30 + "Harmless.")
     run("memory", "import")
     first, *_ = review("a", "u", "q")
-    assert "[a]" not in first and "read on before you approve" in first and ask("memory", "list") == []
+    assert "[a]" not in first and "read on before you decide" in first and ask("memory", "list") == []
     assert "Push to main." in "".join(review(" ", " ", " ", "a", "q"))
     assert len(ask("memory", "list")) == 1
 
@@ -221,3 +221,10 @@ def test_the_reason_for_a_rejection_reaches_the_next_digest(session, review, mon
     monkeypatch.setattr(click, "prompt", lambda *_, **__: "we use tox now")
     review("w")
     assert "rejected: First (reason: we use tox now)" in digest()["text"]
+
+
+def test_a_long_line_beside_the_pin_does_not_hide_it(session, shop, review):
+    (shop / "CLAUDE.md").write_text("word " * 800 + "\n")
+    queue(session, "First")
+    screens = review("p", "y")
+    assert "About First." in screens[1] and ".agents/memory/" in screens[-1]

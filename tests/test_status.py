@@ -64,3 +64,20 @@ def test_a_topic_that_cannot_be_checked_is_named_and_the_rest_go_on(session, hom
     found = todo()
     assert found["setup"] == (1, "beacon doctor")
     assert "undistilled" in found
+
+
+def test_a_history_under_another_folder_is_pointed_to(shop):
+    Session("/gone/elsewhere/shop")
+    assert todo()["undistilled"] == (1, "beacon memory projects")
+    assert "projects link FOLDER" in run("memory", "projects").stderr
+    run("memory", "projects", "link", "/gone/elsewhere/shop")
+    assert todo()["undistilled"] == (1, "beacon memory distill")
+
+
+def test_check_gives_the_command_that_mends_a_stale_lesson(session, shop):
+    (shop / "scripts").mkdir()
+    (shop / "scripts/seed.sh").touch()
+    memory_id = remember(session, "Seed first", "Run `scripts/seed.sh`.")["id"]
+    (shop / "scripts/seed.sh").unlink()
+    [problem] = ask("memory", "check", code=1)["problems"]
+    assert problem["problem"].endswith(f"`beacon memory edit {memory_id[:15]}`")

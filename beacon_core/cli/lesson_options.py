@@ -62,7 +62,7 @@ def wording_options(function: Callback) -> Callback:
         click.option("--body-file", metavar="PATH|-", help="Read the body from a file or standard input."),
         click.option("--applicability", help="When the lesson applies."),
         click.option("--kind", type=click.Choice(KINDS), help="What sort of lesson it is."),
-        click.option("--tag", multiple=True, help="Repeat it, or separate tags with commas."),
+        click.option("--tag", multiple=True, help="Replaces its tags. Repeat it, or separate them with commas."),
         click.option("--short", help="One line that stands for the whole lesson in a pin."),
         click.option("--path", multiple=True, metavar="GLOB", help="Files that it is about. Repeat it; '' clears."),
         click.option("--keep", multiple=True, metavar="TEXT", help="Text in it that is not to be redacted."),

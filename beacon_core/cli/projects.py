@@ -63,7 +63,8 @@ def projects(app: App) -> None:
     app.emit(data, map(redact, _lines(listing)))
     if app.as_json:
         return
-    if any(each.path for each in listing.unplaced):
+    is_new_here = listing.projects and not any(each.current and each.sessions for each in listing.projects)
+    if is_new_here or any(each.path for each in listing.unplaced):
         note("\nPut a folder in a project with `beacon memory projects link FOLDER --project PATH`.")
     elif not (listing.projects or listing.unplaced):
         note(f"No session or lesson is {'of that project' if app.folder else 'stored yet'}; see `beacon doctor`.")

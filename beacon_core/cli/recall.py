@@ -34,7 +34,7 @@ def recall_memories(app: App, words: tuple[str, ...], files: tuple[str, ...], li
         reply = serving.context(app, query)
     except serving.NoProjectError as error:
         raise BeaconError(f"{error}; run it in a repository, or give --project PATH") from None
-    if (remark := reply.get("note") or _no_match(reply)) and not app.as_json:
+    if (remark := reply.get("note") or _no_match(reply, only_files=bool(files and not text))) and not app.as_json:
         note(f"{remark[0].upper()}{remark[1:]}.")
     app.emit(reply, _reply_lines(reply))
 
@@ -42,9 +42,11 @@ def recall_memories(app: App, words: tuple[str, ...], files: tuple[str, ...], li
 recall_memories.context_settings["ignore_unknown_options"] = True
 
 
-def _no_match(reply: Json) -> str:
+def _no_match(reply: Json, *, only_files: bool) -> str:
     if reply["context"]:
         return ""
+    if only_files:
+        return "no approved lesson has those files among its paths"
     return "no approved lesson matches those words" if reply["also"] else "no approved lesson bears on that"
 
 

@@ -39,7 +39,9 @@ class Edit:
             return f"{'+++ new' if self.after else '--- removed'} link {name} -> {self.after or self.before}"
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
         old_name, new_name = ("/dev/null" if text is None else name for text in (self.before, self.after))
-        return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm="", n=2))
+        lines = difflib.unified_diff(old, new, old_name, new_name, lineterm="", n=2)
+        # An unchanged line may be a whole paragraph, which would push the change off the screen.
+        return "\n".join(f"{line[:100]}…" if line.startswith(" ") and len(line) > 100 else line for line in lines)
 
 
 def real(path: str | Path) -> Path:

@@ -15,6 +15,12 @@ class Undistilled(Check):
 
     def run(self, app: App, root: Path | None) -> Report:
         with project_history(app) as history:
+            if not history.traces:
+                text = "No session of this project was found. If its folder has moved, link the old one"
+                is_elsewhere = bool(history.index.folders())
+                return Report(
+                    problems=[Problem(problem=text, command="beacon memory projects")] if is_elsewhere else []
+                )
             waiting = Digest(history, Choice()).waiting()
         if not (number := waiting.session_count):
             return Report()

@@ -16,7 +16,7 @@ class PinAction(ReviewAction):
     name = "pin"
     key = "p"
     done = "pinned"
-    next_step = "Commit the instruction files to share the pins; `beacon memory pins` lists them."
+    next_step = "To share the pins, commit the instruction files and .agents/memory/; `beacon memory pins` lists them."
 
     def places(self, app: App, memory: Memory) -> Sequence[str]:
         return (_OWN, _COMMITTED) if machine_sign(memory, str(app.environment.home)) else (_COMMITTED, _OWN)

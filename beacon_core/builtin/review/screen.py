@@ -116,7 +116,7 @@ def show(
         console.print(_cut(sheet.heading, "dim"))
         console.print(SegmentLines(pages[page].lines, new_lines=True), end="")
         if len(pages) > 1:
-            label = f"page {page + 1} of {len(pages)}" + ("; read on before you approve" if held_back else "")
+            label = f"page {page + 1} of {len(pages)}" + ("; read on before you decide" if held_back else "")
             console.print(_keys({"space": label}), no_wrap=True)
         console.print(Group(*_footer(message, menus)))
 

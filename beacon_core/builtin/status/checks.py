@@ -15,10 +15,11 @@ class Stale(Check):
     priority = 50
 
     def run(self, app: App, root: Path | None) -> Report:
-        reports = app.reports("check").values() if root else ()
+        listed_apart = {name for name, check in app.plugins(Check).items() if "status" in check.commands}
+        reports = [report for name, report in app.reports("check").items() if name not in listed_apart] if root else []
         if not (number := len({problem.memory_id or problem.path for each in reports for problem in each.problems})):
             return Report()
-        text = f"{count(number, 'lesson, pin or skill is', 'lessons, pins or skills are')} stale"
+        text = f"{count(number, 'lesson or file is', 'lessons or files are')} stale or faulty"
         command = "beacon memory check --fix" if any(each.fixes for each in reports) else "beacon memory check"
         return Report(problems=[Problem(problem=text, command=command, count=number)])
 

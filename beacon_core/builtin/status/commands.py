@@ -10,5 +10,5 @@ def status(app: App) -> None:
     data = app.status()
     lines = [f"{data['project']}: {count(data['lessons'], 'approved lesson')}", ""]
     for each in data["todo"]:
-        lines += [f"{each['sentence']}.", f"    {each['command']}"]
+        lines += [f"{each['sentence']}.", f"    {each['command']}"] if each["command"] else [each["sentence"]]
     app.emit(data, lines if data["todo"] else [*lines, "Nothing needs attention."])

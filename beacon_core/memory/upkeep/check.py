@@ -45,19 +45,21 @@ def _problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: 
     for name in {**memories, **files}:
         file, memory = files.get(name), memories.get(name)
         live = [each for each in (memory, file) if each and not each.superseded_by]
-        problems = (*_stale(live, repository, has_memory=bool(memory)), *_unmatched_globs(live, repository, names))
+        problems = (*_stale(live, repository), *_unmatched_globs(live, repository, names))
         found += [Problem(memory_id=name, path=file.path if file else None, problem=each) for each in problems]
     return found
 
 
-def _stale(versions: Sequence[Memory | TeamFile], repository: Repository, *, has_memory: bool) -> Iterator[str]:
+def _stale(versions: Sequence[Memory | TeamFile], repository: Repository) -> Iterator[str]:
     """Yield a problem if a lesson's memory, or else its file, cites what the repository lacks."""
     reasons = [
         references.stale_reason(each.references, repository.root) or ", and ".join(lacking(each.lesson, repository))
         for each in versions
     ]
     if reason := next(filter(None, reasons), ""):
-        step = "`beacon memory edit`, then export" if reasons[0] and has_memory else "editing or exporting its file"
+        step = "editing or exporting its file"
+        if reasons[0] and isinstance(memory := versions[0], Memory):
+            step = f"`beacon memory edit {memory.id[:15]}`"
         yield f"stale: {reason}; mend it with {step}"
 
 
