@@ -143,6 +143,22 @@ def test_a_secret_that_later_lines_reveal_is_hidden_in_earlier_ones(whole_readin
     assert PASSWORD.encode() not in everything_stored()
 
 
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_secret_that_later_lines_reveal_is_erased_from_search_and_findings(whole_readings, shop, is_cut):
+    secret = PASSWORD.replace("-", "").lower()  # One word, spelt as the search table has it.
+    Session(shop).command("./login bob", "Error: login refused for bob", 1)
+    session = Session(shop, f"try {secret} there").command(f"./login bob {secret}", "Error: login refused for bob", 1)
+    run("memory", "patterns")
+    assert secret.encode() in everything_stored()
+    if is_cut:
+        session.path.write_text("")
+    session.prompt(f"DB_PASSWORD={secret}")
+    assert len(found := events(session)) == 3 and "try [REDACTED] there" in json.dumps(found)
+    assert secret[2:].encode() not in everything_stored()
+    with closing(sqlite3.connect(Path.home() / ".beacon/endpoint/trace-index.db")) as connection:
+        assert not connection.execute("SELECT 1 FROM findings").fetchall()
+
+
 def test_a_reader_that_holds_a_secret_leaves_no_bookmark(whole_readings, shop):
     session = Session(shop)
     waiting = {"type": "queue-operation", "operation": "enqueue", "sessionId": session.name}

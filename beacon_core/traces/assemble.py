@@ -8,7 +8,7 @@ from copy import copy
 from functools import lru_cache
 from typing import Any
 
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve, field, frozen
 
 from beacon_core.errors import describe
 from beacon_core.model.event import MEMORY_ID, Event, Result, Rewind
@@ -55,6 +55,8 @@ class Assembled:
     """Its folder, remote and branch unredacted, to find its project by. Never stored."""
     has_imports: bool = False
     """Some of its events came from another harness's session."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """Those whose copies it hides, which an earlier reading may have kept. Never stored."""
 
     def with_events(self, info: TraceInfo, blobs: list[bytes]) -> "Assembled":
         if (info, blobs) == (self.trace.info, self.blobs):
@@ -366,6 +368,7 @@ class _Builder:
             keys=self._keys,
             place=evolve(self.info, **place),
             has_imports=self._has_imports,
+            secrets=frozenset(self.secrets),
         )
 
     def snapshot(self) -> "_Builder":
@@ -390,7 +393,7 @@ class _Builder:
             self._pack()
         if not self.secrets:
             return
-        self._blobs[self._searched :] = [_without_copies(each, self.secrets) for each in self._blobs[self._searched :]]
+        self._blobs[self._searched :] = [hide_copies(each, self.secrets) for each in self._blobs[self._searched :]]
         self._searched = self.summary.count // chunks.SIZE
         self.info = self.info and evolve(self.info, title=without_copies(self.info.title, self.secrets))
         summary = self.summary
@@ -464,7 +467,8 @@ class _Builder:
         return text
 
 
-def _without_copies(blob: bytes, secrets: Iterable[str]) -> bytes:
+def hide_copies(blob: bytes, secrets: Iterable[str]) -> bytes:
+    """Return a chunk of events with each of `secrets` hidden."""
     packed = chunks.decompress(blob)
     if not (present := [each for each in secrets if chunks.spelling(each) in packed]):
         return blob

@@ -8,9 +8,9 @@ from attrs import evolve, frozen
 
 from beacon_core.model.project import Project
 from beacon_core.model.trace import TraceInfo
-from beacon_core.text.redaction import Redaction
+from beacon_core.text.redaction import Redaction, without_copies
 from beacon_core.traces import growth, imports, merging, projects, writing
-from beacon_core.traces.assemble import Assembled
+from beacon_core.traces.assemble import Assembled, hide_copies, summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.jobs import Done
 from beacon_core.traces.merging import Merged
@@ -60,7 +60,7 @@ class Keeper:
         if old is None:
             self._put(new, done, Merged(blobs=new.blobs), self._seen_when_left(new) or seen)
             return Verdict("trace")
-        return self._update(old, new, done, seen)
+        return self._update(self._without_secrets(old, new), new, done, seen)
 
     def seen_by(self, place: TraceInfo, started_at: str) -> Seen:
         """Return what a session alone says of its project, redacted."""
@@ -83,6 +83,21 @@ class Keeper:
                 writing.put_trace(self._index, evolve(old, last_read=last_read), self._index.blobs(trace_id))
                 shrunk.append(Shrunk(key, trace_id, events - old.last_read.missing))
         return shrunk
+
+    def _without_secrets(self, old: Stored, new: Assembled) -> Stored:
+        """Hide the stored copies of each secret that only this reading labels, also in events that the source lost."""
+        if not new.secrets:
+            return old
+        blobs, clean = self._index.blobs(old.trace.id), set(new.blobs)
+        info = evolve(old.trace.info, title=without_copies(old.trace.info.title, new.secrets))
+        with self._index.decoding():
+            hidden = [each if each in clean else hide_copies(each, new.secrets) for each in blobs]
+            if (info, hidden) == (old.trace.info, blobs):
+                return old
+            old = evolve(old, trace=summarise(info, hidden))
+        writing.put_trace(self._index, old, hidden)
+        writing.put_fact(self._index, "unerased", "yes")
+        return old
 
     def _update(self, old: Stored, new: Assembled, done: Done, seen: Seen) -> Verdict:
         index, same_source = self._index, old.source == done.job.key

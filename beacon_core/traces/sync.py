@@ -91,6 +91,8 @@ class Sync:
                 break
         if must_erase:
             writing.erase(self._index)
+        elif self._index.fact("unerased"):
+            writing.erase_words(self._index)
         if self._index.fact("redacted_for") != self._writer.config:
             writing.put_fact(self._index, "redacted_for", self._writer.config)
         self._finish_reports([job for job in jobs if job.key not in self._backlog.sources()], paths)

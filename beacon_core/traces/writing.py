@@ -245,11 +245,18 @@ def rebuild_search(index: Index) -> None:
 
 
 def erase(index: Index) -> None:
-    """Leave no copy of deleted words: FTS5 only marks them deleted until its segments are merged."""
-    index.query("DELETE FROM findings")
+    """Leave no copy of deleted traces or words, and compact the file."""
     index.query("DELETE FROM bookmarks")
-    index.query("INSERT INTO search (search) VALUES ('optimize')")
+    erase_words(index)
     index.query("VACUUM")
+
+
+def erase_words(index: Index) -> None:
+    """Leave no copy of words that were taken out of events: FTS5 only marks them until its segments are merged."""
+    with changing(index):
+        index.query("DELETE FROM findings")
+        index.query("INSERT INTO search (search) VALUES ('optimize')")
+        index.query("DELETE FROM facts WHERE name = 'unerased'")
 
 
 def _replace_chunks(index: Index, old: Trace | None, new: Trace, blobs: list[bytes]) -> None:
