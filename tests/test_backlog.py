@@ -1,8 +1,10 @@
 """A command about one project leaves other repositories' sessions unread, and answers as if it had read them."""
 
 import json
+import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -80,6 +82,14 @@ def test_a_backlog_is_read_before_its_harness_would_delete_it(monkeypatch, shop,
     assert indexed() == set()
     run("status")
     assert indexed() == {other.id}
+
+
+@pytest.mark.parametrize(("days", "is_read"), [(22, False), (24, True), (31, True), (90, False)])
+def test_a_session_is_not_left_if_its_harness_may_delete_it_within_the_week(shop, blog, days, is_read):
+    other = Session(blog)
+    os.utime(other.path, (time.time() - days * 86400,) * 2)
+    run("status")
+    assert (other.id in indexed()) == is_read
 
 
 def test_a_session_that_grows_is_read_when_its_own_project_is_asked_about(shop, blog):

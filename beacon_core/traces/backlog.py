@@ -31,7 +31,8 @@ from beacon_core.traces.workers import Workers
 WORTH_LEAVING = 16 << 20
 """Fewer bytes than this are just read."""
 _LONGEST_WAIT = timedelta(days=7)
-"""Harnesses delete transcripts after about 30 days, and the index can keep only what it has read."""
+_LIFETIME = timedelta(days=30)
+"""Harnesses delete a transcript this long after its last change, and the index can keep only what it has read."""
 _START_BYTES = 64 << 10
 _SCAN_SPEEDUP = 16
 
@@ -98,12 +99,12 @@ class Backlog:
             if start.is_settled and start.session.place.cwd and seen.tree and seen.project.id != self._focus.project.id:
                 elsewhere.add(job.key)
         alone = elsewhere.intersection(self._sharing_nothing(entries))
-        self._left = {job.key: (job, entries[job.key]) for job in jobs if job.key in alone}
+        self._left = {job.key: (job, entries[job.key]) for job in jobs if job.key in alone and not _may_expire(job)}
         if changed := {key: entry for key, (_, entry) in self._left.items() if entry != noted.get(key)}:
             with writing.changing(self._index):
                 claim()
                 self._put(changed)
-        return [job for job in jobs if job.key not in alone]
+        return [job for job in jobs if job.key not in self._left]
 
     def take_sessions(self, session_ids: Container[str]) -> list[Job]:
         return self._take(lambda entry: entry.session_id in session_ids)
@@ -185,6 +186,12 @@ def drop_outdated(index: Index, keeper: Keeper) -> None:
     for (redactors,) in index.query("SELECT DISTINCT redactors FROM backlog"):
         if not keeper.covers(redactors):
             index.query("DELETE FROM backlog WHERE redactors = ?", redactors)
+
+
+def _may_expire(job: Job) -> bool:
+    """Whether its harness may delete it before the backlog is due. A file that is long past that age is being kept."""
+    age = datetime.now(UTC).timestamp() - job.modified()
+    return abs(age - _LIFETIME.total_seconds()) <= _LONGEST_WAIT.total_seconds()
 
 
 def _can_tell(normalizer: Normalizer) -> bool:

@@ -33,6 +33,13 @@ class Job:
     def key(self) -> SourceKey:
         return SourceKey(self.normalizer, storable(self.source.path), self.source.part)
 
+    def modified(self) -> float:
+        """Return the modification time of the source's file, or 0 if it has none."""
+        try:
+            return self.source.path.stat().st_mtime
+        except OSError:
+            return 0
+
 
 class Done(NamedTuple):
     job: Job

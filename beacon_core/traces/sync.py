@@ -79,7 +79,8 @@ class Sync:
         self._writer.check(self._index)
         must_erase = bool(self._outdated_redactors())
         backlog.drop_outdated(self._index, self._keeper)
-        jobs = sorted((job for normalizer in normalizers for job in self._plan(normalizer, paths)), key=_modified)
+        jobs = [job for normalizer in normalizers for job in self._plan(normalizer, paths)]
+        jobs.sort(key=Job.modified)  # An original then usually comes before its copy.
         due = self._backlog.leave_others(jobs, self._claim)
         while True:
             self._read(due, progress)
@@ -337,11 +338,3 @@ def _original(trace: Trace) -> str:
 
 def _continued(done: Done) -> list[str]:
     return [each.trace.id for each in done.reading.traces if each.trace.info.continues]
-
-
-def _modified(job: Job) -> float:
-    """Return a source's modification time. Read in that order, an original usually comes before its copy."""
-    try:
-        return job.source.path.stat().st_mtime
-    except OSError:
-        return 0
