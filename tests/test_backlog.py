@@ -92,6 +92,16 @@ def test_a_session_is_not_left_if_its_harness_may_delete_it_within_the_week(shop
     assert (other.id in indexed()) == is_read
 
 
+def test_a_backup_holds_the_sessions_that_were_left(shop, blog, home):
+    other = Session(blog)
+    run("status")
+    run("backup", home / "safe")
+    other.path.unlink()
+    shutil.rmtree(home / ".beacon")
+    run("restore", home / "safe", "--yes")
+    assert indexed() == {other.id}
+
+
 def test_a_session_that_grows_is_read_when_its_own_project_is_asked_about(shop, blog):
     other = Session(blog)
     run("endpoint", "sync")

@@ -15,7 +15,7 @@ from beacon_core.memory.upkeep.recleaning import clean_memory
 from beacon_core.model.times import now
 from beacon_core.system import atomic, database
 from beacon_core.system.database import INDEX_NAME, STORE_NAME, DamagedError
-from beacon_core.traces import salvage, upkeep
+from beacon_core.traces import salvage, schema, upkeep
 from beacon_core.traces.index import Index
 
 
@@ -45,6 +45,8 @@ def back_up(beacon: Beacon, folder: Path | None) -> Backup:
         raise BeaconError(f"{backup.folder} is not an empty folder, and a backup replaces nothing; name a new one")
     if not (beacon.store_path.exists() or beacon.index_path.exists()):
         raise BeaconError(f"{beacon.index_path.parent} holds nothing to back up yet; run `beacon endpoint sync` first")
+    if _has_backlog(beacon.index_path):
+        beacon.refresh()
     database.make_private_folder(backup.folder)
     staging = atomic.temporary_name(backup.folder)
     try:
@@ -62,6 +64,14 @@ def back_up(beacon: Beacon, folder: Path | None) -> Backup:
         if not any(backup.folder.iterdir()) and not folder:
             backup.folder.rmdir()
     return backup
+
+
+def _has_backlog(path: Path) -> bool:
+    """Whether sessions were left unread. An index of an older format has none, and is backed up as it is."""
+    if not (connection := database.open_to_read(path)):
+        return False
+    with closing(Index(connection, path)) as index:
+        return index.format() == schema.FORMAT and bool(index.query("SELECT 1 FROM backlog LIMIT 1"))
 
 
 def _copy_checked(path: Path, staging: Path, backup: Backup) -> None:
