@@ -115,10 +115,12 @@ class App(Beacon):
         for check in sorted((StaleLessons(), *self.plugins(Check).values()), key=lambda each: -each.priority):
             try:
                 if command in check.commands:
-                    found[check.name] = check.run(self, self.root())
+                    found[check.name] = report = check.run(self, self.root())
+                    if not isinstance(report, Report):
+                        raise TypeError(f"it returned {type(report).__name__}, not a Report")
             except DamagedError:
                 raise
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 text = f"Could not check {check.name}: {describe(error)}"
                 found[check.name] = Report(problems=[Problem(problem=text, command="beacon doctor")])
         return found

@@ -63,6 +63,16 @@ def test_a_plugin_adds_a_command_that_reads_memory_and_a_check_with_a_fix(plugin
     assert ask("doctor", code=1)["problems"] == ["Could not check broken: ValueError: no good"]
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("raise SystemExit(0)", "SystemExit: 0"), ("pass", "TypeError: it returned NoneType, not a Report")],
+)
+def test_a_check_that_exits_or_reports_nothing_is_a_problem(plugin, shop, body, cause):
+    plugin("acme", THIRD_PARTY.replace('raise ValueError("no good")', body).replace('"doctor"', '"check"'))
+    found = [each["problem"] for each in ask("memory", "check", code=1)["problems"]]
+    assert found == ["it is missing", f"Could not check broken: {cause}"]
+
+
 def test_help_leads_with_the_loop_and_names_the_originals_flags_once():
     screen = run("--help").stdout
     assert screen.index("memory distill") < screen.index("memory review") < screen.index("backup")

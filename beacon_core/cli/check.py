@@ -57,7 +57,7 @@ def offer_fix(app: App, root: Path | None, memory_id: str, yes: bool) -> tuple[J
                 return {}, []
             lines = _apply(fixes, root)
             reports = [each.after_change(app, root, memory_id) for each in checks]
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         warn(f"its pins, skills and shared file may be outdated: {describe(error)}; then {later}")
         return {}, []
     for problem in (problem for each in reports for problem in each.problems):
