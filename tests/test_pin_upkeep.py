@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, ask, git, remember, run
+from support import ROOT, ask, git, remember, run, spawn, without_root
 from test_pins import ALL, changed, lay, pin, problems, use
 
 from beacon_core.cli import tree
@@ -205,6 +205,11 @@ def test_a_pin_of_the_last_release_is_checked_and_upgraded(shop, home):
     assert "has gone; unpin" in run("memory", "check").stderr
     shutil.copytree(release / "agents/memory", shop / ".agents/memory")
     assert "to upgrade them" in run("memory", "check").stderr
+    for path in (files := list(shop.glob("*.md"))):
+        path.chmod(0o444)
+    assert "is read-only" in spawn("memory", "check", prefix=without_root()).stderr
+    for path in files:
+        path.chmod(0o644)
     fix()
     [entry] = ask("memory", "pins")["pins"]
     assert entry["text"].endswith(ask("memory", "show", entry["memory_id"])["body"])

@@ -46,6 +46,8 @@ class _Inspection:
         self._texts: dict[str, tuple[Path, str | None]] = {}
         self._explained: set[str] = set()
         """The labels of the lessons whose pins have a problem reported, or are only to be upgraded."""
+        self._upgraded: set[str] = set()
+        """Those that are only to be upgraded."""
 
     def run(self, *, whole: bool) -> None:
         """Unless `whole`, a block is looked at only if it has one of the chosen lessons."""
@@ -59,7 +61,7 @@ class _Inspection:
             plan = board.plan(self._put, self._dropped, self._texts, self._wanted()) if has_pins else None
         except BeaconError as error:
             plan = None
-            self._found.problems += self._faults() or [Problem(problem=str(error), path=self._layout.root)]
+            self._report_refusal(error)
         if plan:
             self._report_the_rest(plan)
         else:
@@ -119,6 +121,8 @@ class _Inspection:
             self._found.advice.append(f"Beacon 0.2.0 wrote some pins, and may have cut them; {FIX} to upgrade them")
             if edited:
                 self._report(name, f"its memory was edited; {FIX}")
+            else:
+                self._upgraded.add(name)
         if not lesson and not self._layout.user and (reason := references.stale_reason(old.cites, self._layout.root)):
             self._report(
                 name, f"stale: {reason}; mend the lesson and pin it again, or run `beacon memory unpin {name}`"
@@ -164,6 +168,15 @@ class _Inspection:
         if all(name in placed if lesson.paths else board.blocks for name, lesson in self._put.items()):
             return []
         return pinning.in_use(self._app, board, ())
+
+    def _report_refusal(self, error: BeaconError) -> None:
+        """Pins that cannot be upgraded, as in a read-only checkout, are still true."""
+        if faults := self._faults():
+            self._found.problems += faults
+        elif self._upgraded and self._upgraded == {*self._put, *self._dropped}:
+            self._found.advice.append(str(error))
+        else:
+            self._found.problems.append(Problem(problem=str(error), path=self._layout.root))
 
     def _faults(self) -> list[Problem]:
         return [
