@@ -126,7 +126,7 @@ def test_a_mended_reader_corrects_a_trace_unless_that_moves_a_cited_event():
 
 
 def test_a_cited_prompt_that_turns_out_to_be_a_programs_changes_type_in_its_place(shop):
-    session = Session(shop).command("make")
+    session = Session(shop, "Fix the build.\n\nReport when done.").command("make")
     run("endpoint", "sync")
     propose(session, "Build", "Run it.")
     before = events(session)
