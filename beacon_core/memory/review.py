@@ -1,9 +1,10 @@
 """The review lifecycle. Each decision reads and writes in one transaction, so of two that race, one wins."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, evolve, field, frozen
 
 from beacon_core.errors import BeaconError, NotFoundError
 from beacon_core.memory import effects, lessons
@@ -11,6 +12,7 @@ from beacon_core.memory.drafts import suggested_id
 from beacon_core.memory.effects import Effects
 from beacon_core.memory.lessons import Wording
 from beacon_core.memory.repository import noting
+from beacon_core.memory.repository.contents import Repository
 from beacon_core.memory.signatures import signature_about, signatures_about
 from beacon_core.memory.storage import team_notes
 from beacon_core.memory.storage.store import Store
@@ -72,6 +74,8 @@ class Reviewer:
     tree_of: Callable[[Project], Path | None]
     """Where a project's files are, if they are on this machine."""
     scope_of: Callable[[Project], projects.Scope] = projects.Scope.alone
+    _repository_at: Callable[[Path], Repository] = field(init=False, factory=lambda: cache(Repository))
+    """So that an import walks a working tree once, and not for each lesson."""
 
     def create(
         self, lesson: Lesson, project: Project, evidence: Sequence[Evidence], finding: Finding | None = None
@@ -229,7 +233,7 @@ class Reviewer:
             signature=candidate.signature,
             other_signatures=tuple(sorted(errors - {candidate.signature})),
             pattern=candidate.pattern,
-            references=noting.cited(lesson, self.tree_of(candidate.project), candidate.references),
+            references=noting.cited(lesson, self.tree_of(candidate.project), candidate.references, self._repository_at),
             created_at=at,
             updated_at=at,
         )

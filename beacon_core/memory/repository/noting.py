@@ -1,6 +1,6 @@
 """Noting which of the paths and tasks that a lesson cites exist, as the `Reference`s that are stored with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,9 +15,11 @@ from beacon_core.model.memory import Lesson, Reference
 MAX_REFERENCES = 40
 
 
-def cited(lesson: Lesson, root: Path | None, earlier: Iterable[Reference] = ()) -> tuple[Reference, ...]:
+def cited(
+    lesson: Lesson, root: Path | None, earlier: Iterable[Reference] = (), at: Callable[[Path], Repository] = Repository
+) -> tuple[Reference, ...]:
     """Return those that exist under `root` now, and those of `earlier` that the text still cites."""
-    earlier, repository = tuple(earlier), Repository(root) if root else None
+    earlier, repository = tuple(earlier), at(root) if root else None
 
     def choose(options: Sequence[Reference]) -> Reference | None:
         there = (each for each in options if repository and _is_tracked(each, repository))
