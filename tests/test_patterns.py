@@ -102,12 +102,13 @@ def test_a_path_that_is_on_disk_today_is_not_called_missing(shop):
 
 
 @pytest.mark.parametrize("rule", ["docs/plans/", "plans", "/docs"])
-def test_a_path_that_git_no_longer_ignores_is_not_advised_against(shop, rule):
+def test_a_path_that_git_no_longer_ignores_is_no_pattern(shop, rule):
     refusal = "The following paths are ignored by one of your .gitignore files:\ndocs/plans\nhint: Use -f"
     for _ in range(3):
         Session(shop).command("git add docs/plans", refusal, 1)
     (shop / ".gitignore").write_text(rule)
     [pattern] = patterns()
+    assert pattern["kind"] == "path"
     (shop / ".gitignore").write_text("dist/")
     assert patterns() == []
     assert "no longer ignores docs/plans" in run("memory", "patterns", pattern["id"], code=1).stderr

@@ -170,7 +170,7 @@ def _presentable(pattern: Pattern, root: str) -> Pattern:
 def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
     """Leave out a finding if another miner's better one tells of the same events in most of its traces."""
     told: dict[tuple[str, int], set[str]] = {}
-    for finding in sorted(findings, key=lambda each: (not each.pattern.draft, -each.pattern.confidence)):
+    for finding in sorted(findings, key=_merit, reverse=True):
         events = {(each.trace_id, each.events[0]) for each in finding.pattern.occurrences}
         # One event may break several of one miner's rules.
         repeated = {event[0] for event in events & told.keys() if told[event] - {finding.miner}}
@@ -178,6 +178,12 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterable[Finding]:
             yield finding
             for event in events:
                 told.setdefault(event, set()).add(finding.miner)
+
+
+def _merit(finding: Finding) -> tuple[bool, float, bool]:
+    """Of two that are as likely, the better can be checked against today's repository, and so ends with its cause."""
+    pattern = finding.pattern
+    return bool(pattern.draft), pattern.confidence, bool(pattern.absent or pattern.ignored)
 
 
 def origins(traces: Sequence[Trace]) -> dict[str, str]:
