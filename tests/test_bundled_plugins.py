@@ -71,6 +71,8 @@ def test_a_check_that_exits_or_reports_nothing_is_a_problem(plugin, shop, body, 
     plugin("acme", THIRD_PARTY.replace('raise ValueError("no good")', body).replace('"doctor"', '"check"'))
     found = [each["problem"] for each in ask("memory", "check", code=1)["problems"]]
     assert found == ["it is missing", f"Could not check broken: {cause}"]
+    stale = [each["sentence"] for each in ask("status")["todo"] if each["topic"] == "stale"]
+    assert stale == [f"Could not check broken: {cause}"]
 
 
 def test_help_leads_with_the_loop_and_names_the_originals_flags_once():

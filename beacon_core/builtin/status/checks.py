@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from attrs import evolve
+
 from beacon_core import App, Check, Problem, Report
 from beacon_core.toolkit.history import recurring
 from beacon_core.toolkit.text import count
@@ -17,11 +19,14 @@ class Stale(Check):
     def run(self, app: App, root: Path | None) -> Report:
         listed_apart = {name for name, check in app.plugins(Check).items() if "status" in check.commands}
         reports = [report for name, report in app.reports("check").items() if name not in listed_apart] if root else []
-        if not (number := len({problem.memory_id or problem.path for each in reports for problem in each.problems})):
-            return Report()
+        problems = [problem for each in reports for problem in each.problems]
+        # A problem of no lesson or file, such as a check that could not run, is passed on as it is.
+        others = [evolve(each, command="beacon memory check") for each in problems if not (each.memory_id or each.path)]
+        if not (number := len({each.memory_id or each.path for each in problems} - {None})):
+            return Report(problems=others)
         text = f"{count(number, 'lesson or file is', 'lessons or files are')} stale or faulty"
         command = "beacon memory check --fix" if any(each.fixes for each in reports) else "beacon memory check"
-        return Report(problems=[Problem(problem=text, command=command, count=number)])
+        return Report(problems=[Problem(problem=text, command=command, count=number), *others])
 
 
 class Recurring(Check):
