@@ -58,6 +58,12 @@ def test_an_agent_that_cannot_be_opened_is_explained(shop, agents):
     assert "digest --instructions" in run("memory", "distill", "--harness", "cline", code=1).stderr
 
 
+def test_a_dry_run_with_no_agent_installed_says_what_to_do(shop, home, monkeypatch):
+    Session(shop)
+    monkeypatch.setenv("PATH", str(home))
+    assert "beacon memory digest --instructions" in run("memory", "distill", "--dry-run").stdout
+
+
 def test_with_nothing_left_it_opens_nothing(shop, agents):
     Session(shop)
     read_everything()

@@ -58,10 +58,10 @@ def distill(app: App, harness: str, since: str, until: str, again: bool, dry_run
     summary = f"Not yet distilled: {describe_waiting(waiting)}" + (f" ({sources})." if sources else ".")
     try:
         harness, opener = _agent(app, harness and app.harness_name(harness), used)
-    except BeaconError:
+    except BeaconError as error:
         if not dry_run or harness:
             raise
-        app.emit({"waiting": _json(waiting), "harness": None, "command": []}, [summary])
+        app.emit({"waiting": _json(waiting), "harness": None, "command": []}, [summary, f"Would stop: {error}"])
         return
     places = {"--project": None if root else app.folder, "--log-path": app.environment.log_path}
     arguments = [*opener, _prompt(_flags({"--since": since, "--until": until, "--again": again}), _flags(places))]
