@@ -17,6 +17,8 @@ pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: fol
 @pytest.fixture(autouse=True)
 def clone(monkeypatch):
     monkeypatch.chdir(folder := repository("clone", "git@git.example.com:acme/invoice-api"))
+    (folder / "src").mkdir()
+    (folder / "src/tax.py").touch()
     return folder
 
 
@@ -36,9 +38,12 @@ def test_the_store_and_the_kept_traces_open_whole_and_can_be_written(release, ho
     shutil.copytree(release / "endpoint", home / ".beacon/endpoint")
     for command, expected in json.loads((release / "expected.json").read_text(encoding="utf-8")).items():
         assert_holds(ask(*command.split()), expected)
-    [pending] = ask("memory", "candidates", "list", "--state", "candidate")
-    run("memory", "candidates", "approve", pending["id"], "--body", "New")
-    run("endpoint", "traces", "forget", "0b1a", "--yes")
+    pending = ask("memory", "candidates", "list", "--state", "candidate")
+    for each in pending:
+        run("memory", "candidates", "approve", each["id"], "--body", "New")
+    assert [each["body"] for each in ask("memory", "list")].count("New") == len(pending) > 0
+    for trace in ask("endpoint", "traces", "search", "INVOICE_DB")["traces"]:
+        run("endpoint", "traces", "forget", trace["id"], "--yes")
     assert ask("endpoint", "traces", "search", "INVOICE_DB")["traces"] == []
 
 
@@ -83,8 +88,12 @@ def test_exported_files_and_skills_open_whole(release, clone):
     shutil.copytree(release / "agents", clone / ".agents")
     assert ["integration.sh" in each["problem"] for each in ask("memory", "check", code=1)["problems"]] == [True, True]
     run("memory", "import", "--approve")
-    [expected] = json.loads((release / "expected.json").read_text(encoding="utf-8"))["memory list"]
-    assert_holds(ask("memory", "list"), [{key: expected[key] for key in ("id", "title", "body", "tags", "cites")}])
+    stored = json.loads((release / "expected.json").read_text(encoding="utf-8"))["memory list"]
+    shared = {"title", "body", "short", "paths", "tags", "cites"}
+    expected = {each["id"]: {key: each[key] for key in shared & each.keys()} for each in stored}
+    found = {each["id"]: each for each in ask("memory", "list")}
+    assert found.keys() == expected.keys()
+    assert_holds(found, expected)
 
 
 def test_what_was_decided_then_is_not_suggested_again(release, home):
@@ -101,8 +110,9 @@ def test_pins_are_recognised_and_can_be_taken_out(release, home, clone):
     (clone / "scripts").mkdir()
     (clone / "scripts/integration.sh").touch()
     assert ask("memory", "check")["problems"] == []
-    [pinned] = ask("memory", "list")
-    run("memory", "unpin", pinned["id"], "--yes")
+    for pinned in ask("memory", "list"):
+        run("memory", "unpin", pinned["id"], "--yes")
+    assert list(clone.glob(".claude/rules/*")) == []
     assert (clone / "AGENTS.md").read_text() == "# Invoice API\n\nAmounts are whole cents.\n"
 
 
