@@ -37,7 +37,8 @@ def spelling(text: str) -> bytes:
 def compress(data: bytes) -> bytes:
     import zstandard
 
-    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+    # Copied, since zstandard's result keeps the memory that the worst case would have needed.
+    return bytes(memoryview(zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)))
 
 
 def decompress(blob: bytes) -> bytes:
