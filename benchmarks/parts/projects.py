@@ -1,8 +1,7 @@
 """`suggest --all-projects`, from 200 to 2,000 repositories of three short sessions each."""
 
-import json
-
 from measure import cold_then_suggest, middle
+from stage import ask
 from table import linear
 from workplace import Workplace
 
@@ -12,7 +11,8 @@ def run(place: Workplace) -> None:
     homes = {size: place.wide_history(f"projects-{size}", 3 * size, size) for size in (few, many)}
     rounds = [{size: cold_then_suggest(home) for size, home in homes.items()} for _ in range(3)]
     small, large = ([*map(middle, zip(*(each[size] for each in rounds), strict=True))] for size in homes)
-    assert json.loads(large[-1].output)["total"] >= many / 2, "too few projects have a suggestion for a fair measure"
+    found = ask(homes[many], "memory", "patterns", "--all-projects")["total"]
+    assert found >= many / 2, "too few projects have a pattern for a fair measure"
     names = ("Cold index", "`suggest --all-projects`, first", "`suggest --all-projects`, later")
     for name, less, more in zip(names, small, large, strict=True):
         linear(f"{name}, {many:,} projects", more.seconds, few, less.seconds)
