@@ -1,6 +1,7 @@
 """Features are plugins: each can be turned off, and another plugin can do what they do."""
 
 import pytest
+import surface
 from support import ROOT, Session, ask, remember, run
 
 FEATURES = sorted({each.parent.name for each in ROOT.glob("beacon_core/builtin/*/commands.py")} - {"redactor"})
@@ -78,7 +79,8 @@ def test_a_check_that_exits_or_reports_nothing_is_a_problem(plugin, shop, body, 
 def test_help_leads_with_the_loop_and_names_the_originals_flags_once():
     screen = run("--help").stdout
     assert screen.index("memory distill") < screen.index("memory review") < screen.index("backup")
-    assert "--log-path" in screen and "--log-path" not in run("memory", "list", "--help").stdout
+    naming = [each for each in surface.commands() if "--log-path" in run(*each.split()[1:], "--help").stdout]
+    assert naming == ["beacon"]
 
 
 def test_an_id_works_wherever_its_meaning_is_clear(shop):

@@ -23,11 +23,9 @@ from beacon_dashboard.app import create_app
 @click.option("--open", "open_browser", is_flag=True, help="Open it in your browser.")
 @click.option("--no-sync", is_flag=True, help="Do not refresh the trace index first.")
 @click.option("--json", "as_json", is_flag=True, help="Print the URL as JSON.")
-@click.option(
-    "--log-path", type=click.Path(path_type=Path), help="Keep the databases beside this log of the original Beacon."
-)
-@click.option("--system", is_flag=True, help="Use the original Beacon's system-wide folder.")
-@click.option("--user", is_flag=True, expose_value=False, help="Use your own folder (the default).")
+@click.option("--log-path", type=click.Path(path_type=Path), hidden=True)
+@click.option("--system", is_flag=True, hidden=True)
+@click.option("--user", is_flag=True, expose_value=False, hidden=True)
 def dashboard(addr: str, open_browser: bool, no_sync: bool, as_json: bool, log_path: Path | None, system: bool) -> None:
     @cache  # Each warning is given once, however many pages meet it.
     def warn(message: str) -> None:
