@@ -20,7 +20,8 @@ from beacon_core.model.trace import Item, Source
 from beacon_core.registry import Registry
 from beacon_core.text.redaction import Redaction, RedactionError
 from beacon_core.traces import writing
-from beacon_core.traces.assemble import Assembled, assemble
+from beacon_core.traces.assemble import assemble
+from beacon_core.traces.assemble.builder import Assembled
 from beacon_core.traces.index import Index
 from beacon_core.traces.jobs import Job
 from beacon_core.traces.keeping import Keeper

@@ -19,7 +19,8 @@ from beacon_core.reading.jsonl import Position
 from beacon_core.text.cleaning import plain
 from beacon_core.text.redaction import Redaction, RedactionError
 from beacon_core.traces import chunks, growth
-from beacon_core.traces.assemble import Assembled, Assembly, Settings
+from beacon_core.traces.assemble import Assembly
+from beacon_core.traces.assemble.builder import Assembled, Settings
 from beacon_core.traces.growth import Checksum
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import SourceKey

@@ -6,7 +6,8 @@ from attrs import evolve
 
 from beacon_core.model.trace import TraceInfo
 from beacon_core.traces import chunks, merging, writing
-from beacon_core.traces.assemble import Assembled, summarise
+from beacon_core.traces.assemble.builder import Assembled
+from beacon_core.traces.assemble.summary import summarise
 from beacon_core.traces.index import Index
 
 

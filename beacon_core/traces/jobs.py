@@ -11,7 +11,8 @@ from beacon_core.model.trace import Source
 from beacon_core.reading.files import open_source
 from beacon_core.registry import Registry
 from beacon_core.traces import drift, growth
-from beacon_core.traces.assemble import VERSION, Reading, Settings, assemble
+from beacon_core.traces.assemble import VERSION, Reading, assemble
+from beacon_core.traces.assemble.builder import Settings
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import SourceKey, storable
 

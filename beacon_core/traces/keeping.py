@@ -10,7 +10,8 @@ from beacon_core.model.project import Project
 from beacon_core.model.trace import TraceInfo
 from beacon_core.text.redaction import Redaction, without_copies
 from beacon_core.traces import growth, imports, merging, projects, writing
-from beacon_core.traces.assemble import Assembled, hide_copies, summarise
+from beacon_core.traces.assemble.builder import Assembled, hide_copies
+from beacon_core.traces.assemble.summary import summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.jobs import Done
 from beacon_core.traces.merging import Merged

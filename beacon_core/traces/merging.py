@@ -12,7 +12,8 @@ from beacon_core.model.trace import TraceInfo
 from beacon_core.text.cleaning import ELLIPSIS
 from beacon_core.text.redaction import MARKER
 from beacon_core.traces import chunks
-from beacon_core.traces.assemble import MESSAGES, Assembled
+from beacon_core.traces.assemble.builder import Assembled
+from beacon_core.traces.assemble.summary import MESSAGES
 from beacon_core.traces.chunks import Row
 
 _REPLIES = ("agent_message", "agent_reasoning")

@@ -11,7 +11,8 @@ from attrs import evolve, frozen
 from beacon_core.interfaces import Resumable
 from beacon_core.reading.jsonl import Position
 from beacon_core.traces import growth
-from beacon_core.traces.assemble import Assembly, Reading, Settings
+from beacon_core.traces.assemble import Assembly, Reading
+from beacon_core.traces.assemble.builder import Settings
 from beacon_core.traces.bookmarks import Draft, Found, Place, State
 from beacon_core.traces.growth import Checksum
 

@@ -16,7 +16,7 @@ from beacon_core.model.trace import Trace, TraceInfo
 from beacon_core.system import database
 from beacon_core.text.cleaning import count
 from beacon_core.traces import chunks, merging, writing
-from beacon_core.traces.assemble import summarise
+from beacon_core.traces.assemble.summary import summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import UNREADABLE, Columns, LastRead, SourceKey, SourceState, Stored
 

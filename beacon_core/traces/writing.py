@@ -16,7 +16,8 @@ from beacon_core.system import database
 from beacon_core.text.hashing import stable_hash
 from beacon_core.text.redaction import Redaction
 from beacon_core.traces import chunks, fulltext, projects
-from beacon_core.traces.assemble import Assembled, summarise
+from beacon_core.traces.assemble.builder import Assembled
+from beacon_core.traces.assemble.summary import summarise
 from beacon_core.traces.index import Index
 from beacon_core.traces.records import Outcome, SourceKey, SourceState, Stored, storable
 
