@@ -8,7 +8,6 @@ from attrs import Factory, define
 
 from beacon_core.errors import BeaconError
 from beacon_core.memory.beacon import Beacon
-from beacon_core.memory.storage.migrations import migrate
 from beacon_core.memory.storage.store import Store
 from beacon_core.memory.upkeep import forgetting, restoring
 from beacon_core.memory.upkeep.recleaning import clean_memory
@@ -154,8 +153,6 @@ def _restore_memory(beacon: Beacon, source: Path, restored: Restored) -> None:
     with closing(Store(database.in_memory(), path)) as backup:
         with closing(Store.open(source, beacon.adopt)) as opened:
             database.copy(opened.connection, backup.connection, source)
-        with backup.transaction():
-            migrate(backup.connection)
         try:
             with closing(Store(database.open_to_write(path), path)) as live:
                 # Held until the connection closes, so that no write falls between the two copies.
