@@ -42,6 +42,10 @@ class Repository:
         return {folder for folder, _, _ in self._tree}
 
     @cached_property
+    def files(self) -> list[str]:
+        return [posixpath.join(parent, name) for parent, _, files in self._tree for name in files]
+
+    @cached_property
     def extensions(self) -> set[str]:
         return {posixpath.splitext(name)[1].casefold() for _, folders, files in self._tree for name in folders + files}
 
@@ -55,7 +59,7 @@ class Repository:
 
     @cached_property
     def _unread(self) -> list[str]:
-        return [posixpath.join(parent, name) for parent, _, files in self._tree for name in files if is_code(name)]
+        return [path for path in self.files if is_code(path)]
 
     @cached_property
     def _submodules(self) -> list[str]:

@@ -1,7 +1,6 @@
 """Finding lessons that are no longer true of a repository."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
 from pathlib import Path
 
 from beacon_core.interfaces import Check
@@ -15,7 +14,6 @@ from beacon_core.memory.team import reading
 from beacon_core.memory.team.lesson_files import TeamFile
 from beacon_core.model.check import Problem, Report
 from beacon_core.model.memory import Memory
-from beacon_core.system.working_tree import walk
 from beacon_core.text import globs
 from beacon_core.traces.projects import Scope
 
@@ -41,11 +39,10 @@ def _problems(store: Store, scope: Scope, root: Path, redact: Redact, outbound: 
     files, found = folder.files, folder.problems
     memories = {each.id: shareable(each, outbound, home) for each in store.all(Memory, scope.ids)}
     repository = Repository(root)
-    names = cache(partial(_file_names, repository))
     for name in {**memories, **files}:
         file, memory = files.get(name), memories.get(name)
         live = [each for each in (memory, file) if each and not each.superseded_by]
-        problems = (*_stale(live, repository), *_unmatched_globs(live, repository, names))
+        problems = (*_stale(live, repository), *_unmatched_globs(live, repository))
         found += [Problem(memory_id=name, path=file.path if file else None, problem=each) for each in problems]
     return found
 
@@ -63,17 +60,10 @@ def _stale(versions: Sequence[Memory | TeamFile], repository: Repository) -> Ite
         yield f"stale: {reason}; mend it with {step}"
 
 
-def _unmatched_globs(
-    versions: Sequence[Memory | TeamFile], repository: Repository, names: Callable[[], list[str]]
-) -> Iterator[str]:
+def _unmatched_globs(versions: Sequence[Memory | TeamFile], repository: Repository) -> Iterator[str]:
     for glob in dict.fromkeys(glob for each in versions for glob in each.lesson.paths):
-        if not any(globs.matches([glob], each) for each in names()) and not _may_be_absent(glob, repository):
+        if not any(globs.matches([glob], each) for each in repository.files) and not _may_be_absent(glob, repository):
             yield f"{glob} matches no file; give the lesson its paths again with `beacon memory edit --path`"
-
-
-def _file_names(repository: Repository) -> list[str]:
-    walked = walk(repository.root, repository.ignores)
-    return [(folder / name).relative_to(repository.root).as_posix() for folder, _, names in walked for name in names]
 
 
 def _may_be_absent(glob: str, repository: Repository) -> bool:
