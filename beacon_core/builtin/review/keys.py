@@ -7,8 +7,7 @@ import click
 from rich.console import Console
 
 from beacon_core import App, BeaconError, ReviewAction
-from beacon_core.builtin.review import queue
-from beacon_core.builtin.review import screen as screen
+from beacon_core.builtin.review import queue, screen
 from beacon_core.builtin.review.screen import Sheet
 from beacon_core.builtin.review.session import Entry, Preview, ReviewSession
 from beacon_core.toolkit.terminal import stdout
@@ -40,7 +39,10 @@ class Terminal:
     def run(self) -> None:
         while not self._finished:
             try:
-                self._overview() if self._listing else self._item(self._entries[self._position])
+                if self._listing:
+                    self._overview()
+                else:
+                    self._item(self._entries[self._position])
             except (KeyboardInterrupt, EOFError):
                 return
 
@@ -164,9 +166,13 @@ class Terminal:
             return
         choices = {"n": "approve this, retire that", "o": "keep that, retire this"}
         key = self._ask(screen.contest(self._console, shown, other), choices, {"q": "back"}, needs_reading=("n",))
-        if key != "q":
-            self._session.approve(entry, shown, other) if key == "n" else self._session.supersede(entry, other)
-            self._move_on(entry)
+        if key == "q":
+            return
+        if key == "n":
+            self._session.approve(entry, shown, other)
+        else:
+            self._session.supersede(entry, other)
+        self._move_on(entry)
 
     def _edit(self, entry: Entry) -> None:
         text = self._unsaved.get(entry) or queue.as_text(entry.lesson)

@@ -82,11 +82,11 @@ class ReviewSession:
         entry.lesson = lessons.checked(wording.over(entry.lesson), self._redact)
         return lessons.alterations(wording.texts(), self._redact)
 
-    def approve(self, entry: Entry, shown: Preview, replacing: Memory | None = None) -> Decision:
+    def approve(self, entry: Entry, shown: Preview, replacing: Memory | None = None) -> None:
         def approve(reviewer: Reviewer) -> Candidate:
             return queue.approve(reviewer, entry.item, shown.lesson, shown.effects, replacing)
 
-        return self._decide(entry, "approved", approve)
+        self._decide(entry, "approved", approve)
 
     def approved_memory(self, entry: Entry) -> Memory:
         with self._app.store() as store:
@@ -96,11 +96,11 @@ class ReviewSession:
         change.apply()
         entry.decision = evolve(self._decision(entry), action=action, action_change=change)
 
-    def reject(self, entry: Entry, reason: str = "") -> Decision:
-        return self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item, reason))
+    def reject(self, entry: Entry, reason: str = "") -> None:
+        self._decide(entry, "rejected", lambda reviewer: queue.reject(reviewer, entry.item, reason))
 
-    def supersede(self, entry: Entry, kept: Memory) -> Decision:
-        return self._decide(entry, "superseded", lambda reviewer: queue.supersede(reviewer, entry.item, kept))
+    def supersede(self, entry: Entry, kept: Memory) -> None:
+        self._decide(entry, "superseded", lambda reviewer: queue.supersede(reviewer, entry.item, kept))
 
     def undo(self, entry: Entry) -> None:
         """The store, and any files that it was pinned in, are as before the entry's decision. Its edits are kept."""
@@ -125,9 +125,8 @@ class ReviewSession:
             raise BeaconError("nothing has been decided about it")
         return entry.decision
 
-    def _decide(self, entry: Entry, outcome: str, act: Callable[[Reviewer], Candidate]) -> Decision:
+    def _decide(self, entry: Entry, outcome: str, act: Callable[[Reviewer], Candidate]) -> None:
         with self._app.reviewer() as reviewer, undo.recording(reviewer.store) as change:
             candidate = act(reviewer)
         entry.decision = Decision(outcome, candidate, change)
         self.decided.append(entry)
-        return entry.decision
