@@ -1,7 +1,6 @@
 """Turning "pin these, drop those" into edits of blocks, rules and shared files, and making them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from attrs import Factory, evolve, frozen
@@ -129,9 +128,12 @@ class Pinboard:
         found = []
         for name, lesson in {**others, **put}.items():
             if lesson.paths and (path := self._file(name, texts)):
-                text = ""
-                with suppress(*(() if name in put else (BeaconError,))):
+                try:
                     text = pin_text.of(name, lesson)
+                except BeaconError:
+                    if name in put:
+                        raise
+                    text = ""
                 memory_id = self.sources.whole_id(name)
                 found.append(ScopedPin(memory_id=memory_id, text=text, paths=lesson.paths, file=self.layout.name(path)))
         return found
