@@ -1,10 +1,7 @@
 """`beacon plugins try`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from attrs import asdict
@@ -18,11 +15,8 @@ from beacon_core.model.event import Event
 from beacon_core.model.trace import TraceInfo
 from beacon_core.system.output import indented, note
 from beacon_core.text.cleaning import count
+from beacon_core.traces.trial import Session, Trial, traceback_of, try_location, unknown_harness
 from beacon_core.traces.views import Json, skipped_json
-
-# Imported where it is used: `beacon plugins` and `doctor` load this module too.
-if TYPE_CHECKING:
-    from beacon_core.traces.trial import Session, Trial
 
 _VALUE_WIDTH = 100
 
@@ -38,8 +32,6 @@ def try_harness(app: App, harness: str, path: Path, limit: int) -> None:
 
     Errors come with tracebacks, and nothing is stored. Exits 1 if anything was skipped.
     """
-    from beacon_core.traces.trial import try_location, unknown_harness
-
     path = path.expanduser().absolute()
     if not path.exists():
         raise BeaconError(f"{path} does not exist; give a file or a folder of the harness's history")
@@ -54,8 +46,6 @@ def try_harness(app: App, harness: str, path: Path, limit: int) -> None:
 
 
 def _show_broken_plugins(beacon: Beacon) -> None:
-    from beacon_core.traces.trial import traceback_of
-
     for plugin in beacon.registry.load_all():
         for fault in (each for each in plugin.faults if not each.in_config):
             note(f"In the plugin {plugin.name}:\n{traceback_of(fault.error)}")
