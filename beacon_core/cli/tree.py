@@ -2,7 +2,7 @@
 
 import errno
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cache, partial
 from importlib import import_module
@@ -90,14 +90,7 @@ class Group(click.Group):
             return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
         if words in _COMMANDS:
             return Group(words, help=_GROUPS[words])
-        if command := _plugin_commands(only_bundled=True).get(words):
-            return _Deferred(command)
-        if any(name.startswith(f"{words} ") for name in _plugin_commands(only_bundled=True)):
-            return Group(words, help=_GROUPS[words])
-        if command := _plugin_commands().get(words):
-            return _Deferred(command)
-        below = [each for name, each in _plugin_commands().items() if name.startswith(f"{words} ")]
-        return Group(words, help=_GROUPS.get(words, below[0].help)) if below else None
+        return _among(_plugin_commands(only_bundled=True), words) or _among(_plugin_commands(), words)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -154,6 +147,14 @@ class _Deferred(click.Command):
     def __init__(self, command: Command) -> None:
         super().__init__(command.name.rpartition(" ")[2], help=command.help)
         self.load = partial(_load, command)
+
+
+def _among(commands: Mapping[str, Command], words: str) -> click.Command | None:
+    """Return the plugin's command that has these words, or the group of those that start with them."""
+    if command := commands.get(words):
+        return _Deferred(command)
+    below = [each for name, each in commands.items() if name.startswith(f"{words} ")]
+    return Group(words, help=_GROUPS.get(words, below[0].help)) if below else None
 
 
 def _refuse_if_a_plugin_is_missing(words: str) -> None:
