@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from beacon_core import App, BeaconError, command
-from beacon_core.toolkit.machine import catalogue
+from beacon_core.toolkit.machine import catalogue, probe
 from beacon_core.toolkit.terminal import indented, print_json, print_lines
 
 _RECORDED_IN = "/home/dev/invoice-api"
@@ -78,8 +78,6 @@ class _Stage:
 @command("demo")
 def demo(app: App) -> None:
     """Run the whole loop on bundled recordings. Your own history and memory are not touched."""
-    from beacon_core.toolkit.machine import probe
-
     harnesses = [name for name in _RECORDINGS if name in app.normalizers()]
     if not harnesses:
         raise BeaconError(f"the demo needs a harness plugin; {catalogue.harness_hint('claude_code')}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from beacon_core import App, BeaconError, command
-from beacon_core.toolkit.machine import loopback
+from beacon_core.toolkit.machine import loopback, probe
 from beacon_core.toolkit.terminal import note, options
 
 _transport = options(
@@ -40,7 +40,6 @@ def serve(app: App, transport: str, addr: str) -> None:
 def doctor(app: App, transport: str, addr: str) -> None:
     """Start the server, list its tools and print a client configuration."""
     from beacon_core.builtin.mcp.transports import http_token
-    from beacon_core.toolkit.machine import probe
 
     environment = app.environment
     state = f" ({addr} is {_state_of(addr)})" if transport == "http" else ""

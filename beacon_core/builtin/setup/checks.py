@@ -7,6 +7,7 @@ from beacon_core import App, BeaconError, Check, Problem, Report, Wiring
 from beacon_core.builtin.setup import bundle, steps
 from beacon_core.builtin.setup.configs import Config
 from beacon_core.toolkit.files import present
+from beacon_core.toolkit.machine import probe
 from beacon_core.toolkit.text import Json, describe
 
 
@@ -84,8 +85,6 @@ def _outdated(app: App, wiring: Wiring) -> list[str]:
 
 
 def _start(command: list[str], variables: dict[str, str]) -> str:
-    from beacon_core.toolkit.machine import probe
-
     try:
         tools = probe(command, variables, Path.cwd()).tools
     except BeaconError as error:
