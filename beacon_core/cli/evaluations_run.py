@@ -24,6 +24,7 @@ from beacon_core.memory.evaluating.plugin_settings import variables_of
 from beacon_core.memory.evaluating.trace_choice import TraceChoice, traces_to_score
 from beacon_core.memory.views import candidate_json, evaluation_json
 from beacon_core.model.codec import present
+from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
 from beacon_core.registry import Registry
 from beacon_core.system import output
@@ -128,13 +129,13 @@ def run_evaluations(
     data: Json = {"dry_run": dry_run, "store_path": str(app.store_path)}
     lines: list[str] = []
     if scoring:
+        chosen = app.project_at(app.folder) if app.folder else None
         with app.fresh_index() as index:
-            chosen = app.project_at(app.folder) if app.folder and trace_ids else None
-            outcome = scoring.plan(index, traces or [], chosen, force=force, cost=cost)
+            outcome = scoring.plan(index, traces or [], chosen if trace_ids else None, force=force, cost=cost)
         if not dry_run:
             with output.progress("Scoring") as progress:
                 scoring.run(outcome, concurrency, progress)
-        data |= _scoring_json(app, scoring, outcome, len(traces or []), dry_run, show_payload)
+        data |= _scoring_json(chosen, scoring, outcome, len(traces or []), dry_run, show_payload)
         lines += _preview_lines(data, outcome, show_payload) if dry_run else _result_lines(data, outcome)
         traces = _may_pass(outcome) if dry_run else _passed(outcome)
     if writing and not data.get("stopped"):
@@ -187,8 +188,9 @@ def _report_failures(data: Json) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _scoring_json(app: App, scoring: Scoring, outcome: Outcome, traces: int, dry_run: bool, show_payload: bool) -> Json:
-    chosen = app.project_at(app.folder) if app.folder else None
+def _scoring_json(
+    chosen: Project | None, scoring: Scoring, outcome: Outcome, traces: int, dry_run: bool, show_payload: bool
+) -> Json:
     return {
         **present(project=chosen and project_json(chosen)),
         "evaluator": scoring.label,
