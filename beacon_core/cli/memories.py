@@ -62,10 +62,13 @@ def show(app: App, memory_id: str) -> None:
 
 def _point_to_shared_file(app: App, wanted: str, known: set[str]) -> None:
     """Raise with the name of the shared file that has this id, if one does, as in a fresh clone."""
-    root, start = app.root(), "memory_" + wanted.removeprefix("memory_")
-    for name in (f"{team_folder.FOLDER}/{each}" for each in (team_folder.names(root) if root else ())):
-        if root and any(each.startswith(start) for each in team_folder.stated_ids(root / name) - known):
-            raise NotFoundError(f"{wanted} is not in your memory; read {name}, or run `beacon memory import`")
+    if not (root := app.root()):
+        return
+    start = "memory_" + wanted.removeprefix("memory_")
+    for name in team_folder.names(root):
+        path = f"{team_folder.FOLDER}/{name}"
+        if any(each.startswith(start) for each in team_folder.stated_ids(root / path) - known):
+            raise NotFoundError(f"{wanted} is not in your memory; read {path}, or run `beacon memory import`")
 
 
 @command("edit", project=True)
