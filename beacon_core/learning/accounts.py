@@ -8,13 +8,12 @@ from beacon_core.text.anonymising import anonymous
 from beacon_core.text.cleaning import one_line
 from beacon_core.text.shell import only_looks
 
-CALLS = ("command", "file", "tool_call", "mcp")
 _SPEAKERS = {"user_message": "user", "agent_message": "agent", "task": "task", "session": "note", "error": "error"}
 
 
 def line(event: Event, root: str, width: int = 160, error: str = "") -> str:
     """Describe an event in a line. `error` is the decisive line of its output, where the caller knows it."""
-    if event.type in CALLS:
+    if event.type in runs.CALLS:
         said = one_line(anonymous(_call(event, root), root), width) + _outcome(event, root, width, error)
     elif text := one_line(anonymous(event.text[: 4 * width], root), width):
         said = f"{_SPEAKERS.get(event.type, 'agent')}: {text}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from beacon_core.learning.symptoms import SAID
 from beacon_core.model.event import Event
 from beacon_core.model.memory import Lesson
 from beacon_core.model.pattern import Episode
@@ -32,7 +33,7 @@ def find_corrections(events: Sequence[Event]) -> Iterator[Episode]:
                 kind="correction",
                 score=0.7 if objects else 0.45,
                 events=(acts[-1], event),
-                signature=f"said: {text.lower()}",
+                signature=SAID + text.lower(),
                 steps=min(len(acts), 3),
                 draft=Lesson(kind="correction", title=text[:110], body=f"Said: “{text}”"),
             )

@@ -16,7 +16,6 @@ from beacon_core.text.shell import Step, steps
 from beacon_core.traces.index import Index
 from beacon_core.traces.views import event_title
 
-_CALLS = ("command", "file", "tool_call", "mcp")
 # The calls within which a run still answers a failure. A check has no limit: it asks the same whenever it is run.
 _REACH = 20
 _REACH_OF_A_LOOK = 3
@@ -58,7 +57,7 @@ def ending(failure: Event, later: Iterable[Event]) -> Ending | None:
         return None  # With no output, it is most likely a search that found nothing.
     reach, wrongly_run = _reach(failure), symptom(failure.output).cause in _WRONGLY_RUN
     between: list[Event] = []
-    for event in (each for each in later if each.type in _CALLS and not each.rewound):
+    for event in (each for each in later if each.type in runs.CALLS and not each.rewound):
         if reach and len(between) >= reach:
             break
         if failure.type == "command":

@@ -10,6 +10,8 @@ from beacon_core.text.regex import lazy
 from beacon_core.text.shell import Step, steps
 from beacon_core.traces.failures import shows_error
 
+CALLS = ("command", "file", "tool_call", "mcp")
+"""The types of event that an agent spends a call on."""
 _CHECK = lazy(
     r"(?:^|[\s/:_-])(?:tests?|specs?|check|lint|build|verify|compile|typecheck|vet|clippy|ci|e2e|integration)"
     r"(?:$|[\s.:_-])|\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|tox|nox|mypy|pyright|tsc|eslint|ruff"
@@ -70,7 +72,7 @@ def _views(step: Step) -> bool:
 
 def with_status(statuses: Container[str]) -> Callable[[Event], bool]:
     """A test for the calls that ended so, by `true_status`."""
-    return lambda event: event.type in ("command", "file", "tool_call", "mcp") and true_status(event) in statuses
+    return lambda event: event.type in CALLS and true_status(event) in statuses
 
 
 def proves(event: Event) -> bool:

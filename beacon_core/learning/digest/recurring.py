@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from beacon_core.learning import accounts
+from beacon_core.learning import runs
 from beacon_core.learning.digest.conversation import Clean, Line, call_line
 from beacon_core.model.event import Event
 from beacon_core.model.pattern import Finding, Occurrence
@@ -38,7 +38,7 @@ def _story(index: Index, occurrence: Occurrence, clean: Clean) -> Iterator[Line]
     remarks = [each for each in near[1:] if each.type == "agent_message"][:1]
     later = [each for number in following[-_MOST_FOLLOWING:] for each in _events(index, occurrence.trace_id, number, 1)]
     for event in {each.number: each for each in (*near[:1], *remarks, *later)}.values():
-        if event.type in accounts.CALLS:
+        if event.type in runs.CALLS:
             yield call_line(event, clean, occurrence.text if event.number == first else "")
         else:
             speaker = {"user_message": "person", "agent_message": "agent"}.get(event.type, event.type)

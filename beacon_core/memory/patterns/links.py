@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from beacon_core.learning import symptoms
 from beacon_core.learning.evidence import is_narrow
-from beacon_core.memory.ranking.matching import telling_terms
+from beacon_core.memory.ranking.vocabulary import telling_terms
 from beacon_core.model.memory import Candidate, Memory
 from beacon_core.model.pattern import Finding
 from beacon_core.model.trace import event_id

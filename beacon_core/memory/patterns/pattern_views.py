@@ -46,7 +46,7 @@ def suggestion_json(finding: Finding) -> Json:
         "harnesses": list(finding.harnesses),
         "project": project_json(finding.project),
         "pattern_id": finding.id,
-        "scope": "machine" if "machine" in pattern.draft.tags else "project",
+        "scope": "machine" if pin_advice.MACHINE_TAG in pattern.draft.tags else "project",
         "evidence": _evidence_json(pattern.occurrences)[:MOST_CITED],
     }
 

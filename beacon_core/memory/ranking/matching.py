@@ -8,7 +8,6 @@ from beacon_core.memory.ranking.corpus import Corpus
 from beacon_core.memory.ranking.live import Entry, LiveMemories
 from beacon_core.memory.ranking.scoring import CONTENDERS, Question, Scores, score
 from beacon_core.memory.ranking.vocabulary import ROUTINE
-from beacon_core.memory.ranking.vocabulary import telling_terms as telling_terms
 from beacon_core.memory.storage.documents import Document, text_of
 from beacon_core.model.memory import Match, Memory
 from beacon_core.text.terms import terms, words
