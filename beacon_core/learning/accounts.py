@@ -12,6 +12,11 @@ _SPEAKERS = {"user_message": "user", "agent_message": "agent", "task": "task", "
 
 
 def line(event: Event, root: str, width: int = 160, error: str = "") -> str:
+    """Return an event's number and its `summary`."""
+    return f"#{event.number} {summary(event, root, width, error)}"
+
+
+def summary(event: Event, root: str, width: int, error: str = "") -> str:
     """Describe an event in a line. `error` is the decisive line of its output, where the caller knows it."""
     if event.type in runs.CALLS:
         said = one_line(anonymous(_call(event, root), root), width) + _outcome(event, root, width, error)
@@ -19,7 +24,7 @@ def line(event: Event, root: str, width: int = 160, error: str = "") -> str:
         said = f"{_SPEAKERS.get(event.type, 'agent')}: {text}"
     else:
         said = "user: (interrupted)"
-    return f"#{event.number} {said}{' (rewound)' if event.rewound else ''}"
+    return f"{said} (rewound)" if event.rewound else said
 
 
 def _outcome(event: Event, root: str, width: int, error: str) -> str:

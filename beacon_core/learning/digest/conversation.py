@@ -89,7 +89,7 @@ def call_line(event: Event, clean: Clean, error: str = "") -> Line:
     ending = clean(error)[-40:]
     verbatim = next((each for each in event.output.splitlines() if ending and ending in each), "")
     reason = event.output if event.status == "denied" else verbatim
-    return Line(event.number, "", accounts.line(event, "", _CALL_WIDTH, reason).partition(" ")[2])
+    return Line(event.number, "", accounts.summary(event, "", _CALL_WIDTH, reason))
 
 
 def _turns(events: Iterable[Event], statuses: Container[str]) -> Iterator[_Turn]:

@@ -129,7 +129,7 @@ def _entry(index: Index, finding: Finding, found: ProjectPatterns, with_project:
         events = _events_around(index, occurrence)
         for word, number in zip(("as in", "then"), (occurrence.events[0], *occurrence.events[1:][-1:]), strict=False):
             if event := events.get(number):
-                call = accounts.line(event, finding.project.path, 100).partition(" ")[2]
+                call = accounts.summary(event, finding.project.path, 100)
                 lines.append(f"  {word} {call.partition(' -> failed')[0] if word == 'as in' else call}")
     return lines
 
@@ -143,7 +143,7 @@ def _further_examples(index: Index, finding: Finding) -> list[str]:
         if occurrence.text and also not in lines:
             lines.append(also)
         followed = _what_followed(_events_around(index, occurrence), occurrence)[:2]
-        lines += [f"    {accounts.line(each, finding.project.path, 170).partition(' ')[2]}" for each in followed]
+        lines += [f"    {accounts.summary(each, finding.project.path, 170)}" for each in followed]
     return lines
 
 
