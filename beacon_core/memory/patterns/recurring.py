@@ -152,14 +152,15 @@ def _still_true(mined: Mined, statements: Statements) -> list[Finding]:
     claims = any(each.pattern.absent or each.pattern.ignored for each in mined.findings)
     if not (claims and (root := statements.root(mined.scope))):
         return list(mined.findings)
-    return [each for each in mined.findings if _holds(each.pattern, root)]
+    repository = Repository(root)
+    return [each for each in mined.findings if _holds(each.pattern, repository)]
 
 
-def _holds(pattern: Pattern, root: Path) -> bool:
+def _holds(pattern: Pattern, repository: Repository) -> bool:
     if pattern.ignored:
-        ignores = Repository(root).ignores
+        ignores = repository.ignores
         return ignores.cover(pattern.ignored) or ignores.cover(f"{pattern.ignored}/")
-    return not (pattern.absent and os.path.lexists(root / pattern.absent))
+    return not (pattern.absent and os.path.lexists(repository.root / pattern.absent))
 
 
 def _lessons(findings: Sequence[Finding], records: Sequence[Record]) -> dict[str, Record]:
