@@ -48,10 +48,10 @@ def digest(
 def distill(app: App, harness: str, since: str, until: str, again: bool, dry_run: bool, yes: bool) -> None:
     """Open your own agent to draft lessons from this project's history."""
     with project_history(app) as history:
-        waiting = Digest(history, Choice(since=since, until=until, again=again)).waiting()
+        unread = Digest(history, Choice(since=since, until=until, again=again))
+        waiting = unread.waiting()
         if not waiting.tokens:
-            nothing = Digest(history, Choice(again=again)).nothing_left()
-            app.emit({"waiting": _json(waiting), "harness": None, "command": []}, [nothing])
+            app.emit({"waiting": _json(waiting), "harness": None, "command": []}, [unread.nothing_left()])
             return
         root, used = history.root, [each.harness for each in history.traces.values()]
     sources = ", ".join(f"{number:,} from {name}" for name, number in waiting.sessions.items())
