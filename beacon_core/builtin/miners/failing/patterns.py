@@ -19,13 +19,13 @@ from beacon_core.builtin.miners.wording import code, commonest
 def patterns(history: Sequence[Observed[Note]]) -> Iterator[Pattern]:
     ledger = Ledger(history)
     cases = [each for each in ledger.cases if not _is_missed_read(each)]
-    found = [(cluster, list(cures.proven(cluster, ledger))) for cluster in clusters(cases, ledger)]
-    joined = _joined((cure for _, proven in found for cure in proven), ledger)
+    grouped = list(clusters(cases, ledger))
+    joined = _joined((cure for cluster in grouped for cure in cures.proven(cluster, ledger)), ledger)
     lasting = [cure for cure in joined if cures.is_lasting(cure, ledger)]
     told = {case for cure in lasting for case in cure.cases}
     uncured: list[Pattern] = []
     founders: dict[Case, Case] = {}
-    for cluster, _ in found:
+    for cluster in grouped:
         rest = [case for case in cluster if case not in told]
         if sessions(rest) > 1 and not error_lines.is_verdict(rest[0].line):
             uncured.append(_pattern(rest, rest[0], None))
