@@ -112,11 +112,7 @@ class Writing:
             reply = self.writer.write(prompt)
         except (Exception, SystemExit) as error:
             self._count(prompt, Usage(), "")
-            # An unexpected exception's text may quote the request.
-            known = isinstance(error, BeaconError)
-            reason = (
-                self.settings.safe(str(error)) if known else f"the writer raised {type(error).__name__}; upgrade it"
-            )
+            reason = self.settings.failure(error, "writer")
             if isinstance(error, WriterError) and error.fatal:
                 self.written.stopped = reason
             return reason

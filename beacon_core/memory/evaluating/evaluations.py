@@ -172,9 +172,7 @@ class Scoring:
         try:
             verdict = self._checked(self.evaluator.evaluate(job.request))
         except (Exception, SystemExit) as error:
-            # An unexpected exception's text may quote the request.
-            known = isinstance(error, BeaconError)
-            message = self._safe(str(error)) if known else f"the evaluator raised {type(error).__name__}; upgrade it"
+            message = self.settings.failure(error, "evaluator")
             with lock:
                 outcome.failures[job.trace.id] = message
                 if isinstance(error, EvaluatorError) and error.fatal:

@@ -53,3 +53,9 @@ class Settings:
             return self._redact(text)
         except BeaconError as error:
             return str(error)
+
+    def failure(self, error: BaseException, role: str) -> str:
+        """Return what to say of an error that the plugin raised. An unexpected one's text may quote the request."""
+        if isinstance(error, BeaconError):
+            return self.safe(str(error))
+        return f"the {role} raised {type(error).__name__}; upgrade it"
