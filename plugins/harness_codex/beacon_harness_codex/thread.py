@@ -10,10 +10,10 @@ from attrs import evolve
 
 from beacon_core import Event, Record, TraceInfo, read_templates
 from beacon_harness_codex import imports
+from beacon_harness_codex.layout import SESSION_FOLDERS
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
-_ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 
@@ -35,7 +35,7 @@ class Thread:
         self.lost_start = False
         """A line before the first metadata could not be read."""
         self._name = path.name
-        self._homes = [str(each.parent) for each in path.absolute().parents if each.name in _ROLLOUT_FOLDERS][:1]
+        self._homes = [str(each.parent) for each in path.absolute().parents if each.name in SESSION_FOLDERS][:1]
         self._origin = self._turn = self._model = ""
         self._chain = b""
         self._has_events = False
