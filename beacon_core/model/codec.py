@@ -1,5 +1,6 @@
 """Records to and from the JSON that the databases hold. Field names are therefore a stored format."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -28,6 +29,11 @@ def encode(record: object, **derived: object) -> str:
 def decode(text: str | bytes, kind: type[T]) -> T:
     """Return the record of this kind that `text` holds."""
     return converter().structure(msgspec.json.decode(text), kind)
+
+
+def json_array(values: Iterable[str | int]) -> str:
+    """Return the values as one parameter of a query, for SQLite's `json_each`."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 def present(**fields: Any) -> dict[str, Any]:

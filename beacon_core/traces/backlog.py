@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from beacon_core.interfaces import Normalizer
-from beacon_core.model.codec import encode
+from beacon_core.model.codec import encode, json_array
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
 from beacon_core.model.times import now, timestamp
@@ -120,7 +120,7 @@ class Backlog:
         rows = self._index.query(
             """SELECT id FROM backlog LEFT JOIN traces USING (id) WHERE EXISTS (
                 SELECT 1 FROM json_each(?) WHERE value IN (backlog.project_id, traces.project_id))""",
-            encode(list(self._focus.ids(self._index))),
+            json_array(self._focus.ids(self._index)),
         )
         return self.take_traces({row[0] for row in rows})
 

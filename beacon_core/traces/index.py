@@ -12,7 +12,7 @@ import msgspec
 from attrs import evolve, frozen
 
 from beacon_core.errors import BeaconError
-from beacon_core.model.codec import decode
+from beacon_core.model.codec import decode, json_array
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
@@ -124,7 +124,7 @@ class Index:
 
     def ids(self, selection: Selection) -> list[str]:
         """Return the ids of the selected traces, newest first."""
-        projects = None if selection.project_ids is None else _json(selection.project_ids)
+        projects = None if selection.project_ids is None else json_array(selection.project_ids)
         rows = self.query(
             """SELECT id FROM traces WHERE ?1 IN ('', harness) AND ended_at >= ?2 AND (?3 = '' OR ended_at <= ?3)
             AND (?4 IS NULL OR project_id IN (SELECT value FROM json_each(?4))) ORDER BY ended_at DESC, id""",
@@ -139,7 +139,7 @@ class Index:
         """Those of `ids` that exist, in the order given."""
         rows = self.query(
             "SELECT value, record, project, tree FROM json_each(?) JOIN traces ON traces.id = value ORDER BY key",
-            _json(ids),
+            json_array(ids),
         )
         with self.decoding():
             found = [
@@ -155,13 +155,12 @@ class Index:
         return self.query(
             """SELECT id, project_id, printf('%s %s %s', record, project, tree) FROM traces
             WHERE ?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1)) ORDER BY id""",
-            None if project_ids is None else _json(project_ids),
+            None if project_ids is None else json_array(project_ids),
         )
 
     def start_times(self, ids: Sequence[str]) -> dict[str, str]:
-        return dict(
-            self.query("SELECT traces.id, started_at FROM json_each(?) JOIN traces ON traces.id = value", _json(ids))
-        )
+        query = "SELECT traces.id, started_at FROM json_each(?) JOIN traces ON traces.id = value"
+        return dict(self.query(query, json_array(ids)))
 
     def children(self, trace_id: str) -> list[str]:
         return [row[0] for row in self.query("SELECT id FROM traces WHERE parent = ? ORDER BY started_at", trace_id)]
@@ -322,7 +321,3 @@ def _migrated_copy(path: Path, stamp: object) -> bytes:
             with closing(original):
                 database.copy(original, copy, path)
         return Index._up_to_date(copy, path).connection.serialize()
-
-
-def _json(values: Collection[str]) -> str:
-    return msgspec.json.encode(list(values)).decode()

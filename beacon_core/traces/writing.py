@@ -6,10 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from attrs import asdict, evolve
 
-from beacon_core.model.codec import encode
+from beacon_core.model.codec import encode, json_array
 from beacon_core.model.times import now
 from beacon_core.model.trace import Trace
 from beacon_core.system import database
@@ -43,7 +42,7 @@ def copies(index: Index, assembled: Assembled) -> set[int]:
         return set()
     rows = index.query(
         "SELECT event_keys.key FROM json_each(?) JOIN event_keys ON event_keys.key = value WHERE owner != ?",
-        msgspec.json.encode(assembled.keys).decode(),
+        json_array(assembled.keys),
         stable_hash(assembled.trace.id),
     )
     return {row[0] for row in rows}
@@ -53,7 +52,7 @@ def claim_keys(index: Index, assembled: Assembled) -> None:
     index.query(
         "INSERT OR IGNORE INTO event_keys (key, owner) SELECT value, ? FROM json_each(?)",
         stable_hash(assembled.trace.id),
-        msgspec.json.encode(assembled.keys).decode(),
+        json_array(assembled.keys),
     )
 
 
@@ -196,7 +195,7 @@ def keep_out(index: Index, ids: Sequence[str]) -> None:
 
 
 def _drop_keys(index: Index, test: str, ids: Iterable[str]) -> None:
-    owners = msgspec.json.encode([stable_hash(each) for each in ids]).decode()
+    owners = json_array(map(stable_hash, ids))
     index.query(f"DELETE FROM event_keys WHERE owner {test} (SELECT value FROM json_each(?))", owners)
 
 
