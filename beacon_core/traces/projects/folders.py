@@ -1,6 +1,7 @@
 """Folders as sessions recorded them, which may be by the rules of another system."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from beacon_core.environment import Environment
 from beacon_core.text.redaction import MARKER
@@ -41,10 +42,7 @@ class Folders:
 
     def upwards(self, path: str) -> Iterator[str]:
         """Yield the keys of a folder and of those above it, stopping before a home folder."""
-        key = self.key(path)
-        while "/" in key and not self._is_home_key(key):
-            yield key
-            key = key.rpartition("/")[0]
+        return takewhile(lambda key: not self._is_home_key(key), self.enclosing(path))
 
     def holds(self, folder: str, path: str) -> bool:
         """Whether `path` is `folder`, or is in it."""

@@ -23,9 +23,7 @@ def main_checkout(folder: str, folders: Folders) -> str:
 
 def repository_name(folder: str, folders: Folders) -> str:
     """Return `shop`, in lower case, for `<manager>/shop/x` or `<manager>/<id>/shop`; "" for any other path."""
-    upwards = list(folders.upwards(folder))
-    names = [key.rpartition("/")[2].lower() for key in reversed(upwards)]
-    below = _below_manager(names)
+    below = _below_manager(_names_below_home(folder, folders))
     if len(below) < 2:
         return ""
     return below[1] if _OPAQUE_ID.fullmatch(below[0]) else below[0]
@@ -33,8 +31,7 @@ def repository_name(folder: str, folders: Folders) -> str:
 
 def repository_folder(folder: str, folders: Folders) -> str:
     """Return `<manager>/shop` for `<manager>/shop/x` if the manager's name says that it holds worktrees, or ""."""
-    downwards = list(folders.upwards(folder))[::-1]
-    names = [key.rpartition("/")[2].lower() for key in downwards]
+    names = _names_below_home(folder, folders)
     below = _below_manager(names)
     start = len(names) - len(below)
     is_managers = start > 1 and _holds_worktrees(names[start - 1], start - 1)
@@ -47,6 +44,12 @@ def shorter_names(path: str) -> Iterator[str]:
     """Yield `/a/shop-fix`, then `/a/shop`, for `/a/shop-fix-12`: where a worktree's main checkout usually is."""
     start = max(path.rfind("/"), path.rfind("\\")) + 1
     return (path[:end] for end in range(len(path) - 1, start, -1) if path[end] in "-_.@")
+
+
+def _names_below_home(folder: str, folders: Folders) -> list[str]:
+    """Return the names in a folder's path, in lower case, from below the home folder."""
+    upwards = list(folders.upwards(folder))
+    return [key.rpartition("/")[2].lower() for key in reversed(upwards)]
 
 
 def _holds_worktrees(name: str, depth: int) -> bool:
