@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from attrs import frozen
@@ -36,15 +36,14 @@ class Workers:
         `task` is a module-level function or a `partial` of one, so that it can be named to another process.
         Sizes, and their `total`, are in bytes of a transcript that takes as long to read.
         """
-        batches, started = _batches(items, size_of), deque[list[T]]()
+        batches = _batches(items, size_of)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        started.extend(islice(batches, min(cores, _MAX_PROCESSES)))
+        started = deque(islice(batches, min(cores, _MAX_PROCESSES)))
         if len(started) > 1 and total >= _WORTH_PROCESSES:
             yield from self._in_processes(task, started, batches)
         # Also whatever is left if processes cannot be started here, or one died.
-        for rest in (started, batches):
-            for batch in rest:
-                yield [(item, task(self.registry, item)) for item in batch]
+        for batch in chain(started, batches):
+            yield [(item, task(self.registry, item)) for item in batch]
 
     def _in_processes(
         self, task: Callable[[Registry, T], R], started: deque[list[T]], batches: Iterator[list[T]]
