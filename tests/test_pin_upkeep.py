@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, ask, git, remember, run, spawn, without_root
+from support import ROOT, ask, fake_token, git, remember, run, spawn, without_root
 from test_pins import ALL, changed, lay, pin, problems, use
 
 from beacon_core.cli import tree
@@ -238,3 +238,11 @@ def test_any_approved_text_is_pinned_unchanged_and_passes_check_or_nothing_is_wr
         assert entry["text"].endswith(memory["body"])
         run("memory", "check")
     run("memory", "forget", memory["id"], "--yes")
+
+
+def test_a_reason_for_retiring_is_cleaned_as_any_other_reason_is(everywhere):
+    token = fake_token()
+    run("memory", "retire", everywhere, "--reason", f"It held {token[:20]}\u200b{token[20:]}", "--yes")
+    run("memory", "retire", everywhere, "--undo", "--reason", "Mis\u200btake")
+    retired, restored = ask("memory", "show", everywhere)["history"][-2:]
+    assert (retired["reason"], restored["reason"]) == ("It held ghp_[REDACTED]", "Mistake")

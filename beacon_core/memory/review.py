@@ -125,7 +125,7 @@ class Reviewer:
 
         A refusal comes before any write, so the caller may go on to the next.
         """
-        reason, found = self._reason(reason), self.effects_of(candidate)
+        reason, found = self.cleaned_reason(reason), self.effects_of(candidate)
         if found.obstacle:
             raise BeaconError(found.obstacle)
         if candidate.retirement:
@@ -153,14 +153,14 @@ class Reviewer:
         return effects.of(self.store, candidate, self.project_ids(candidate.project))
 
     def reject(self, wanted: str, reason: str = "") -> Candidate:
-        review = Review(action="rejected", at=now(), reason=self._reason(reason))
+        review = Review(action="rejected", at=now(), reason=self.cleaned_reason(reason))
         with self.store.transaction():
             candidate = self._pending(wanted, "rejected")
             return self._record(evolve(candidate, state="rejected", rejected_at=review.at), review)
 
     def reopen(self, wanted: str, reason: str = "") -> Candidate:
         """Put a candidate that was turned down back up for review. Its history keeps the rejection."""
-        review = Review(action="reopened", at=now(), reason=self._reason(reason))
+        review = Review(action="reopened", at=now(), reason=self.cleaned_reason(reason))
         with self.store.transaction():
             candidate = self._find(wanted)
             if not _was_turned_down(candidate):
@@ -170,7 +170,7 @@ class Reviewer:
             return self._record(candidate, review)
 
     def supersede(self, wanted: str, replacement_id: str, reason: str = "") -> Candidate:
-        reason = self._reason(reason)
+        reason = self.cleaned_reason(reason)
         with self.store.transaction():
             candidate = candidate_of(self.store, wanted)
             replacement = self.store.find(Memory, replacement_id)
@@ -190,7 +190,7 @@ class Reviewer:
 
     def edit(self, wanted: str, wording: Wording, reason: str = "") -> Memory:
         """Reword a memory. It keeps its id, and its history keeps the earlier text."""
-        reason = self._reason(reason)
+        reason = self.cleaned_reason(reason)
         with self.store.transaction():
             memory = live_memory(self.store, wanted)
             lesson = lessons.checked(wording.over(memory.lesson), self.redact)
@@ -258,7 +258,7 @@ class Reviewer:
     def project_ids(self, project: Project) -> frozenset[str]:
         return self.scope_of(project).ids
 
-    def _reason(self, reason: str) -> str:
+    def cleaned_reason(self, reason: str) -> str:
         return self.redact(visible(lessons.bounded("reason", reason))).strip()
 
     def _find(self, wanted: str) -> Candidate:

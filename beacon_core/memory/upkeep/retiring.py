@@ -3,7 +3,6 @@
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
-from beacon_core.memory import lessons
 from beacon_core.memory.review import Reviewer, live_memory
 from beacon_core.memory.storage import team_notes
 from beacon_core.memory.team import reading
@@ -35,7 +34,7 @@ def bring_back(reviewer: Reviewer, wanted: str, reason: str = "") -> Memory:
 
 def _record(reviewer: Reviewer, memory: Memory, retired_by: str, reason: str) -> Memory:
     store, at = reviewer.store, now()
-    reason = reviewer.redact(lessons.bounded("reason", reason)).strip()
+    reason = reviewer.cleaned_reason(reason)
     candidate = evolve(store.find(Candidate, memory.candidate_id), superseded_by=retired_by, updated_at=at)
     store.put(evolve(candidate, state="superseded" if retired_by else "approved", superseded_at=retired_by and at))
     store.put(memory := evolve(memory, superseded_by=retired_by, updated_at=at))
