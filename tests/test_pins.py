@@ -411,3 +411,13 @@ def test_a_harness_whose_settings_make_no_sense_is_named_and_the_rest_go_on(less
     lay(shop, {".gemini/settings.json": json.dumps({"context": {"fileName": 7}})})
     assert "instruction files of gemini_cli are unknown" in run("memory", "pin", lesson, "--yes").stderr
     assert lesson[:15] in (shop / "AGENTS.md").read_text()
+
+
+def test_a_worktree_follows_its_repositorys_exclude_file(lesson, shop, home, monkeypatch):
+    git(shop, "worktree", "add", topic := home / "topic")
+    (shop / ".git/info/exclude").write_text("/AGENTS.md\nscratch/\n")
+    lay(topic, {"AGENTS.md": "Ours\n", "scratch/AGENTS.md": "Not ours\n"})
+    monkeypatch.chdir(topic)
+    assert "git ignores AGENTS.md" in pin(lesson)["warnings"][0]
+    files = read_instructions(layout(Beacon(Environment.current(), print), topic))
+    assert [each.name for each in files] == ["AGENTS.md"]

@@ -6,11 +6,9 @@ from beacon_core.reading import jsonc
 from beacon_core.system import atomic, database, files
 from beacon_core.system.database import only_match
 from beacon_core.system.files import Edit, real, write_through
-from beacon_core.system.working_tree import Ignores
 
 __all__ = [
     "Edit",
-    "Ignores",
     "atomic",
     "database",
     "decode",

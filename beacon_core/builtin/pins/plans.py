@@ -9,8 +9,8 @@ from beacon_core import App, BeaconError, Change, Lesson
 from beacon_core.builtin.pins import block, pin_files, pin_text, placement, rules
 from beacon_core.builtin.pins.records import Pin, ScopedPin, label
 from beacon_core.builtin.pins.sources import Sources, Texts, with_mark
-from beacon_core.toolkit.files import Edit, Ignores, files
-from beacon_core.toolkit.repository import Layout, stated
+from beacon_core.toolkit.files import Edit, files
+from beacon_core.toolkit.repository import Layout, Repository, stated
 from beacon_core.toolkit.sharing import FOLDER, exporting
 
 DEFAULT_BUDGET = 2048
@@ -190,7 +190,7 @@ def _file_warnings(layout: Layout, edits: Sequence[Edit], choice: placement.Choi
     for each in choice:
         if each.refers:
             yield f"some harnesses read only {layout.name(each.path)} once it exists, so it says: {each.header.strip()}"
-    ignores, personal = Ignores(layout.root), {each.path for each in choice if each.personal}
+    ignores, personal = Repository(layout.root).ignores, {each.path for each in choice if each.personal}
     for edit in edits:
         name, cut = layout.name(edit.path), layout.limit(edit.path)
         if cut and len((edit.after or "").encode(errors="replace")) > cut[1]:

@@ -7,8 +7,9 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from beacon_core.memory.instructions.layout import Layout
+from beacon_core.memory.repository.contents import Repository
 from beacon_core.model.wiring import InstructionFile
-from beacon_core.system.working_tree import Ignores, walk
+from beacon_core.system.working_tree import walk
 from beacon_core.text import markdown
 from beacon_core.text.cleaning import plain
 from beacon_core.text.regex import lazy
@@ -76,7 +77,7 @@ def _declarations(layout: Layout) -> Iterator[tuple[Path, str, InstructionFile]]
         for harness, each in everything
         if each.nested and layout.root in each.path.parents
     ]
-    for folder, folders, files in islice(walk(layout.root, Ignores(layout.root)), 1, None):
+    for folder, folders, files in islice(walk(layout.root, Repository(layout.root).ignores), 1, None):
         names = {*folders, *files}
         for harness, each, relative in nested:
             if relative.parts[0] in names:
