@@ -156,3 +156,9 @@ def test_to_state_a_suggestion_is_to_give_its_advice(title, says, does_not):
     pattern = Pattern(kind="x", key="x", label="x", occurrences=(), draft=Lesson(kind="gotcha", title=title, body="x"))
     found = [stating(pattern, list(statements("AGENTS.md", passages(text)))) for text in (says, does_not)]
     assert [bool(each) for each in found] == [True, False]
+
+
+@pytest.mark.parametrize("error", ["edit mode failed: unknown flag --all", "stray option is not valid: --all"])
+def test_a_failing_command_is_found_however_its_error_starts(shop, error):
+    stumble(shop, "gh pr list --all", "gh pr list", error)
+    assert [each[2:] for each in audited(shop, "Run `gh pr list --all`.")] == [("failing_command", 3)]

@@ -125,8 +125,8 @@ def _recommends(cited: CitedCommand, lookup: Lookup, pattern: Pattern) -> bool:
 
 
 def _is_obstacle(pattern: Pattern) -> bool:
-    """Whether a pattern stops work, unlike a check's findings, an error that an edit mends, or a wrong path."""
-    return pattern.kind not in ("check", "said", "path") and not pattern.key.startswith(("edit ", "stray "))
+    """Whether a pattern stops work, unlike a check's findings or a wrong path."""
+    return pattern.kind not in ("check", "path")
 
 
 def _starts_alike(ran: Step, cited: Step) -> bool:

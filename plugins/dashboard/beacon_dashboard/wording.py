@@ -23,7 +23,6 @@ _LABELS = {
     "handled": "Already handled",
     "stated": "In an instruction file",
     "recurring": "Still recurring",
-    "said": "You said",
     "path": "Missing path",
     "check": "Failed check",
     "person": "You",
