@@ -233,3 +233,8 @@ def test_a_quote_is_found_however_its_accents_are_encoded(shop):
         "created"
     ]
     assert made["evidence"][0]["quotes"][0]["speaker"] == "person"
+
+
+def test_a_worth_out_of_range_is_refused_with_the_range(talk):
+    batch = json.dumps({"lessons": [draft(talk, 1, RULE, worth=4)]})
+    assert "`worth` is 1, 2 or 3" in run("memory", "candidates", "create", "--from", "-", input=batch, code=1).stdout

@@ -61,7 +61,7 @@ def parse_draft(item: object) -> Draft:
     except msgspec.ValidationError as error:
         raise BeaconError(
             f"{error}; a draft needs `kind` (workflow, correction, debugging_pattern, gotcha or convention), `title`, "
-            f'`body`, and `evidence` with 1 to {MOST_QUOTES} of {{"event", "quote"}}'
+            f'`body`, and `evidence` with 1 to {MOST_QUOTES} of {{"event", "quote"}}; any `worth` is 1, 2 or 3'
         ) from None
 
 
