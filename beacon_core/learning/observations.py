@@ -12,7 +12,7 @@ from attrs import evolve
 from beacon_core.errors import describe
 from beacon_core.interfaces import Miner
 from beacon_core.learning.notes import MOST, MinerNotes, Notes, recalled_memories
-from beacon_core.model.codec import encode
+from beacon_core.model.codec import json_array
 from beacon_core.model.event import Event
 from beacon_core.model.project import Project
 from beacon_core.model.trace import Trace
@@ -67,7 +67,7 @@ class Observations:
         self._workers = workers
         rows = index.query(
             "SELECT trace, last_chunk, stamp, record FROM json_each(?) JOIN observations ON trace = value",
-            encode([trace.id for trace in traces]),
+            json_array(trace.id for trace in traces),
         )
         self._kept = {_Key(*row[:2]): _Kept(*row[2:]) for row in rows}
         current = stamp(workers.registry.all(Miner))

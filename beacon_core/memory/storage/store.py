@@ -7,12 +7,11 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import msgspec
 from attrs import evolve
 
 from beacon_core.errors import BeaconError
 from beacon_core.memory.storage import documents, stored_projects
-from beacon_core.model.codec import decode, encode
+from beacon_core.model.codec import decode, encode, json_array
 from beacon_core.model.memory import Candidate, Memory, Review
 from beacon_core.model.project import Project
 from beacon_core.model.times import now
@@ -103,7 +102,7 @@ class Store:
             f"""SELECT record FROM {_TABLES[kind.__name__][0]}
             WHERE (?1 IS NULL OR project_id IN (SELECT value FROM json_each(?1))) AND {condition}
             ORDER BY updated_at DESC, rowid DESC""",
-            None if project_ids is None else msgspec.json.encode(list(project_ids)).decode(),
+            None if project_ids is None else json_array(project_ids),
         )
         return [self._decode(row[0], kind) for row in rows]
 
@@ -126,7 +125,7 @@ class Store:
         rows = self.query(
             """SELECT CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
             ORDER BY updated_at DESC, rowid DESC""",
-            msgspec.json.encode(list(project_ids)).decode(),
+            json_array(project_ids),
         )
         return [row[0] for row in rows]
 
@@ -139,7 +138,7 @@ class Store:
         [(stamp,)] = self.query(
             """SELECT group_concat(id || updated_at) FROM beacon_memories
             WHERE project_id IN (SELECT value FROM json_each(?))""",
-            msgspec.json.encode(list(project_ids)).decode(),
+            json_array(project_ids),
         )
         return str(stamp)
 

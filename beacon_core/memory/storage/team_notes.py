@@ -13,9 +13,8 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-import msgspec
-
 from beacon_core.memory.storage.store import Store
+from beacon_core.model.codec import json_array
 from beacon_core.model.memory import record_id
 from beacon_core.model.project import Project
 
@@ -121,7 +120,7 @@ def records(store: Store, project_ids: Collection[str]) -> list[tuple[str, bytes
     return store.query(
         """SELECT id, CAST(record AS BLOB) FROM beacon_memories WHERE project_id IN (SELECT value FROM json_each(?))
         ORDER BY updated_at, rowid""",
-        msgspec.json.encode(list(project_ids)).decode(),
+        json_array(project_ids),
     )
 
 
@@ -154,6 +153,6 @@ def _rows(store: Store, prefix: str) -> dict[str, str]:
 def _column(store: Store, column: str, table: str, project_ids: Collection[str]) -> set[str]:
     rows = store.query(
         f"SELECT {column} FROM {table} WHERE project_id IN (SELECT value FROM json_each(?))",
-        msgspec.json.encode(list(project_ids)).decode(),
+        json_array(project_ids),
     )
     return {value for (value,) in rows if value}
