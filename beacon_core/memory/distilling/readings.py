@@ -12,7 +12,7 @@ _LAPSE = timedelta(hours=1)
 
 def positions(store: Store, reading: str) -> dict[str, Position]:
     """Return how far this reading has got, by item key."""
-    if not store.has_table("beacon_distilled") or (reading != FIRST_READING and _has_lapsed(store, reading)):
+    if reading != FIRST_READING and _has_lapsed(store, reading):
         return {}
     rows = store.query("SELECT item, whole, characters FROM beacon_distilled WHERE reading = ?", reading)
     return {item: Position(whole, characters) for item, whole, characters in rows}

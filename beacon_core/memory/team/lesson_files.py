@@ -33,7 +33,7 @@ class TeamFile:
     fingerprint: str
     memory_id: str
     has_id: bool
-    """Without one, `team.read` gives it an id from its place in the repository."""
+    """Without one, `reading.read` gives it an id from its place in the repository."""
     lesson: Lesson
     """As it may be stored."""
     typed: Lesson
